@@ -1,0 +1,53 @@
+"""What reading a page gives."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+LinkKind = Literal["page", "refresh", "frame", "feed", "sitemap"]
+Place = Literal["text", "list", "navigation", "index"]
+DocumentKind = Literal["html", "pdf", "text", "feed", "sitemap"]
+
+
+class Link(NamedTuple):
+    """One link, as plain data."""
+
+    url: str
+    """Absolute and normalised, http or https."""
+    anchor: str = ""
+    context: str = ""
+    """The words on either side of the anchor, without it."""
+    heading: str = ""
+    """The nearest heading above."""
+    place: Place = "text"
+    """Running text, a list or table, the site's navigation, or an entry of a feed or sitemap."""
+    position: float = 0.0
+    """0 for a page's first link, 1 for its last."""
+    kind: LinkKind = "page"
+    nofollow: bool = False
+    modified: str | None = None
+    """A feed's or sitemap's ISO date for the target."""
+
+
+@dataclass(slots=True)
+class Document:
+    url: str
+    kind: DocumentKind = "html"
+    title: str = ""
+    text: str = ""
+    language: str = "und"
+    """An ISO 639-1 code, or `und`."""
+    published: str | None = None
+    """YYYY-MM-DD."""
+    author: str | None = None
+    canonical: str | None = None
+    links: list[Link] = field(default_factory=list)
+    noindex: bool = False
+    nofollow: bool = False
+    empty_shell: bool = False
+    """Scripts and next to no text: only a browser would see the content."""
+    error_page: bool = False
+    """It says "not found" or the like, whatever its status."""
+
+
+class Unreadable(Exception):
+    """The bytes give no document. The message is the reason: short, and the same for the same fault."""

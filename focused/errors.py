@@ -1,0 +1,9 @@
+"""The errors that a user is shown as one message, with no traceback."""
+
+
+class FocusedError(Exception):
+    """The job could not be done. The message names the cause and the fix."""
+
+
+class InputError(FocusedError, ValueError):
+    """An argument, a setting or a file is wrong. The message names the file, the line and the fix."""
