@@ -1,5 +1,20 @@
 """Bytes to title, text and links. Private to the project."""
 
+from focused.documents._addresses import address_key, host_of, normalise, origin_of
 from focused.documents._model import Document, Link, Unreadable
+from focused.documents._parse import parse
+from focused.documents._traps import is_media, trap_reason, url_shape
 
-__all__ = ["Document", "Link", "Unreadable"]
+__all__ = [
+    "Document",
+    "Link",
+    "Unreadable",
+    "address_key",
+    "host_of",
+    "is_media",
+    "normalise",
+    "origin_of",
+    "parse",
+    "trap_reason",
+    "url_shape",
+]

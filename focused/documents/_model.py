@@ -51,3 +51,8 @@ class Document:
 
 class Unreadable(Exception):
     """The bytes give no document. The message is the reason: short, and the same for the same fault."""
+
+    def __init__(self, reason: str, kind: DocumentKind | None = None) -> None:
+        super().__init__(reason)
+        self.kind = kind
+        """What the bytes were meant to be, where that is known."""

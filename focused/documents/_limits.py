@@ -1,0 +1,30 @@
+"""Every limit on one document. Each is far above what real pages need; past one, the document is refused."""
+
+MAX_ADDRESS_LENGTH = 2083
+"""Characters in a normalised address. A longer link is dropped and its page is still read."""
+
+MAX_BODY_BYTES = 50 * 1024 * 1024
+"""Bytes in any document, after decompression. The sitemap protocol allows this much."""
+
+MAX_HTML_BYTES = 10 * 1024 * 1024
+"""Bytes in a page, a feed or a plain text."""
+
+MAX_NESTING = 1000
+"""Elements open at once. Browsers stop nesting at 512."""
+
+MAX_ELEMENTS = 250_000
+"""Elements in a page or feed."""
+
+MAX_ATTRIBUTES = 500
+"""Attributes of one element."""
+
+MAX_LINKS = 25_000
+"""Links in a page, a feed, a PDF or a plain text."""
+
+MAX_SITEMAP_ENTRIES = 100_000
+"""Twice what the sitemap protocol allows, as real sitemaps overshoot."""
+
+MAX_PDF_PAGES = 2000
+
+MAX_TEXT_CHARACTERS = 10_000_000
+"""Characters of text in a PDF, whose streams are compressed."""
