@@ -1,0 +1,8 @@
+"""Words, stop words, stems and weights."""
+
+from focused.text._analyzer import Analyzer
+from focused.text._embedder import Embedder
+from focused.text._stemmers import STEMMERS
+from focused.text._words import fold
+
+__all__ = ["STEMMERS", "Analyzer", "Embedder", "fold"]

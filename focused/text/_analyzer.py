@@ -1,0 +1,174 @@
+"""From text to terms."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import chain
+
+from focused.errors import InputError
+from focused.text._literals import Literals
+from focused.text._stemmers import STEMMERS, make_stemmer
+from focused.text._stop_words import stop_words
+from focused.text._words import chunks, fold, is_unspaced, letter_pairs, letters, words
+
+_CACHED_CHUNKS = 120_000
+_CACHED_LANGUAGES = 12
+_LONGEST_WORD = 40
+# Rarity is the IDF that a word would have among pages of this many words, were it spread evenly over them.
+_PAGE_WORDS = 300
+_UNLISTED_FREQUENCY = 5e-7
+_RAREST = -math.log(_UNLISTED_FREQUENCY * _PAGE_WORDS)
+
+
+class Analyzer:
+    """Splits text into words, drops stop words, folds case and accents, and stems.
+
+    `keywords` are never dropped, and one of several words is a term of its own beside its words.
+
+    >>> Analyzer(keywords=["C++", "string quartet"]).terms("The String Quartets, in C++")
+    ['string', 'quartet', 'string quartet', 'c++']
+    """
+
+    def __init__(self, stemmer: str = "snowball", keywords: Iterable[str] = ()) -> None:
+        self.stemmer = str(stemmer).strip().lower()
+        if self.stemmer not in STEMMERS:
+            raise InputError(f"There is no stemmer named {stemmer!r}. Choose one of: {', '.join(STEMMERS)}.")
+        self.keywords = tuple(keywords)
+        self._literals = Literals(self.keywords)
+        self._languages: dict[str, _Language] = {}
+
+    def __reduce__(self) -> tuple[type["Analyzer"], tuple[str, tuple[str, ...]]]:
+        return type(self), (self.stemmer, self.keywords)  # Copies leave the caches behind.
+
+    def terms(self, text: str, language: str = "en") -> list[str]:
+        """The terms of `text` in order, a phrase after its last word."""
+        known = self._language(language)
+        terms = known.sequence(text)
+        if known.phrases and not known.phrases.keys().isdisjoint(terms):
+            for end, phrase in sorted(known.phrases_in(terms, known.phrases.keys() & terms), reverse=True):
+                terms.insert(end, phrase)
+        return terms
+
+    def counts(self, text: str, language: str = "en") -> Counter[str]:
+        """How often each term occurs in `text`."""
+        known = self._language(language)
+        terms = known.sequence(text)
+        counts = Counter(terms)
+        if known.phrases:
+            counts.update(phrase for _, phrase in known.phrases_in(terms, known.phrases.keys() & counts.keys()))
+        return counts
+
+    def keyword_term(self, keyword: str, language: str = "en") -> str:
+        """The one term that stands for one of `keywords`; empty if it has no letter or digit."""
+        return " ".join(self._language(language).sequence(keyword))
+
+    def spellings(self, text: str, language: str = "en") -> dict[str, str]:
+        """The commonest unstemmed word, in lower case, for each term of `text`."""
+        known = self._language(language)
+        tally: Counter[tuple[str, str]] = Counter()
+        for chunk, count in Counter(chunks(self._literals.protect(text))).items():
+            terms = known[chunk]
+            if len(terms) == 1 and chunk.isascii() and chunk not in self._literals.terms:
+                tally[terms[0], chunk.decode()] += count
+            elif terms:
+                for pair in known.terms_and_words(chunk):
+                    tally[pair] += count
+        return dict(pair for pair, _ in reversed(tally.most_common()))
+
+    def rarity(self, term: str, language: str = "en") -> float:
+        """A term's IDF in the language at large: near 0 for the commonest, and about 9 for any that is not listed."""
+        return self._language(language).rarities.get(term, _RAREST)
+
+    def rarities(self, terms: Iterable[str], language: str = "en") -> list[float]:
+        """`rarity` of many terms at once."""
+        rarity = self._language(language).rarities.get
+        return [rarity(term, _RAREST) for term in terms]
+
+    def _language(self, code: str) -> "_Language":
+        known = self._languages.get(code)
+        if known is None:
+            plain = code.lower().replace("_", "-").partition("-")[0]
+            plain = "en" if plain in ("", "und") else plain
+            known = self._languages.get(plain)
+            if known is None:
+                known = _Language(plain, self.stemmer, self.keywords, self._literals)
+            if len(self._languages) >= _CACHED_LANGUAGES:
+                del self._languages[min(self._languages, key=lambda other: len(self._languages[other]))]
+            self._languages[code] = self._languages[plain] = known
+        return known
+
+
+class _Language(dict[bytes, tuple[str, ...]]):
+    """The terms of each chunk of text in one language, worked out on first sight and kept up to a limit."""
+
+    def __init__(self, code: str, stemmer: str, keywords: tuple[str, ...], literals: Literals) -> None:
+        self._code = code
+        self._literals = literals
+        self._stem = make_stemmer(stemmer, code)
+        split = [[word for chunk in chunks(literals.protect(keyword)) for word in words(chunk)] for keyword in keywords]
+        self._stop_words = stop_words(code)
+        for parts in split:
+            if len(parts) == 1 or all(fold(part) in self._stop_words for part in parts):
+                self._stop_words -= set(map(fold, parts))
+        self._lone_letters = {
+            word for parts in split for word in parts if is_unspaced(word) and len(letters(word)) == 1
+        }
+        self.phrases: dict[str, list[list[str]]] = {}
+        """The terms of each phrase, by its first."""
+        for phrase in map(self.sequence, keywords):
+            if len(phrase) > 1 and phrase not in self.phrases.setdefault(phrase[0], []):
+                self.phrases[phrase[0]].append(phrase)
+
+    def __missing__(self, chunk: bytes) -> tuple[str, ...]:
+        terms = tuple([term for term, _ in self.terms_and_words(chunk)])
+        if len(chunk) <= _LONGEST_WORD:
+            if len(self) >= _CACHED_CHUNKS:
+                # Common words are met first, so the older half is the half worth keeping.
+                for _ in range(_CACHED_CHUNKS // 2):
+                    self.popitem()
+            self[chunk] = terms
+        return terms
+
+    def terms_and_words(self, chunk: bytes) -> Iterator[tuple[str, str]]:
+        if literal := self._literals.terms.get(chunk):
+            yield literal, literal
+            return
+        for word in words(chunk):
+            if not word.isascii() and is_unspaced(word):
+                yield from ((pair, pair) for pair in letter_pairs(word, self._lone_letters))
+            elif 1 < len(word) <= _LONGEST_WORD and fold(word) not in self._stop_words:
+                yield (word if word.isdigit() else self._stem(word)), word
+
+    def sequence(self, text: str) -> list[str]:
+        return list(chain.from_iterable(map(self.__getitem__, chunks(self._literals.protect(text)))))
+
+    def phrases_in(self, terms: list[str], firsts: Iterable[str]) -> Iterator[tuple[int, str]]:
+        """Where each phrase that starts with one of `firsts` ends in `terms`, and its term."""
+        for first in sorted(firsts):
+            start = -1
+            try:
+                while True:
+                    start = terms.index(first, start + 1)
+                    for phrase in self.phrases[first]:
+                        if terms[start : start + len(phrase)] == phrase:
+                            yield start + len(phrase), " ".join(phrase)
+            except ValueError:
+                continue
+
+    @cached_property
+    def rarities(self) -> Mapping[str, float]:
+        import wordfreq
+
+        path = wordfreq.available_languages("small").get(
+            {"no": "nb", "hr": "sh", "sr": "sh"}.get(self._code, self._code)
+        )
+        frequencies: dict[str, float] = {}
+        # The n-th band holds the words whose frequency is n hundredths of a power of ten below 1.
+        for band, listed in enumerate(wordfreq.read_cBpack(path) if path else ()):
+            frequency = 10 ** (-band / 100)
+            for word in listed:
+                for chunk in chunks(word):
+                    for term in self[chunk]:
+                        frequencies[term] = frequencies.get(term, 0.0) + frequency
+        return {term: -math.log(-math.expm1(-share * _PAGE_WORDS)) for term, share in frequencies.items()}

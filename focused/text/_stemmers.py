@@ -1,0 +1,71 @@
+"""From a word to its stem, by stemmer and language."""
+
+from collections.abc import Callable
+
+from focused.text._nltk import stemmer_module
+from focused.text._words import fold
+
+STEMMERS = ("snowball", "porter", "lancaster", "lemmas", "none")
+
+_SNOWBALL_NAMES = {
+    "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",
+    "eo": "esperanto", "es": "spanish", "et": "estonian", "eu": "basque", "fa": "persian", "fi": "finnish",
+    "fr": "french", "ga": "irish", "hi": "hindi", "hu": "hungarian", "hy": "armenian", "id": "indonesian",
+    "it": "italian", "lt": "lithuanian", "nb": "norwegian", "ne": "nepali", "nl": "dutch", "nn": "norwegian",
+    "no": "norwegian", "pl": "polish", "pt": "portuguese", "ro": "romanian", "ru": "russian", "sr": "serbian",
+    "sv": "swedish", "ta": "tamil", "tr": "turkish", "yi": "yiddish",
+}  # fmt: skip
+
+
+def make_stemmer(name: str, language: str) -> Callable[[str], str]:
+    """A function from a lower-case word to its folded stem. Porter and Lancaster know only English."""
+    if name == "none":
+        return fold
+    if name == "lemmas":
+        return _lemmatiser(language)
+    stem: Callable[[str], str] | None
+    if name == "porter" and language == "en":
+        stem = stemmer_module("porter").PorterStemmer().stem
+    elif name == "lancaster" and language == "en":
+        stem = stemmer_module("lancaster").LancasterStemmer().stem
+    else:
+        stem = _snowball(language)
+    if stem is None:
+        return fold
+
+    def stem_folded(word: str) -> str:
+        # Folding first gives one stem to a word however it is accented, as in capitals or in an address.
+        folded = fold(word)
+        try:
+            return stem(folded) or folded
+        except IndexError:  # Some of NLTK's stemmers trip over very short words.
+            return folded
+
+    return stem_folded
+
+
+def _snowball(language: str) -> Callable[[str], str] | None:
+    name = _SNOWBALL_NAMES.get(language)
+    if name is None:
+        return None
+    stem: Callable[[str], str] | None = None
+    snowball = stemmer_module("snowball").SnowballStemmer
+    if name in snowball.languages:
+        stem = snowball(name).stem
+    else:
+        import Stemmer
+
+        if name in Stemmer.algorithms():
+            stem = Stemmer.Stemmer(name, 0).stemWord
+    return stem
+
+
+def _lemmatiser(language: str) -> Callable[[str], str]:
+    import simplemma
+
+    lemmatiser = simplemma.Lemmatizer(cache_max_size=0)
+    try:
+        lemmatiser.lemmatize("a", language)
+    except ValueError:
+        return make_stemmer("snowball", language)
+    return lambda word: fold(lemmatiser.lemmatize(word, language))

@@ -1,0 +1,77 @@
+"""Splitting text into words, and folding their case and accents."""
+
+import re
+import unicodedata
+from collections.abc import Container, Iterator
+from functools import cache
+from typing import Any
+
+# ASCII letters go to lower case and ASCII punctuation to spaces. Bytes of other scripts pass.
+_ASCII_WORDS = bytes(
+    byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(256)
+)
+# Accents, and the vowel points of Hebrew and Arabic. Indic and Thai marks are letters in their own right.
+_ACCENTS = re.compile("(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
+_STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "œ": "oe", "æ": "ae"})
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200c\u200d\u2060\ufeff"))
+# Thai, Lao, Myanmar, Khmer, kana and Han have no spaces, and Hangul joins particles to its words.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0002ffff"
+)
+_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+
+
+def chunks(text: str) -> list[bytes]:
+    """`text` cut at ASCII spaces and punctuation. Many times faster than a pattern, and most chunks are words."""
+    return text.encode("utf-8", "replace").translate(_ASCII_WORDS).split()
+
+
+@cache
+def _patterns() -> tuple[Any, Any]:
+    import regex  # Unlike `re`, it knows that a combining mark belongs to its word.
+
+    return (
+        regex.compile(rf"[{_UNSPACED}]+|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1),
+        regex.compile(r"\P{M}\p{M}*"),
+    )
+
+
+def words(chunk: bytes) -> list[str]:
+    """The words of a chunk, in lower case. A run of a script without spaces comes whole."""
+    text = chunk.decode()
+    if text.isascii():
+        return [text]
+    found: list[str] = _patterns()[0].findall(unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).lower())
+    return found
+
+
+def is_unspaced(word: str) -> bool:
+    return _UNSPACED_START.match(word) is not None
+
+
+def letters(run: str) -> list[str]:
+    """The characters of `run`, each with its marks."""
+    found: list[str] = _patterns()[1].findall(run)
+    return found
+
+
+def letter_pairs(run: str, alone: Container[str]) -> Iterator[str]:
+    """The overlapping pairs that stand in for words where there are no spaces, and any letter that is in `alone`."""
+    parts = letters(run)
+    for index, letter in enumerate(parts):
+        if letter in alone:
+            yield letter
+        if index + 1 < len(parts):
+            yield letter + parts[index + 1]
+
+
+def fold(text: str) -> str:
+    """`text` without case and accents.
+
+    >>> fold("Musée"), fold("ΣΕΙΣΜΌΣ") == fold("σεισμος")
+    ('musee', True)
+    """
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_STROKED)
