@@ -1,0 +1,53 @@
+"""What scoring needs to know of a page."""
+
+import json
+import struct
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+OUTLIER = "outlier"
+THRESHOLD = 0.5
+
+
+class Verdict(NamedTuple):
+    topic: str
+    """The topic that fits best, or `outlier` when none fits."""
+    score: float
+    kept: bool
+
+
+@dataclass(slots=True)
+class Sample:
+    """A page as `Judge.analyse` leaves it. It is stored, so that the page can be judged again without parsing."""
+
+    counts: Counter[str]
+    """The terms of the title and the text, in order of first occurrence."""
+    language: str = "en"
+    title: tuple[str, ...] = ()
+    address: tuple[str, ...] = ()
+    """The terms of the address's path."""
+    published: str | None = None
+    text: str | None = None
+    """Kept only for a scorer that reads raw text."""
+    embedding: bytes = b""
+    """Half-precision floats, with the `semantic` extra."""
+
+    def to_bytes(self) -> bytes:
+        head = json.dumps([self.language, self.title, self.address, self.published, self.text]).encode()
+        counts = struct.pack(f"<{len(self.counts)}I", *self.counts.values())
+        sizes = struct.pack("<3I", len(head), len(counts), len(self.embedding))
+        return zlib.compress(b"".join((sizes, head, counts, self.embedding, "\n".join(self.counts).encode())), 1)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        data = zlib.decompress(data)
+        head_size, counts_size, embedding_size = struct.unpack_from("<3I", data)
+        counts_at = 12 + head_size
+        embedding_at = counts_at + counts_size
+        terms_at = embedding_at + embedding_size
+        language, title, address, published, text = json.loads(data[12:counts_at])
+        numbers = struct.unpack_from(f"<{counts_size // 4}I", data, counts_at)
+        counts = Counter(dict(zip(data[terms_at:].decode().split("\n"), numbers, strict=False)))
+        return cls(counts, language, tuple(title), tuple(address), published, text, data[embedding_at:terms_at])
