@@ -1,0 +1,41 @@
+"""One request and its response, and their place in an archive."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from focused.archive._codings import decode
+
+MAX_CONTENT = 10 * 1024 * 1024
+
+
+class Location(NamedTuple):
+    file: str
+    """A name within the archive's folder."""
+    offset: int
+
+
+@dataclass(slots=True)
+class Exchange:
+    url: str
+    status: int
+    headers: list[tuple[str, str]]
+    """Each character stands for one byte, as in Latin-1."""
+    body: bytes
+    """De-chunked, and still content-encoded as it was sent."""
+    fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    method: str = "GET"
+    request_headers: list[tuple[str, str]] = field(default_factory=list)
+    request_body: bytes = b""
+    ip_address: str | None = None
+    protocol: str = "HTTP/1.1"
+
+    def header(self, name: str) -> str | None:
+        """The first response header of that name, in any letter case."""
+        name = name.lower()
+        return next((value for found, value in self.headers if found.lower() == name), None)
+
+    def content(self, limit: int = MAX_CONTENT) -> bytes:
+        """The body without its content encodings. Raises `Unreadable` if it is broken or longer than `limit`."""
+        codings = ",".join(value for name, value in self.headers if name.lower() == "content-encoding")
+        return decode(self.body, codings, limit)

@@ -1,0 +1,174 @@
+"""Chosen pages of a crawl's archive, as one WARC or WACZ file."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import urlsplit
+
+from focused import __version__
+from focused.archive._exchange import Location
+from focused.archive._http import target_uri
+from focused.archive._reading import ORIGINAL_FILE, ORIGINAL_OFFSET, Capture, capture_at, original_of
+from focused.archive._writer import SOFTWARE, warcinfo
+
+_WARC_IN_WACZ = "data.warc.gz"
+
+
+def copy_records(folder: Path, locations: Iterable[Location], out_path: Path) -> None:
+    """Writes the exchanges at `locations` to a new `.warc.gz` file. A revisit brings its original along."""
+    with _replacing(Path(out_path)) as out:
+        copier = _Copier(folder, out, Path(out_path).name)
+        for location in locations:
+            copier.copy(location)
+
+
+def write_wacz(
+    folder: Path,
+    pages: Iterable[tuple[Location, str, str, datetime | str]],
+    out_path: Path,
+    resources: Iterable[Location] = (),
+) -> None:
+    """Writes a WACZ 1.1.1 package of pages, each given as (location, address, title, time of fetching).
+
+    `resources` are copied and indexed too, but not listed as pages: images, style sheets, rendered DOMs.
+    """
+    out_path = Path(out_path)
+    with (
+        _replacing(out_path) as out,
+        zipfile.ZipFile(out, "w") as package,
+        tempfile.TemporaryFile(dir=out_path.parent) as page_list,
+    ):
+        index: list[bytes] = []
+        page_list.write(_json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}))
+        # The WARC file is stored as it is, so that a viewer can read one record by its offset.
+        with _Entry(package, f"archive/{_WARC_IN_WACZ}", zipfile.ZIP_STORED) as warc:
+            copier = _Copier(folder, warc, _WARC_IN_WACZ, index)
+            for location, url, title, fetched_at in pages:
+                copier.copy(location)
+                page_list.write(_json_line(_page(url, title, fetched_at)))
+            for location in resources:
+                copier.copy(location)
+        with _Entry(package, "indexes/index.cdx") as cdx:
+            for line in sorted(index):
+                cdx.write(line)
+        with _Entry(package, "pages/pages.jsonl") as listed:
+            page_list.seek(0)
+            shutil.copyfileobj(page_list, listed)
+        manifest = {
+            "profile": "data-package",
+            "wacz_version": "1.1.1",
+            "title": out_path.stem,
+            "created": _timestamp(datetime.now(UTC)),
+            "software": f"{SOFTWARE} {__version__}",
+            "resources": [entry.description() for entry in (warc, cdx, listed)],
+        }
+        with _Entry(package, "datapackage.json") as described:
+            described.write(_json_line(manifest))
+        with _Entry(package, "datapackage-digest.json") as digest:
+            digest.write(_json_line({"path": "datapackage.json", "hash": described.description()["hash"]}))
+
+
+class _Entry:
+    """A file being written into a package, measured and hashed on the way."""
+
+    def __init__(self, package: zipfile.ZipFile, path: str, compression: int = zipfile.ZIP_DEFLATED) -> None:
+        info = zipfile.ZipInfo(path, datetime.now().timetuple()[:6])
+        info.compress_type, info.external_attr = compression, 0o644 << 16
+        self._path, self._size, self._hash = path, 0, hashlib.sha256()
+        self._file = package.open(info, "w", force_zip64=compression == zipfile.ZIP_STORED)
+
+    def write(self, data: bytes, /) -> int:
+        self._hash.update(data)
+        self._size += len(data)
+        return self._file.write(data)
+
+    def description(self) -> dict[str, Any]:
+        name = self._path.rpartition("/")[2]
+        return {"name": name, "path": self._path, "hash": f"sha256:{self._hash.hexdigest()}", "bytes": self._size}
+
+    def __enter__(self) -> "_Entry":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._file.close()
+
+
+class _Copier:
+    def __init__(self, folder: Path, out: IO[bytes] | _Entry, name: str, index: list[bytes] | None = None) -> None:
+        self._folder, self._out, self._name, self._index = folder, out, name, index
+        self._copied: dict[Location, int] = {}
+        self._length = out.write(warcinfo(name).packed())
+
+    def copy(self, location: Location) -> int:
+        """Copies an exchange unless it is there already, and gives its new offset."""
+        location = Location(*location)
+        if location not in self._copied:
+            capture = capture_at(self._folder, location)
+            if original := original_of(capture.answer):
+                capture.answer.fields |= {ORIGINAL_FILE: self._name, ORIGINAL_OFFSET: str(self.copy(original))}
+            offset = self._copied[location] = self._length
+            length = self._out.write(capture.answer.packed())
+            self._length += length + (self._out.write(capture.request.packed()) if capture.request else 0)
+            if self._index is not None:
+                self._index.append(_cdxj_line(capture, offset, length))
+        return self._copied[location]
+
+
+def _cdxj_line(capture: Capture, offset: int, length: int) -> bytes:
+    answer, exchange = capture.answer, capture.exchange()
+    media_type = (exchange.header("Content-Type") or "unk").partition(";")[0].strip()
+    fields = {
+        "url": answer.target,
+        "mime": "warc/revisit" if answer.type == "revisit" else media_type,
+        "status": str(200 if answer.type == "revisit" and exchange.status == 304 else exchange.status),
+        "digest": answer["WARC-Payload-Digest"],
+        "length": str(length),
+        "offset": str(offset),
+        "filename": _WARC_IN_WACZ,
+    }
+    key = answer.target if capture.rendered else _surt(answer.target)
+    return f"{key} {answer.date:%Y%m%d%H%M%S} ".encode() + _json_line(fields)
+
+
+def _surt(url: str) -> str:
+    """The key that ReplayWeb.page looks an address up by."""
+    parts = urlsplit(url.lower())
+    host = ",".join(reversed(re.sub(r"^www\d*\.", "", parts.hostname or "").split(".")))
+    port = f":{parts.port}" if parts.port not in (None, 80 if parts.scheme == "http" else 443) else ""
+    query = "?" + "&".join(sorted(parts.query.split("&"))) if parts.query else ""
+    return f"{host}{port}){parts.path or '/'}{query}"
+
+
+def _page(url: str, title: str, fetched_at: datetime | str) -> dict[str, str]:
+    url = target_uri(url)
+    time = _timestamp(datetime.fromisoformat(fetched_at) if isinstance(fetched_at, str) else fetched_at)
+    return {"id": hashlib.sha256(f"{time} {url}".encode()).hexdigest()[:32], "url": url, "ts": time, "title": title}
+
+
+def _timestamp(time: datetime) -> str:
+    return f"{time.astimezone(UTC) if time.tzinfo else time:%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _json_line(value: object) -> bytes:
+    return json.dumps(value).encode() + b"\n"
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

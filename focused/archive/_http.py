@@ -1,0 +1,99 @@
+"""HTTP messages as the bytes of a record's block, and back."""
+
+import io
+import re
+from collections.abc import Iterable
+from http import HTTPStatus
+from urllib.parse import quote
+
+from warcio.bufferedreaders import ChunkedDataReader
+
+from focused.archive._exchange import Exchange
+
+Headers = list[tuple[str, str]]
+
+_CREDENTIALS = frozenset({"authorization", "proxy-authorization"})
+_REASONS = {status.value: status.phrase for status in HTTPStatus}
+_TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_LINE_BREAKS = re.compile(r"[\r\n\0]+")
+_PROTOCOL = re.compile(r"HTTP/1\.[01]")
+_STATUS_LINE = re.compile(r"(HTTP/[\d.]+)\s+(\d{3})", re.IGNORECASE)
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_USERINFO = re.compile(r"^([^:/]+://)[^/?#]*@")
+_NOT_IN_URI = re.compile(r"[^!-~]+|[<>]")
+_HOST_AND_TARGET = re.compile(r"(?:[^:/]+://)?([^/?]*)(.*)")
+
+
+def target_uri(url: str) -> str:
+    """`url` as a record may name it: ASCII on one line, without credentials or fragment."""
+    url = _USERINFO.sub(r"\1", url.partition("#")[0])
+    return _NOT_IN_URI.sub(lambda match: quote(match[0], errors="replace"), url)
+
+
+def response_head(exchange: Exchange) -> bytes:
+    # A Content-Length of these answers tells of a body that was not sent.
+    bodiless = exchange.method == "HEAD" or exchange.status in (204, 304)
+    headers = _framed(exchange.headers, None if bodiless else len(exchange.body))
+    # Archive tools parse only HTTP/1, which is the form that the head is stored in.
+    protocol = exchange.protocol if _PROTOCOL.fullmatch(exchange.protocol or "") else "HTTP/1.1"
+    return _head(f"{protocol} {exchange.status} {_REASONS.get(exchange.status, 'Unknown')}", headers)
+
+
+def request_head(exchange: Exchange) -> bytes:
+    host, target = _HOST_AND_TARGET.findall(target_uri(exchange.url))[0]
+    headers = _framed(exchange.request_headers, len(exchange.request_body) or None)
+    if not any(name.lower() == "host" for name, _ in headers):
+        headers.insert(0, ("Host", host))
+    method = "".join(_TOKEN.findall(exchange.method))
+    return _head(f"{method} {target if target.startswith('/') else '/' + target} HTTP/1.1", headers)
+
+
+def _framed(headers: Iterable[tuple[str, str]], length: int | None) -> Headers:
+    """The headers of a de-chunked body of that length."""
+    untrue = ("transfer-encoding",) if length is None else ("transfer-encoding", "content-length")
+    framed = [(name, value) for name, value in headers if name.lower() not in untrue]
+    return framed if length is None else [*framed, ("Content-Length", str(length))]
+
+
+def _head(first_line: str, headers: Headers) -> bytes:
+    lines = [first_line.encode("ascii")]
+    for name, value in headers:
+        if _TOKEN.fullmatch(name) and name.lower() not in _CREDENTIALS:
+            line = f"{name}: {_LINE_BREAKS.sub(' ', value)}"
+            try:
+                lines.append(line.encode("latin-1"))
+            except UnicodeEncodeError:
+                lines.append(line.encode("utf-8", "replace"))
+    return b"\r\n".join(lines) + b"\r\n\r\n"
+
+
+def parse_response(block: bytes) -> tuple[str, int, Headers, bytes]:
+    """Protocol, status, headers and de-chunked body."""
+    if block[:5].upper() != b"HTTP/":
+        return "HTTP/0.9", 200, [], block
+    while True:
+        first_line, headers, body = _parse(block)
+        match = _STATUS_LINE.match(first_line)
+        protocol, status = (match[1].upper(), int(match[2])) if match else ("HTTP/1.0", 502)
+        if status >= 200 or not body.startswith(b"HTTP/"):
+            return protocol, status, headers, body
+        block = body  # An interim answer, such as 103 Early Hints.
+
+
+def parse_request(block: bytes) -> tuple[str, Headers, bytes]:
+    """Method, headers and de-chunked body."""
+    first_line, headers, body = _parse(block)
+    return first_line.partition(" ")[0].upper() or "GET", headers, body
+
+
+def _parse(block: bytes) -> tuple[str, Headers, bytes]:
+    # warcio's parser guesses each line's encoding, which loses the bytes that were sent.
+    end = _END_OF_HEAD.search(block)
+    head, body = (block[: end.start()], block[end.end() :]) if end else (block, b"")
+    first_line, *lines = re.sub(r"\r?\n[ \t]+", " ", head.decode("latin-1")).split("\n")
+    split = (line.partition(":") for line in lines)
+    headers = [(name.strip(), value.strip(" \t\r")) for name, colon, value in split if colon]
+    if any(name.lower() == "transfer-encoding" and "chunked" in value.lower() for name, value in headers):
+        body = ChunkedDataReader(io.BytesIO(body)).read()
+        headers = _framed(headers, len(body))
+    return first_line, headers, body

@@ -1,0 +1,259 @@
+"""Any archives, read in order or by address."""
+
+import logging
+import os
+import sqlite3
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import IO, Any, Self
+
+from focused.archive._exchange import Exchange
+from focused.archive._files import ZIP_ERRORS, ArchiveFile, Paths, archive_files
+from focused.archive._reading import Capture, captures, revisited
+from focused.archive._records import Record, read_records
+from focused.archive._writer import SOFTWARE
+from focused.documents import address_key, normalise
+
+logger = logging.getLogger(__name__)
+
+# Far above any page, so that an archived film is refused as too large without being held in memory.
+_MAX_BLOCK = 64 * 1024 * 1024
+_MAX_WARNINGS = 10
+_SPOOL = -1
+
+# Of an address's captures, the lowest rank is replayed, and the newest of that rank.
+_PAGE, _EXTRACT, _REDIRECT, _ERROR, _RENDERED, _NEVER = range(6)
+
+_SCHEMA = """
+CREATE TABLE capture (
+    key TEXT, rank INTEGER, date REAL, revisit INTEGER, record_id TEXT, digest TEXT, file INTEGER, offset INTEGER
+);
+CREATE INDEX by_key ON capture (key, rank, date);
+CREATE INDEX by_id ON capture (record_id) WHERE NOT revisit;
+CREATE INDEX by_digest ON capture (digest) WHERE NOT revisit;
+"""
+
+
+class Replay:
+    """WARC, ARC and WACZ files in place of the web. The index is a temporary database on disk."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._open(archive_files(paths), warn=True)
+
+    def _open(self, files: list[ArchiveFile], warn: bool) -> None:
+        self._files = files
+        self._lock = threading.RLock()
+        self._resources = ExitStack()
+        self._spool: IO[bytes] | None = None
+        self._index = sqlite3.connect("", check_same_thread=False)
+        self._resources.callback(self._index.close)
+        try:
+            self._index.executescript(_SCHEMA)
+            ours = [self._add(number, warn) for number in range(len(files))]
+        except BaseException:
+            self.close()
+            raise
+        self.written_by_focused = bool(ours) and all(ours)
+
+    def get(self, url: str) -> Exchange | None:
+        """The newest good capture of an address, as a browser rendered it if that was stored too.
+
+        A page is better than a redirect, and a redirect better than an error.
+        """
+        return self._best(_key(url))
+
+    def __contains__(self, url: str) -> bool:
+        key = _key(url)
+        if self._rows("SELECT 1 FROM capture WHERE key = ? AND rank < ? AND NOT revisit LIMIT 1", key, _NEVER):
+            return True
+        return self._best(key) is not None
+
+    def __iter__(self) -> Iterator[Exchange]:
+        """What `get` gives for each address, in the order of their first captures."""
+        last = 0
+        while rows := self._rows(
+            "SELECT rowid, key FROM capture AS this WHERE rowid > ? AND NOT EXISTS"
+            " (SELECT 1 FROM capture WHERE key = this.key AND rowid < this.rowid) ORDER BY rowid LIMIT 256",
+            last,
+        ):
+            last = rows[-1][0]
+            yield from filter(None, (self._best(key) for _, key in rows))
+
+    def close(self) -> None:
+        with self._lock:
+            self._resources.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._index.execute(query, values).fetchall()
+
+    def _add(self, number: int, warn: bool) -> bool:
+        """Indexes a file, and says whether this crawler wrote it."""
+        file, ours = self._files[number], False
+
+        def records() -> Iterator[Record]:
+            nonlocal ours
+            for record in _records_of(file, warn):
+                ours |= record.type == "warcinfo" and f"software: {SOFTWARE}/".encode() in record.block
+                yield record
+
+        for capture in captures(records()):
+            answer = capture.answer
+            offsets = [record.offset for record in capture if record]
+            if file.member or None in offsets:
+                place = _SPOOL, self._set_aside(capture)
+            else:
+                place = number, min(offset for offset in offsets if offset is not None)
+            self._index.execute(
+                "INSERT INTO capture VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    _key(capture.url),
+                    _rank(capture),
+                    answer.date.timestamp(),
+                    answer.type == "revisit",
+                    answer["WARC-Record-ID"],
+                    _digest(answer),
+                    *place,
+                ),
+            )
+        self._index.commit()
+        return ours
+
+    def _set_aside(self, capture: Capture) -> int:
+        """Copies records that could only be reached again by reading their file from its start."""
+        if self._spool is None:
+            self._spool = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        offset = self._spool.seek(0, os.SEEK_END)
+        self._spool.writelines(record.packed() for record in capture if record)
+        return offset
+
+    def _load(self, number: int, offset: int) -> Capture | None:
+        with self._lock, ExitStack() as stack:
+            file = self._spool if number == _SPOOL and self._spool else stack.enter_context(self._files[number].open())
+            return next(captures(read_records(file, lambda offset, damage: None, offset, _MAX_BLOCK)), None)
+
+    def _best(self, key: str) -> Exchange | None:
+        rows = self._rows(
+            "SELECT rank, date, file, offset FROM capture WHERE key = ? AND rank < ?"
+            " ORDER BY rank, date DESC, rowid DESC",
+            key,
+            _NEVER,
+        )
+        for rank, _, *place in rows:
+            capture = self._load(*place)
+            original = capture and self._original(capture)
+            if not capture or not original:
+                continue
+            exchange = capture.exchange() if original is capture else revisited(capture.exchange(), original.exchange())
+            since = original.answer.date.timestamp()
+            dom = next((row[2:] for row in rows if row[0] == _RENDERED and row[1] >= since), None)
+            if rank == _PAGE and dom and (rendered := self._load(*dom)):
+                return _with_dom(exchange, rendered.exchange())
+            return exchange
+        return None
+
+    def _original(self, capture: Capture) -> Capture | None:
+        """The capture that holds the body: itself, unless it is a revisit."""
+        answer = capture.answer
+        if answer.type != "revisit":
+            return capture
+        key = _key(answer["WARC-Refers-To-Target-URI"].strip("<>") or capture.url)
+        searches: list[tuple[str, tuple[object, ...]]] = []
+        if answer["WARC-Refers-To"]:
+            searches.append(("record_id = ?", (answer["WARC-Refers-To"],)))
+        if _digest(answer):
+            searches.append(("digest = ? AND key = ?", (_digest(answer), key)))
+            searches.append(("digest = ?", (_digest(answer),)))
+        if "not-modified" in answer["WARC-Profile"]:
+            # These often name no original, and carry the digest of their own empty body.
+            earlier = ("key = ? AND rank = ? AND date <= ?", (key, _PAGE, answer.date.timestamp()))
+            searches.insert(bool(answer["WARC-Refers-To"]), earlier)
+        for condition, values in searches:
+            query = f"SELECT file, offset FROM capture WHERE NOT revisit AND {condition} ORDER BY date DESC LIMIT 1"
+            if rows := self._rows(query, *values):
+                return self._load(*rows[0])
+        return None
+
+
+def read_exchanges(paths: Paths) -> Iterator[Exchange]:
+    """Every exchange of the archives, in order. Damage gives a warning, and reading goes on behind it."""
+    return _exchanges(archive_files(paths))
+
+
+def _exchanges(files: list[ArchiveFile]) -> Iterator[Exchange]:
+    with ExitStack() as stack:
+        index: Replay | None = None
+        for file in files:
+            orphans = 0
+            for capture in captures(_records_of(file, warn=True)):
+                if capture.answer.type != "revisit":
+                    yield capture.exchange()
+                    continue
+                if index is None:
+                    index = Replay.__new__(Replay)
+                    index._open(files, warn=False)
+                    stack.enter_context(index)
+                if original := index._original(capture):
+                    yield revisited(capture.exchange(), original.exchange())
+                else:
+                    orphans += 1
+            if orphans:
+                logger.warning("%s: %d revisit records refer to archives that were not given", file, orphans)
+
+
+def _records_of(file: ArchiveFile, warn: bool) -> Iterator[Record]:
+    faults = 0
+
+    def complain(offset: int, damage: str) -> None:
+        nonlocal faults
+        faults += 1
+        if warn and faults <= _MAX_WARNINGS:
+            logger.warning("%s is damaged at byte %d: %s. What is readable is used.", file, offset, damage)
+
+    try:
+        with file.open() as stream:
+            yield from read_records(stream, complain, limit=_MAX_BLOCK)
+    except ZIP_ERRORS as error:
+        if warn:
+            logger.warning("%s is damaged: %s. What is readable is used.", file, error)
+    if warn and faults > _MAX_WARNINGS:
+        logger.warning("%s is damaged in %d more places", file, faults - _MAX_WARNINGS)
+
+
+def _key(url: str) -> str:
+    normalised = normalise(url)
+    return address_key(normalised) if normalised else url.encode(errors="replace").decode()
+
+
+def _digest(record: Record) -> str:
+    return record["WARC-Payload-Digest"].rpartition(":")[2].upper()
+
+
+def _rank(capture: Capture) -> int:
+    if capture.rendered:
+        return _RENDERED
+    if capture.answer.type == "conversion":
+        return _EXTRACT
+    exchange = capture.exchange()
+    if exchange.method != "GET":
+        return _NEVER
+    if exchange.status == 304:
+        return _PAGE if capture.answer.type == "revisit" else _NEVER
+    if exchange.status == 206:
+        return _ERROR
+    return {2: _PAGE, 3: _REDIRECT}.get(exchange.status // 100, _ERROR)
+
+
+def _with_dom(response: Exchange, dom: Exchange) -> Exchange:
+    of_the_body = ("content-type", "content-length", "content-encoding")
+    headers = [header for header in response.headers if header[0].lower() not in of_the_body]
+    return replace(response, headers=headers + dom.headers, body=dom.body)
