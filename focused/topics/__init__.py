@@ -1,5 +1,25 @@
-"""Topic files and seed lists."""
+"""Topic files, seed lists and label tables, read as people really save them."""
 
-from focused.topics._topic import Topic
+from focused.topics._arguments import resolve_topics
+from focused.topics._files import read_text, write_text
+from focused.topics._labels import read_labels
+from focused.topics._ready import bundled_topics
+from focused.topics._seeds import read_seeds, seed_credentials
+from focused.topics._topic import Topic, accept_language, topic_from_dict, topic_to_dict
+from focused.topics._topic_file import load_topic, write_topic
 
-__all__ = ["Topic"]
+__all__ = [
+    "Topic",
+    "accept_language",
+    "bundled_topics",
+    "load_topic",
+    "read_labels",
+    "read_seeds",
+    "read_text",
+    "resolve_topics",
+    "seed_credentials",
+    "topic_from_dict",
+    "topic_to_dict",
+    "write_text",
+    "write_topic",
+]

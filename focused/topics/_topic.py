@@ -1,9 +1,10 @@
 """What a crawl is about."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -24,3 +25,51 @@ class Topic:
     dictionary: Mapping[str, float] = field(default_factory=dict)
     """Further words with weights, as `focused train` grows them."""
     description: str = ""
+    credentials: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False, compare=False)
+    """The user and password that a seed came with, by origin. Never written to a file or a store."""
+
+
+def topic_to_dict(topic: Topic) -> dict[str, Any]:
+    """The topic as JSON-safe values, without its credentials."""
+    return {
+        "name": topic.name,
+        "description": topic.description,
+        "keywords": list(topic.keywords),
+        "keywords_by_language": {language: list(words) for language, words in topic.keywords_by_language.items()},
+        "unwanted": list(topic.unwanted),
+        "seeds": list(topic.seeds),
+        "places": list(topic.places),
+        "since": topic.since and topic.since.isoformat(),
+        "until": topic.until and topic.until.isoformat(),
+        "examples": [str(path) for path in topic.examples],
+        "counterexamples": [str(path) for path in topic.counterexamples],
+        "dictionary": {word: float(weight) for word, weight in topic.dictionary.items()},
+    }
+
+
+def topic_from_dict(values: Mapping[str, Any]) -> Topic:
+    """The inverse of `topic_to_dict`. It reads no file, so the examples need not exist any more."""
+    by_language = values.get("keywords_by_language", {})
+    return Topic(
+        name=values["name"],
+        description=values.get("description", ""),
+        keywords=tuple(values.get("keywords", ())),
+        keywords_by_language={language: tuple(words) for language, words in by_language.items()},
+        unwanted=tuple(values.get("unwanted", ())),
+        seeds=tuple(values.get("seeds", ())),
+        places=tuple(values.get("places", ())),
+        since=date.fromisoformat(values["since"]) if values.get("since") else None,
+        until=date.fromisoformat(values["until"]) if values.get("until") else None,
+        examples=tuple(map(Path, values.get("examples", ()))),
+        counterexamples=tuple(map(Path, values.get("counterexamples", ()))),
+        dictionary=dict(values.get("dictionary", {})),
+    )
+
+
+def accept_language(topics: Iterable[Topic]) -> str | None:
+    """The Accept-Language header that asks for the topics' languages, or None when they name none."""
+    languages = list(dict.fromkeys(language for topic in topics for language in topic.keywords_by_language))[:9]
+    if not languages:
+        return None
+    others = [f"{language};q=0.{10 - rank}" for rank, language in enumerate(languages) if rank]
+    return ", ".join([languages[0], *others, "*;q=0.1"])

@@ -1,0 +1,70 @@
+"""Topics from the arguments of the spider or a command."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from focused.errors import InputError
+from focused.topics._dates import check_window, parse_date
+from focused.topics._files import StrPath, exists
+from focused.topics._seeds import SeedSource, load_seeds
+from focused.topics._topic import Topic
+from focused.topics._topic_file import load_without
+from focused.topics._words import word_list
+
+
+def resolve_topics(
+    topic: StrPath | Topic | Sequence[StrPath | Topic] | None = None,
+    keywords: str | Sequence[str] | None = None,
+    seeds: SeedSource | None = None,
+    places: str | Sequence[str] | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+) -> list[Topic]:
+    """The topics that the arguments describe. What is given beside `topic` replaces what its file says."""
+    given: dict[str, Any] = {}
+    if keywords and (words := word_list(keywords, "keywords")):
+        if not any(character.isalnum() for word in words for character in word):
+            raise InputError("keywords holds no word. Give words and phrases, like 'opera, string quartet'.")
+        given.update(keywords=words, keywords_by_language={})
+    if places:
+        given["places"] = word_list(places, "places")
+    if since:
+        given["since"] = parse_date(since, "since")
+    if until:
+        given["until"] = parse_date(until, "until", last=True)
+    if seeds:
+        listed = load_seeds(seeds)
+        given.update(seeds=tuple(listed.addresses.values()), credentials=listed.credentials)
+
+    replaced = {*given, *(("vocabulary", "concepts") if "keywords" in given else ())}
+    topics = [item if isinstance(item, Topic) else load_without(item, replaced) for item in _named(topic)]
+    if not topics and "keywords" not in given:
+        raise InputError("Say what to look for: give a topic, like 'music', or keywords, like 'opera, string quartet'.")
+    if len(topics) > 1 and "keywords" in given:
+        raise InputError("keywords would make these topics all the same. Put each topic's keywords in its own file.")
+    topics = [replace(item, **given) for item in topics or [Topic(_name_after(given["keywords"][0]))]]
+    _check(topics)
+    return topics
+
+
+def _named(topic: StrPath | Topic | Sequence[StrPath | Topic] | None) -> list[StrPath | Topic]:
+    if isinstance(topic, str) and not exists(topic):
+        return [*dict.fromkeys(name.strip() for name in topic.split(",") if name.strip())]
+    return [topic] if isinstance(topic, str | os.PathLike | Topic) else list(topic or ())
+
+
+def _name_after(keyword: str) -> str:
+    return "outliers" if keyword == "outlier" else keyword
+
+
+def _check(topics: list[Topic]) -> None:
+    names = [topic.name for topic in topics]
+    for topic in topics:
+        check_window(topic.since, topic.until, f"The topic {topic.name!r}")
+        if names.count(topic.name) > 1:
+            raise InputError(f"Two topics are named {topic.name!r}. Give each its own name = line.")
+        if topic.name == "outlier":
+            raise InputError("'outlier' stands for the pages that fit no topic. Give the topic another name = line.")

@@ -1,0 +1,80 @@
+"""Tables of address and label."""
+
+import logging
+import re
+from dataclasses import replace
+
+from focused.documents import address_key
+from focused.errors import InputError
+from focused.topics._addresses import shown, to_address, with_scheme
+from focused.topics._files import StrPath, read_text
+from focused.topics._tables import Row, Table, heading, read_table
+
+logger = logging.getLogger(__name__)
+
+# In the order of preference, for a table that has several of them.
+_LABEL_HEADINGS = ("labels?", r".*\blabels?\b.*", "class(es)?", "relevan(t|ce)", "categor(y|ies)", "topics?", "tags?")
+# "not relevant" is one label, and must not be taken for "relevant".
+_QUALIFIERS = re.compile(
+    r"\b(no|not|non|off|out|less|maybe|partly|partially|possibly|somewhat|nicht|pas|niet|não|μη|не) ", re.IGNORECASE
+)
+_MOST_WARNINGS = 20
+
+
+def read_labels(path: StrPath) -> dict[str, tuple[str, ...]]:
+    """Each address key's labels: the whole cell first, then its words if it may list several labels."""
+    table = read_table(read_text(path), expect_columns=True)
+    if table.separator is None:
+        table = _split_at_spaces(table)
+    column = _label_column(table, path)
+    labels: dict[str, tuple[str, ...]] = {}
+    problems = []
+    for row in table.rows:
+        address, label = to_address(row.cell(table.address_column)), " ".join(row.cell(column).split())
+        if address is None:
+            problems.append(f"line {row.line}: {shown(row.cell(table.address_column))} is not an http or https address")
+        elif table.header and any(row.cells[len(table.header.cells) :]):
+            problems.append(f"line {row.line}: the row is longer than the header (quote a cell that holds a separator)")
+        elif not label:
+            problems.append(f"line {row.line}: the address has no label")
+        else:
+            key = address_key(address)
+            words = [] if _QUALIFIERS.search(label) else label.split()
+            labels[key] = tuple(dict.fromkeys([*labels.get(key, ()), label, *words]))
+    if not labels:
+        cause = f", {problems[0]}" if problems else " is empty"
+        raise InputError(f"{path}{cause}. Put an address and its label on each line, with a tab or a comma between.")
+    for problem in problems[:_MOST_WARNINGS]:
+        logger.warning("%s, %s. The line is skipped.", path, problem)
+    if len(problems) > _MOST_WARNINGS:
+        logger.warning("%s: %d more lines are skipped.", path, len(problems) - _MOST_WARNINGS)
+    return labels
+
+
+def _split_at_spaces(table: Table) -> Table:
+    rows = []
+    for row in table.rows:
+        cells = row.cells[0].split(None, 1)
+        if not with_scheme(cells[0]) and with_scheme(row.cells[0].split()[-1]):
+            cells = row.cells[0].rsplit(None, 1)[::-1]
+        rows.append(Row(row.line, cells))
+    if rows and len(rows[0].cells) > 1 and heading(rows[0].cells[0]) in ("url", "address"):
+        del rows[0]
+    return replace(table, header=None, rows=rows)
+
+
+def _label_column(table: Table, path: StrPath) -> int:
+    headings = [heading(cell) for cell in table.header.cells] if table.header else []
+    for pattern in _LABEL_HEADINGS:
+        for column, name in enumerate(headings):
+            if re.fullmatch(pattern, name):
+                return column
+    rows = [row for row in table.rows if with_scheme(row.cell(table.address_column))]
+    used = {column for row in rows for column, cell in enumerate(row.cells) if cell} - {table.address_column}
+    if len(used) <= 1:
+        return min(used, default=table.address_column + 1)
+    line = table.header.line if table.header else max(rows, key=lambda row: sum(map(bool, row.cells))).line
+    raise InputError(
+        f"{path}, line {line}: several columns could hold the labels. Head the right one 'label' and the addresses"
+        " 'url', and quote any address that holds a separator."
+    )

@@ -1,0 +1,37 @@
+"""Lists of words and the codes of their languages."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from focused.errors import InputError
+
+_ITEM = re.compile(r"""\s*(?:["“„]([^"“”]*)["“”]\s*(?=[,;，、\n]|$)|([^,;，、\n]+))""")
+
+
+def word_list(value: object, where: str) -> tuple[str, ...]:
+    """The words and phrases of a list, or of a comma-separated string where quotes protect a comma."""
+    if isinstance(value, str):
+        text = value.strip()
+        text = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+        value = [quoted or re.sub(r"^'(.+)'\s*$", r"\1", bare) for quoted, bare in _ITEM.findall(text)]
+    if not isinstance(value, list | tuple) or not all(
+        type(item) in (int, float) or isinstance(item, str) for item in value
+    ):
+        raise InputError(f'{where} must be a list of words, like ["opera", "string quartet"].')
+    return distinct(map(str, value))
+
+
+def distinct(words: Iterable[str]) -> tuple[str, ...]:
+    tidy = (" ".join(unicodedata.normalize("NFC", word).split()) for word in words)
+    return tuple(dict.fromkeys(word for word in tidy if word))
+
+
+def language_code(tag: str) -> str | None:
+    """The shortest code of a tag's language ("en" for "en-GB" or "eng"), or None if it names none."""
+    import langcodes
+
+    code = re.split(r"[-_]", tag.strip().lower())[0]
+    if not re.fullmatch(r"[a-z]{2,3}", code) or not langcodes.tag_is_valid(code):
+        return None
+    return code if len(code) == 2 else langcodes.Language.get(code).language
