@@ -1,8 +1,10 @@
 """Bytes to title, text and links. Private to the project."""
 
 from focused.documents._addresses import address_key, host_of, normalise, origin_of
+from focused.documents._assets import assets
 from focused.documents._model import Document, Link, Unreadable
 from focused.documents._parse import parse
+from focused.documents._refine import refine, to_markdown
 from focused.documents._traps import is_media, trap_reason, url_shape
 
 __all__ = [
@@ -10,11 +12,14 @@ __all__ = [
     "Link",
     "Unreadable",
     "address_key",
+    "assets",
     "host_of",
     "is_media",
     "normalise",
     "origin_of",
     "parse",
+    "refine",
+    "to_markdown",
     "trap_reason",
     "url_shape",
 ]

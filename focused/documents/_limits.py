@@ -9,7 +9,7 @@ MAX_BODY_BYTES = 50 * 1024 * 1024
 MAX_HTML_BYTES = 10 * 1024 * 1024
 """Bytes in a page, a feed or a plain text."""
 
-MAX_NESTING = 1000
+MAX_NESTING = 2000
 """Elements open at once. Browsers stop nesting at 512."""
 
 MAX_ELEMENTS = 250_000
@@ -28,3 +28,9 @@ MAX_PDF_PAGES = 2000
 
 MAX_TEXT_CHARACTERS = 10_000_000
 """Characters of text in a PDF, whose streams are compressed."""
+
+MAX_PDF_STREAM_BYTES = 20 * 1024 * 1024
+"""Bytes in one stream of a PDF, after decompression. Images don't count."""
+
+MAX_PDF_INFLATED_BYTES = 200 * 1024 * 1024
+"""The same for all of a PDF's streams together."""

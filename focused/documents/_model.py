@@ -56,3 +56,9 @@ class Unreadable(Exception):
         super().__init__(reason)
         self.kind = kind
         """What the bytes were meant to be, where that is known."""
+
+
+def positioned(links: list[Link]) -> list[Link]:
+    """The links, each with its position among them."""
+    last = max(len(links) - 1, 1)
+    return [link._replace(position=index / last) for index, link in enumerate(links)]

@@ -1,15 +1,58 @@
 """From bytes to a document."""
 
-from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.html import HTMLTree
-
-from focused.documents._addresses import Resolver
-from focused.documents._model import Document, Link
+from focused.documents._encodings import decode
+from focused.documents._feeds import read_feed
+from focused.documents._html import Page, open_page, read_html
+from focused.documents._limits import MAX_BODY_BYTES, MAX_HTML_BYTES
+from focused.documents._model import Document, DocumentKind, Unreadable
+from focused.documents._plain_text import read_plain_text
+from focused.documents._sitemaps import is_address_list, read_address_list, read_sitemap
+from focused.documents._sniffing import is_pdf, kind_of, media_type, refuse_binary, unpacked
+from focused.documents._wayback import original_address
 
 
 def parse(url: str, body: bytes, content_type: str | None = None) -> Document:
-    tree = HTMLTree.parse(body.decode("utf-8", "replace"))
-    resolve = Resolver(url)
-    anchors = tree.document.query_selector_all("a[href]")
-    links = [Link(target, a.text) for a in anchors if (target := resolve(a["href"]))]
-    return Document(url, title=tree.title or "", text=extract_plain_text(tree, list_bullets=False), links=links)
+    """Reads a page, a PDF, a plain text, a feed or a sitemap, quickly enough for every download.
+
+    `url` is the address after redirects. Raises Unreadable, and nothing else, when the bytes give no document.
+    """
+    body = unpacked(body)
+    if len(body) > MAX_BODY_BYTES:
+        raise Unreadable("too large")
+    if is_pdf(body):
+        from focused.documents._pdf import read_pdf
+
+        return read_pdf(original_address(url) or url, body)
+    kind, text, encoding = _decoded(body, content_type)
+    if kind == "html":
+        return read_html(open_page(url, text, encoding))
+    url = original_address(url) or url
+    if kind == "feed":
+        return read_feed(url, text)
+    if kind == "sitemap":
+        return read_sitemap(url, text) if not is_address_list(text) else read_address_list(url, text)
+    return read_plain_text(url, text)
+
+
+def html_page(url: str, body: bytes, content_type: str | None) -> Page | None:
+    """None unless the body is HTML and within the limits."""
+    try:
+        body = unpacked(body)
+        if len(body) > MAX_HTML_BYTES or is_pdf(body):
+            return None
+        kind, text, encoding = _decoded(body, content_type)
+        return open_page(url, text, encoding) if kind == "html" else None
+    except Unreadable:
+        return None
+
+
+def _decoded(body: bytes, content_type: str | None) -> tuple[DocumentKind, str, str]:
+    refuse_binary(body)
+    markup = media_type(content_type) != "text/plain" or body[:100].lstrip().startswith(b"<")
+    text, encoding = decode(body, content_type, markup=markup)
+    if not text or text.isspace():
+        raise Unreadable("empty")
+    kind = "sitemap" if is_address_list(text) else kind_of(text, content_type)
+    if kind != "sitemap" and len(body) > MAX_HTML_BYTES:
+        raise Unreadable("too large", kind)
+    return kind, text, encoding

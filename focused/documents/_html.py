@@ -1,0 +1,179 @@
+"""An HTML page's title, main text and links."""
+
+import re
+from typing import NamedTuple
+
+from ada_url import join_url
+from resiliparse.extract.html2text import extract_plain_text
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+
+from focused.documents._addresses import Resolver, normalise
+from focused.documents._error_pages import is_error_page
+from focused.documents._language import detect_language
+from focused.documents._layout import Anchor, Layout, lay_out
+from focused.documents._limits import MAX_LINKS
+from focused.documents._metadata import Metadata
+from focused.documents._model import Document, Link, LinkKind, Unreadable
+from focused.documents._nesting import check_markup
+from focused.documents._strings import CONTEXT_CHARACTERS, clean, one_line, words_around
+from focused.documents._wayback import restore
+
+_FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml"})
+_LONGEST_ANCHOR = 300
+_LONGEST_ITEM = 1000
+_LONGEST_SHELL_TEXT = 200
+_ASKS_FOR_SCRIPTS = re.compile(r"javascript|loading", re.I)
+_OPTION = re.compile("<option", re.I)
+
+# Resiliparse takes time in the square of the depth, and of the length of a drop-down list.
+_DEEPEST_EXTRACTED = 150
+_MOST_OPTIONS_EXTRACTED = 3000
+_ARTICLE_CHARACTERS = 1000
+
+
+class Page(NamedTuple):
+    """A page that is within the limits, as its site served it."""
+
+    url: str
+    html: str
+    tree: LexborHTMLParser
+    metadata: Metadata
+    base: str
+    resolve: Resolver
+
+
+def open_page(url: str, html: str, encoding: str) -> Page:
+    url, html = restore(url, html)
+    check_markup(html)
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    metadata = Metadata(tree)
+    base = _base(url, metadata.base)
+    return Page(url, html, tree, metadata, base, Resolver(base, encoding))
+
+
+def _base(url: str, stated: str | None) -> str:
+    if not stated or normalise(stated, url) is None:
+        return url
+    try:
+        return join_url(url, stated)
+    except ValueError:
+        return stated
+
+
+def read_html(page: Page) -> Document:
+    metadata = page.metadata
+    body = page.tree.body or page.tree.css_first("frameset")
+    layout = lay_out(body) if body else Layout()
+    heading = layout.headings[0] if layout.headings else ""
+    title = metadata.title() or heading
+    text = _main_text(page.html, layout)
+    links = _links(page, layout)
+    canonical = metadata.canonical()
+    return Document(
+        url=page.url,
+        title=title,
+        text=text or metadata.description(),
+        language=detect_language(text if len(text) > _ARTICLE_CHARACTERS else f"{title}\n{text}", metadata.language()),
+        published=metadata.published(page.url),
+        author=metadata.author(),
+        canonical=page.resolve(canonical) if canonical else None,
+        links=links,
+        noindex=not metadata.robots.isdisjoint(("noindex", "none")),
+        nofollow=not metadata.robots.isdisjoint(("nofollow", "none")),
+        empty_shell=_is_empty_shell(page, layout, links),
+        error_page=is_error_page(title, heading, text),
+    )
+
+
+def _main_text(html: str, layout: Layout) -> str:
+    content = layout.content_text() or layout.whole_text()
+    if (
+        not layout.named_blocks
+        or layout.depth > _DEEPEST_EXTRACTED
+        or len(_OPTION.findall(html)) > _MOST_OPTIONS_EXTRACTED
+    ):
+        return content
+    extracted = extract_plain_text(html, main_content=True, list_bullets=False, alt_texts=False, comments=False)
+    main = "\n".join(filter(None, (" ".join(line.split()) for line in clean(extracted).splitlines())))
+    # Extraction looks for an article, and leaves little of a page of lists and headings.
+    enough = 0.1 if len(main) >= _ARTICLE_CHARACTERS else 0.3
+    return main if len(main) >= enough * len(content) else content
+
+
+def _is_empty_shell(page: Page, layout: Layout, links: list[Link]) -> bool:
+    if len(layout.text) > 10 * _LONGEST_SHELL_TEXT or page.tree.css_first("script:not([type*='ld+json'])") is None:
+        return False
+    if any(link.kind in ("refresh", "frame", "page") and link.place != "navigation" for link in links):
+        return False
+    text = layout.content_text()
+    return len(text) < 50 or (len(text) < _LONGEST_SHELL_TEXT and _ASKS_FOR_SCRIPTS.search(text) is not None)
+
+
+def _links(page: Page, layout: Layout) -> list[Link]:
+    resolve, text = page.resolve, layout.text
+    links = _head_links(page)
+    if len(links) + len(layout.anchors) > MAX_LINKS:
+        raise Unreadable("too many links", "html")
+    # A link to a place in the page itself leads nowhere.
+    elsewhere = page.base != page.url
+    found = [
+        (url, anchor)
+        for anchor in layout.anchors
+        if (elsewhere or not anchor.href.startswith("#")) and (url := resolve(anchor.href))
+    ]
+    last = max(len(found) - 1, 1)
+    for index, (url, anchor) in enumerate(found):
+        words = text[anchor.start : min(anchor.end, anchor.start + _LONGEST_ANCHOR)].strip().replace("\n", " ")
+        if anchor.label and anchor.label not in words:
+            words = f"{words} {anchor.label}".lstrip()
+        previous_end = found[index - 1][1].end if index else None
+        next_start = found[index + 1][1].start if index + 1 < len(found) else None
+        links.append(
+            Link(
+                url,
+                words,
+                _context(text, anchor, previous_end, next_start),
+                layout.headings[anchor.heading - 1] if anchor.heading else "",
+                anchor.place,
+                index / last,
+                anchor.kind,
+                "nofollow" in anchor.rel.lower(),
+            )
+        )
+    return links
+
+
+def _context(text: str, anchor: Anchor, previous_end: int | None, next_start: int | None) -> str:
+    """The words on the link's own line. If it has none, those on the lines around it that belong to no other link."""
+    start, end = anchor.start, anchor.end
+    reach_back, reach_on = max(0, start - CONTEXT_CHARACTERS - 1), end + CONTEXT_CHARACTERS + 1
+    line_start = text.rfind("\n", reach_back, start + 1) + 1
+    line_end = text.find("\n", max(start, end - 1), reach_on)
+    context = words_around(text, start, end, line_start, line_end if line_end >= 0 else None)
+    if len(context) > 3 or anchor.place == "navigation":
+        return context
+    first, last = 0, len(text)
+    if previous_end is not None and start - previous_end < _LONGEST_ITEM:
+        first = line_break if (line_break := text.find("\n", max(previous_end - 1, 0), start)) >= 0 else start
+    if next_start is not None and next_start - end < _LONGEST_ITEM:
+        last = max(end, text.rfind("\n", end, next_start + 1))
+    return words_around(text, start, end, first, last)
+
+
+def _head_links(page: Page) -> list[Link]:
+    links = []
+    if (target := page.metadata.refresh()) and (url := page.resolve(target)) and url != normalise(page.url):
+        links.append(Link(url, kind="refresh"))
+    for relations, attributes in page.metadata.links:
+        kind: LinkKind
+        if "alternate" in relations and (attributes.get("type") or "").partition(";")[0].strip().lower() in _FEED_TYPES:
+            kind = "feed"
+        elif "sitemap" in relations:
+            kind = "sitemap"
+        elif "next" in relations:
+            kind = "page"
+        else:
+            continue
+        if url := page.resolve(attributes["href"] or ""):
+            links.append(Link(url, one_line(attributes.get("title")), place="navigation", kind=kind))
+    return links

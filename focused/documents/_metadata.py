@@ -1,0 +1,135 @@
+"""What a page says about itself."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from focused.documents._dates import iso_day
+from focused.documents._strings import one_line, without_tags
+
+_DATE_NAMES = (
+    "article:published_time", "og:article:published_time", "datepublished", "citation_publication_date",
+    "citation_date", "dcterms.issued", "dc.date.issued", "parsely-pub-date", "sailthru.date", "pubdate", "publishdate",
+    "publish-date", "publish_date", "publication_date", "published_time", "og:published_time", "article.published",
+    "originalpublicationdate", "dcterms.created", "dc.date.created", "dcterms.date", "dc.date", "date",
+)  # fmt: skip
+_AUTHOR_NAMES = (
+    "author",
+    "citation_author",
+    "dc.creator",
+    "dcterms.creator",
+    "parsely-author",
+    "article:author",
+    "byl",
+)
+_DATE_ELEMENTS = '[itemprop~="datePublished"], time[pubdate], time.published, abbr.published, .dt-published'
+_DATE_IN_PATH = re.compile(r"/((?:19|20)\d\d[/-]\d\d[/-]\d\d)[/-][^/?]*[^\W\d]")
+_DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[\w-]+)?")
+_REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.+)", re.I | re.S)
+_MAX_LINKED_DATA_CHARACTERS = 200_000
+
+
+class Metadata:
+    def __init__(self, tree: LexborHTMLParser) -> None:
+        self._tree = tree
+        self._values: dict[str, str] = {}
+        self._linked_data: list[dict[str, Any]] = []
+        self.robots: set[str] = set()
+        self.base: str | None = None
+        self.links: list[tuple[list[str], dict[str, str | None]]] = []
+        """Each <link> that has an address: its relations and its attributes."""
+        for node in tree.css("meta, link, base, script[type*=json]"):
+            attributes = node.attributes
+            if node.tag == "meta":
+                self._read_meta(attributes)
+            elif node.tag == "link" and attributes.get("href"):
+                self.links.append(((attributes.get("rel") or "").lower().split(), attributes))
+            elif node.tag == "base" and self.base is None:
+                self.base = attributes.get("href")
+            elif node.tag == "script" and "ld+json" in (attributes.get("type") or ""):
+                self._linked_data.extend(_things(node.text()))
+
+    def _read_meta(self, attributes: dict[str, str | None]) -> None:
+        if content := attributes.get("content"):
+            for key in ("name", "property", "itemprop", "http-equiv"):
+                name = (attributes.get(key) or "").strip().lower()
+                if name in ("robots", "focused"):
+                    self.robots.update(_DIRECTIVE.findall(content.lower()))
+                elif name and (key == "http-equiv") == (name in ("refresh", "content-language")):
+                    self._values.setdefault(name, content)
+
+    def title(self) -> str:
+        # A drawing's <title> is a tooltip.
+        titles = (
+            node for node in self._tree.css("title") if node.parent is None or node.parent.tag in ("head", "body")
+        )
+        title = next((node.text() for node in titles), "")
+        return one_line(title) or one_line(self._values.get("og:title"))
+
+    def description(self) -> str:
+        return one_line(self._values.get("description") or self._values.get("og:description"), 1000)
+
+    def language(self) -> str | None:
+        attributes = self._tree.root.attributes if self._tree.root else {}
+        stated = attributes.get("lang") or attributes.get("xml:lang")
+        return stated or self._values.get("content-language") or self._values.get("og:locale")
+
+    def canonical(self) -> str | None:
+        return next((link["href"] for relations, link in self.links if "canonical" in relations), None)
+
+    def refresh(self) -> str | None:
+        if not (found := _REFRESH.match(self._values.get("refresh", ""))):
+            return None
+        target = found[1].strip()
+        return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
+
+    def published(self, url: str) -> str | None:
+        return next(filter(None, map(iso_day, self._stated_dates(url))), None)
+
+    def _stated_dates(self, url: str) -> Iterator[str | None]:
+        yield self._values.get(_DATE_NAMES[0])
+        yield from (str(thing.get("datePublished", "")) for thing in self._linked_data)
+        yield from map(self._values.get, filter(self._values.__contains__, _DATE_NAMES))
+        # Several dated items make a list, which has no date of its own.
+        stated = {
+            iso_day(
+                node.attributes.get("datetime")
+                or node.attributes.get("content")
+                or node.attributes.get("title")
+                or node.text()
+            )
+            for node in self._tree.css(_DATE_ELEMENTS)[:10]
+        } - {None}
+        if len(stated) == 1:
+            yield stated.pop()
+        if found := _DATE_IN_PATH.search(url):
+            yield found[1]
+        if len(times := self._tree.css("article time[datetime], main time[datetime]")) == 1:
+            yield times[0].attributes["datetime"]
+
+    def author(self) -> str | None:
+        stated = [_names(thing.get("author")) for thing in self._linked_data]
+        stated += [self._values.get(name, "") for name in _AUTHOR_NAMES]
+        names = (without_tags(name, 200) for name in stated if name and "://" not in name)
+        return next((re.sub(r"(?i)^by:? ", "", name) for name in names if name), None)
+
+
+def _things(source: str) -> list[dict[str, Any]]:
+    """The top-level objects of a JSON-LD script."""
+    try:
+        data = json.loads(source[:_MAX_LINKED_DATA_CHARACTERS], strict=False)
+    except (ValueError, RecursionError):
+        return []
+    if isinstance(data, dict):
+        graph = data.get("@graph")
+        data = graph if isinstance(graph, list) else [data]
+    return [thing for thing in data if isinstance(thing, dict)] if isinstance(data, list) else []
+
+
+def _names(authors: object) -> str:
+    listed = authors if isinstance(authors, list) else [authors]
+    names = (author.get("name") if isinstance(author, dict) else author for author in listed)
+    return "; ".join(name for name in names if isinstance(name, str) and name)

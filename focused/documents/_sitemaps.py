@@ -1,0 +1,63 @@
+"""Sitemaps and sitemap indexes, as XML or as a list of addresses."""
+
+import re
+
+from focused.documents._addresses import normalise
+from focused.documents._dates import iso_moment
+from focused.documents._limits import MAX_SITEMAP_ENTRIES
+from focused.documents._model import Document, Link, Unreadable, positioned
+from focused.documents._strings import one_line
+from focused.documents._xml import elements
+
+# An entry may list its translations and images.
+_MAX_ELEMENTS = 15 * MAX_SITEMAP_ENTRIES
+_FIELDS = frozenset({"loc", "lastmod", "title", "keywords", "caption", "description", "publication_date"})
+_ADDRESS_LIST = re.compile(r"(?:\s*+https?://\S++[ \t]*+(?:[\r\n]|\Z))++\s*+", re.I)
+
+
+def read_sitemap(url: str, xml: str) -> Document:
+    links: list[Link] = []
+    fields: dict[str, str] = {}
+    entries = 0
+    complete = False
+    for name, element, depth in elements(xml, "sitemap", _MAX_ELEMENTS):
+        if depth == 0:
+            complete = True
+            break
+        if depth == 1 and name in ("url", "sitemap"):
+            if (entries := entries + 1) > MAX_SITEMAP_ENTRIES:
+                raise Unreadable("too many sitemap entries", "sitemap")
+            href = (fields.get("loc") or element.text or "").strip()
+            if href and (target := normalise(href, url)):
+                links.append(_link(target, fields, is_sitemap=name == "sitemap"))
+            fields = {}
+        elif name in _FIELDS and (depth == 2 or name != "loc"):  # A deeper <loc> is an image's.
+            fields.setdefault(name, element.text or "")
+        element.getparent().remove(element)
+    if not links and not complete:
+        raise Unreadable("malformed sitemap", "sitemap")
+    return Document(url, "sitemap", links=positioned(links))
+
+
+def _link(url: str, fields: dict[str, str], is_sitemap: bool) -> Link:
+    """News, image and video sitemaps say what a page is about."""
+    return Link(
+        url,
+        one_line(fields.get("title")),
+        one_line(fields.get("keywords") or fields.get("description") or fields.get("caption")),
+        place="index",
+        kind="sitemap" if is_sitemap else "page",
+        modified=iso_moment(fields.get("lastmod") or fields.get("publication_date")),
+    )
+
+
+def is_address_list(text: str) -> bool:
+    return _ADDRESS_LIST.fullmatch(text) is not None
+
+
+def read_address_list(url: str, text: str) -> Document:
+    addresses = text.split(maxsplit=MAX_SITEMAP_ENTRIES)
+    if len(addresses) > MAX_SITEMAP_ENTRIES:
+        raise Unreadable("too many sitemap entries", "sitemap")
+    links = [Link(target, place="index") for target in map(normalise, addresses) if target]
+    return Document(url, "sitemap", links=positioned(links))

@@ -1,0 +1,62 @@
+"""XML with no entities and no network, and as forgiving as real feeds and sitemaps need."""
+
+import re
+from collections.abc import Iterator
+from html.entities import html5
+from typing import Any
+
+from lxml import etree
+
+from focused.documents._model import DocumentKind, Unreadable
+
+Element = Any
+
+_ROOT = re.compile(r"<(?:[\w.-]+:)?(?:rss|feed|rdf|urlset|sitemapindex)[\s>/]", re.I)
+_GENERAL_ENTITY = re.compile(r"<!ENTITY\s+[^%\s]")
+_CDATA_OR_AMPERSAND = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w{1,32};)?", re.S
+)
+_FORBIDDEN = bytes([*range(9), 11, 12, *range(14, 32)])
+_CHUNK_CHARACTERS = 65536
+_MAX_DEPTH = 200
+"""Just under what libxml2 allows: past its own limit it stops without a word."""
+
+
+def _repaired(match: re.Match[str]) -> str:
+    if match[0].startswith("<"):
+        return match[0]
+    if characters := html5.get(match[1] or ""):
+        return "".join(f"&#{ord(character)};" for character in characters)
+    return "&amp;" + (match[1] or "")
+
+
+def elements(xml: str, kind: DocumentKind, limit: int) -> Iterator[tuple[str, Element, int]]:
+    """Each element as it ends, with its lower-case local name and its depth. A root that ends comes last."""
+    root = _ROOT.search(xml)
+    if root is None:
+        raise Unreadable(f"malformed {kind}", kind)
+    if _GENERAL_ENTITY.search(xml, 0, root.start()):
+        raise Unreadable("declares XML entities", kind)
+    if xml.count("<") > 2 * limit:
+        raise Unreadable("too many elements", kind)
+    # The parser never sees the prolog, and so no document type.
+    xml = _CDATA_OR_AMPERSAND.sub(_repaired, xml[root.start() :])
+    parser = etree.XMLPullParser(
+        ("start", "end"), recover=True, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
+    )
+    depth = 0
+    for start in range(0, len(xml), _CHUNK_CHARACTERS):
+        try:
+            parser.feed(xml[start : start + _CHUNK_CHARACTERS].encode(errors="ignore").translate(None, _FORBIDDEN))
+        except etree.XMLSyntaxError:
+            return
+        for event, element in parser.read_events():
+            if event == "end":
+                depth -= 1
+                yield local_name(element), element, depth
+            elif (depth := depth + 1) > _MAX_DEPTH:
+                raise Unreadable("nested too deeply", kind)
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2].rpartition(":")[2].lower()
