@@ -116,7 +116,7 @@ def _listed(text: str, expect_columns: bool) -> Iterator[tuple[int, str]]:
             entries = _in_line(cell)
         else:
             shifted = [] if table.header else [other for other in filled if SCHEME.match(other)]
-            entries = shifted or _in_line(table.separator.join(filled) if not cell else cell)
+            entries = shifted or _in_line(cell or table.separator.join(filled))
         yield from ((row.line, entry) for entry in entries)
 
 

@@ -24,14 +24,14 @@ from focused.topics._words import distinct, language_code, word_list
 
 _FORMAT = 1
 _KEYS = (
-    *("format", "name", "description", "keywords", "unwanted", "seeds", "places", "since", "until"),
-    *("examples", "counterexamples", "dictionary", "vocabulary", "concepts"),
-)
+    "format", "name", "description", "keywords", "unwanted", "seeds", "places", "since", "until",
+    "examples", "counterexamples", "dictionary", "vocabulary", "concepts",
+)  # fmt: skip
 _USUAL_MISTAKES = {
-    **{"version": "format", "title": "name", "topic": "name", "terms": "keywords", "words": "keywords"},
-    **{"urls": "seeds", "starturls": "seeds", "exclude": "unwanted", "skos": "vocabulary", "from": "since"},
-    **{"start": "since", "to": "until", "end": "until", "positive": "examples", "negative": "counterexamples"},
-}
+    "version": "format", "title": "name", "topic": "name", "terms": "keywords", "words": "keywords",
+    "urls": "seeds", "starturls": "seeds", "exclude": "unwanted", "skos": "vocabulary", "from": "since",
+    "start": "since", "to": "until", "end": "until", "positive": "examples", "negative": "counterexamples",
+}  # fmt: skip
 _EVERY_LANGUAGE = "all"
 
 
