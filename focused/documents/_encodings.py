@@ -24,6 +24,7 @@ _COMMENT_OR_META = re.compile(rb"<!--.*?(?:-->|\Z)|<meta[\s/][^>]{0,1000}", re.I
 # Browsers start again when they meet a late declaration, so look well past the standard's 1,024 bytes.
 _PRESCAN_BYTES = 65536
 _ASCII = bytes(range(128))
+_NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _TEXT_RUN = re.compile(rb"[^<>\n]+")
 _DETECTION_BYTES = 16384
 _FEWEST_TELLING_BYTES = 6
@@ -114,9 +115,18 @@ def _detect(body: bytes) -> str:
                 break
     if len(sample.translate(None, _ASCII)) < _FEWEST_TELLING_BYTES:
         return _WESTERN
+    if _is_korean(sample):
+        return "cp949"
     detector = EncodingDetector()
     detector.update(bytes(sample))
     guess = detector.encoding() or _WESTERN
     # The detector gives Python's names, most of which are the standard's labels but for a dash.
     codec = _codec(guess) or _codec(guess.replace("_", "-")) or _codec(guess.replace("cp", "windows-"))
     return _WESTERN if codec is None or codec.startswith("utf") or codec == "iso8859-15" else codec
+
+
+def _is_korean(sample: bytearray) -> bool:
+    """The detector doesn't know EUC-KR. Other text, read as Korean, is strewn with Chinese characters and faults."""
+    read = _NON_ASCII.findall(sample.decode("euc_kr", "replace"))
+    syllables = sum("가" <= character <= "힣" for character in read)
+    return syllables >= 8 and syllables >= 0.9 * len(read)

@@ -93,7 +93,9 @@ def _main_text(html: str, layout: Layout) -> str:
         or len(_OPTION.findall(html)) > _MOST_OPTIONS_EXTRACTED
     ):
         return content
-    extracted = extract_plain_text(html, main_content=True, list_bullets=False, alt_texts=False, comments=False)
+    extracted = extract_plain_text(
+        html, main_content=True, list_bullets=False, alt_texts=False, comments=False, post_meta=False
+    )
     main = "\n".join(filter(None, (" ".join(line.split()) for line in clean(extracted).splitlines())))
     # Extraction looks for an article, and leaves little of a page of lists and headings.
     enough = 0.1 if len(main) >= _ARTICLE_CHARACTERS else 0.3

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from resiliparse.parse.lang import detect_fast
 
-from focused.documents._function_words import FUNCTION_WORDS
+from focused.documents._function_words import FUNCTION_WORDS, SPECIAL_LETTERS
 
 _SAMPLE_CHARACTERS = 300
 _WORD = re.compile(r"(?:[^\W\d_]++|[\u0900-\u0963]++)++")  # Devanagari's vowel signs are no letters.
@@ -25,7 +25,7 @@ _OLD_CODES = {
     "dk": "da",
 }
 
-# By the first word of a letter's Unicode name. The first language is the script's likeliest.
+# By the first word of a letter's Unicode name.
 _SCRIPTS = {
     "GREEK": "el", "CJK": "zh", "HIRAGANA": "ja", "KATAKANA": "ja", "HALFWIDTH": "ja", "HANGUL": "ko", "THAI": "th",
     "LAO": "lo", "KHMER": "km", "MYANMAR": "my", "TIBETAN": "bo", "GEORGIAN": "ka", "ARMENIAN": "hy", "ETHIOPIC": "am",
@@ -37,6 +37,8 @@ _OTHER_SCRIPTS = frozenset(" ".join(_SCRIPTS.values()).split())
 _LATIN = (
     "en af az ca cs cy da de eo es et eu fi fr ga gl hr hu id is it la lt lv mt nl no pl pt ro sk sl sq sv sw tl tr vi"
 ).split()  # noqa: SIM905
+_WIDESPREAD = frozenset({"en", "de", "es", "fr", "it", "nl", "pl", "pt", "ru", "ar", "hi", "he", "bn"})
+_SPECIAL = frozenset("".join(SPECIAL_LETTERS.values()))
 _DENSE_SCRIPTS = frozenset({"CJK", "HIRAGANA", "KATAKANA", "HANGUL"})
 
 
@@ -56,8 +58,10 @@ _WEIGHTS = _word_weights()
 
 # In the units of one function word.
 _DECLARED_WEIGHT = 2.0
-_ENGLISH_WEIGHT = 1.0
-_LETTERS_WEIGHT = 2.5
+_ENGLISH_WEIGHT = 0.8
+_WIDESPREAD_WEIGHT = 0.4
+_LETTERS_WEIGHT = 1.5
+_FOREIGN_LETTER_WEIGHT = 1.5
 _CLEAR_LEAD = 5.0
 
 
@@ -116,13 +120,30 @@ def _among(languages: list[str], sample: str, prior: str | None) -> str:
                 scores[language] += weight * count**0.5
     second, best = sorted(scores.values())[-2:]
     if best - second < _CLEAR_LEAD:
+        _weigh_spelling(scores, words)
         if prior:
             scores[prior] = scores.get(prior, 0.0) + _DECLARED_WEIGHT
-        # Letter statistics go astray on lists of names, which are mostly plain ASCII.
-        plain = not any(not word.isascii() for word in words)
-        scores[languages[0]] += _ENGLISH_WEIGHT if plain else 0.1
-        ranked = detect_fast(" ".join(words), cutoff=5000, n_results=3, langs=languages)
-        for rank, (language, _) in enumerate(ranked if isinstance(ranked, list) else [ranked]):
-            if language in scores:
-                scores[language] += (0.3 if plain else 1) * _LETTERS_WEIGHT / (rank + 1)
     return max(scores, key=scores.__getitem__)
+
+
+def _weigh_spelling(scores: dict[str, float], words: list[str]) -> None:
+    text = " ".join(words)
+    special = [word for word in words if not _SPECIAL.isdisjoint(word)]
+    # One accented name among many words tells nothing.
+    telling = len(special) * 15 >= len(words)
+    if telling:
+        letters = _SPECIAL.intersection(text)
+        for language in scores:
+            scores[language] -= _FOREIGN_LETTER_WEIGHT * min(
+                len(letters.difference(SPECIAL_LETTERS.get(language, ""))), 3
+            )
+    for language in _WIDESPREAD.intersection(scores):
+        scores[language] += _WIDESPREAD_WEIGHT
+    # A list of names or terms has no function words, and misleads letter statistics. On the web it is mostly English.
+    plain = "en" in scores and not telling
+    if plain:
+        scores["en"] += _ENGLISH_WEIGHT + len(words) / 50
+    ranked = detect_fast(text, cutoff=5000, n_results=3, langs=list(scores))
+    for rank, (language, _) in enumerate(ranked if isinstance(ranked, list) else [ranked]):
+        if language in scores:
+            scores[language] += (0.4 if plain else 1) * _LETTERS_WEIGHT / (rank + 1)

@@ -22,7 +22,7 @@ _INVISIBLE = frozenset(
 _EMBEDDED = frozenset({"script", "img", "area", "frame", "iframe", "svg"})
 _NAVIGATION_TAGS = frozenset({"nav", "footer", "aside", "noscript", "button", "dialog"})
 _NAVIGATION_ROLES = frozenset({"navigation", "banner", "contentinfo", "menu", "menubar", "complementary", "dialog"})
-_NAVIGATION_NAME = re.compile(r"nav(?![a-z])|navbar|navig|menu|breadcrumb|footer|sidebar|masthead|toolbar|cookie", re.I)
+_NAVIGATION_NAME = re.compile(r"nav(?:(?![a-z])|bar|ig)|menu|breadcrumb|footer|sidebar|masthead|toolbar|cookie")
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.I)
 _LINE_BREAKS = re.compile(r"\n[ \n]+")
 _SHORTEST_ARTICLE = 200
@@ -172,7 +172,7 @@ class _Walk:
             name = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
             if name != " " and tag not in _HEADINGS:
                 self._layout.named_blocks += 1
-                by_name = _NAVIGATION_NAME.search(name) is not None
+                by_name = _NAVIGATION_NAME.search(name.lower()) is not None
             style = attributes.get("style")
             by_name = by_name or "hidden" in attributes or bool(style and _HIDDEN_STYLE.search(style))
             certain = certain or attributes.get("role") in _NAVIGATION_ROLES

@@ -55,6 +55,9 @@ _IMPLIED_ENDS = {
     **dict.fromkeys(("rt", "rp"), (_names("rt rp"), _names("ruby"))),
     **dict.fromkeys(_HEADINGS, (_HEADINGS, _BLOCKS)),
 }
+_ROOTS = _names("html body")
+_FEW_TAGS = 8000
+_IDENTICAL_COPIES = 3
 _ELEMENT_BYTES = 200
 _MAX_COPIED_BYTES = MAX_ELEMENTS * _ELEMENT_BYTES
 _MAX_SEARCH_STEPS = 20 * MAX_ELEMENTS
@@ -64,23 +67,40 @@ def check_markup(html: str) -> None:
     """Raises Unreadable if the markup is past a limit."""
     if len(html) > 2 * MAX_ELEMENTS and html.count("<") > 2 * MAX_ELEMENTS:
         raise Unreadable("too many elements", "html")
-    stack = _OpenElements()
-    names, push, pop = stack.names, stack.push, stack.pop
+    tokens = _TOKEN.findall(html)
     root_attributes = ""
-    for _, raw_attributes, tag, attributes in _TOKEN.findall(html):
+    formatting_bytes = longest_link = 0
+    for _, raw_attributes, tag, attributes in set(tokens):
         name = tag.lower()
-        if name in ("html", "body"):
+        if name in _ROOTS:
             # A second such tag adds its attributes to the first.
-            attributes = root_attributes = f"{root_attributes} {attributes}" if attributes else root_attributes
-        if len(attributes) > 2 * MAX_ATTRIBUTES or len(raw_attributes) > 2 * MAX_ATTRIBUTES:
-            stack.spend(len(attributes) // 10)
-            if _ATTRIBUTE.subn("", attributes or raw_attributes, MAX_ATTRIBUTES + 1)[1] > MAX_ATTRIBUTES:
-                raise Unreadable("too many attributes", "html")
+            root_attributes += attributes
+        elif name == "a":
+            longest_link = max(longest_link, len(attributes))
+        elif name in _FORMATTING:
+            formatting_bytes += _IDENTICAL_COPIES * (_ELEMENT_BYTES + len(attributes))
+        if len(attributes) + len(raw_attributes) > 2 * MAX_ATTRIBUTES:
+            _check_attributes(attributes or raw_attributes)
+    _check_attributes(root_attributes)
+    # Most pages are too small to be slow however their tags nest.
+    if len(tokens) > _FEW_TAGS or (formatting_bytes + longest_link) * len(tokens) > _MAX_COPIED_BYTES:
+        _check_nesting(tokens)
+
+
+def _check_attributes(attributes: str) -> None:
+    if _ATTRIBUTE.subn("", attributes, MAX_ATTRIBUTES + 1)[1] > MAX_ATTRIBUTES:
+        raise Unreadable("too many attributes", "html")
+
+
+def _check_nesting(tokens: list[tuple[str, str, str, str]]) -> None:
+    stack = _OpenElements()
+    for _, _, tag, attributes in tokens:
+        name = tag.lower()
         if name.startswith("/"):
-            pop(name[1:])
-        elif name and name not in _VOID and name not in ("html", "body"):
-            push(name, attributes)
-            if len(names) > MAX_NESTING:
+            stack.pop(name[1:])
+        elif name and name not in _VOID and name not in _ROOTS:
+            stack.push(name, attributes)
+            if len(stack.names) > MAX_NESTING:
                 raise Unreadable("nested too deeply", "html")
 
 
@@ -94,11 +114,6 @@ class _OpenElements:
         self._unclosed_bytes = 0
         self._copied_bytes = 0
         self._steps = 0
-
-    def spend(self, steps: int) -> None:
-        self._steps += steps
-        if self._steps > _MAX_SEARCH_STEPS:
-            raise Unreadable("nested too deeply", "html")
 
     def push(self, name: str, attributes: str) -> None:
         if name in _IMPLIED_ENDS:
@@ -114,9 +129,7 @@ class _OpenElements:
         if self._unclosed_bytes:
             if name == "a":
                 self._forget("a")
-            self._copied_bytes += self._unclosed_bytes
-            if self._copied_bytes > _MAX_COPIED_BYTES:
-                raise Unreadable("too many elements", "html")
+            self._copy_unclosed()
         self.names.append(name)
         self._attributes.append(attributes)
         self._open[name] += 1
@@ -125,9 +138,7 @@ class _OpenElements:
         if self.names and self.names[-1] == name:
             self._open[self.names.pop()] -= 1
             self._attributes.pop()
-            self._copied_bytes += self._unclosed_bytes
-            if self._copied_bytes > _MAX_COPIED_BYTES:
-                raise Unreadable("too many elements", "html")
+            self._copy_unclosed()
         elif name in _HEADINGS:
             self._close(_HEADINGS, _SCOPES)
         elif not self._open[name]:
@@ -141,7 +152,9 @@ class _OpenElements:
         index = len(self.names) - 1
         while index >= 0 and self.names[index] not in targets and self.names[index] not in barriers:
             index -= 1
-        self.spend(len(self.names) - index)
+        self._steps += len(self.names) - index
+        if self._steps > _MAX_SEARCH_STEPS:
+            raise Unreadable("nested too deeply", "html")
         if index < 0 or (target := self.names[index]) not in targets:
             return
         # A misnested formatting element ends alone, and the blocks in it stay open.
@@ -151,6 +164,11 @@ class _OpenElements:
             if name in _FORMATTING and name != target and target not in _TABLE_PARTS:
                 self._remember(name, attributes)
         del self.names[index:end], self._attributes[index:end]
+
+    def _copy_unclosed(self) -> None:
+        self._copied_bytes += self._unclosed_bytes
+        if self._copied_bytes > _MAX_COPIED_BYTES:
+            raise Unreadable("too many elements", "html")
 
     def _remember(self, name: str, attributes: str) -> None:
         sizes = self._unclosed.setdefault(name, {})

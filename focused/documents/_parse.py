@@ -30,7 +30,7 @@ def parse(url: str, body: bytes, content_type: str | None = None) -> Document:
     if kind == "feed":
         return read_feed(url, text)
     if kind == "sitemap":
-        return read_sitemap(url, text) if not is_address_list(text) else read_address_list(url, text)
+        return read_address_list(url, text) if is_address_list(text) else read_sitemap(url, text)
     return read_plain_text(url, text)
 
 

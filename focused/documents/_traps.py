@@ -34,7 +34,9 @@ _DATED_END = re.compile(rf"[/=](\d{{4}})[-/]{_MONTH}(?:[-/]{_DAY})?(?:\.\w{{3,4}
 _YEAR_PARAMETER = re.compile(r"[?&](?:\w*_)?(?:year|yr|y)=(\d{1,6})(?:$|&)")
 _MONTH_PARAMETER = re.compile(rf"[?&](?:\w*_)?(?:month|mo|m)={_MONTH}(?:$|&)")
 _DATE_PARAMETER = re.compile(r"[?&][\w-]*(?:date|day|month|week)=(\d{4})-?(?:0[1-9]|1[0-2])(?:-?[0-3]\d)?(?:$|&)")
-_PAGE_NUMBER = re.compile(r"(?:[?&](?:paged|pagenum|pageno|page_?number|page|seite)=|/page/)(\d+)(?:$|[&/?])")
+_PAGE_NUMBER = re.compile(r"[?&](?:paged|pagenum|pageno|page_?number|page|seite)=(\d+)(?:$|&)")
+# Elsewhere, the number after /page/ is often an id.
+_PAGE_IN_LISTING = re.compile(r"/(?:blog|news|archives?|list|search|(?:category|tag|author)/[^/]+)/page/(\d+)/?$")
 _OFFSET = re.compile(r"[?&](?:offset|limitstart|skip)=(\d+)(?:$|&)")
 _ARRANGEMENT = re.compile(r"sort\w*|\w*_(?:sort|order)|order(?:_?by)?|dir|direction|per_?page|page_?size|limit|layout")
 _FILTER = re.compile(
@@ -93,7 +95,8 @@ def _repeats(path: str) -> bool:
 def _counter_reason(target: str) -> str | None:
     if _is_far_calendar(target):
         return "calendar far from today"
-    if (page := _PAGE_NUMBER.search(target)) and int(page[1]) > _MAX_PAGE_NUMBER:
+    page = _PAGE_NUMBER.search(target) or _PAGE_IN_LISTING.search(target)
+    if page and int(page[1]) > _MAX_PAGE_NUMBER:
         return "endless pagination"
     if (offset := _OFFSET.search(target)) and _MAX_OFFSET < int(offset[1]) < 10**9:  # Higher ones are times.
         return "endless pagination"
@@ -117,11 +120,11 @@ def _is_far_calendar(target: str) -> bool:
 
 def _query_reason(query: str) -> str | None:
     pairs = query.split("&")
-    if len(pairs) > _MAX_PARAMETERS:
-        return "too many parameters"
-    if len(pairs) - len(set(pairs)) >= 2 or "amp;amp;" in query or "%252525" in query:
+    if len(pairs) - len(set(pairs)) >= 2 or "amp;amp;amp;" in query or "%252525" in query:
         return "repeating parameters"
     names = [name for name, _, value in (pair.partition("=") for pair in pairs) if value]
+    if len(names) > _MAX_PARAMETERS:
+        return "too many parameters"
     arrangements = sum(_ARRANGEMENT.fullmatch(name) is not None for name in names)
     filters = sum(_FILTER.fullmatch(name) is not None for name in names)
     if filters >= 3 or (filters and filters + arrangements >= 3) or _DIRECTORY_SORT.fullmatch(query):

@@ -3,7 +3,7 @@
 import re
 from html import unescape
 
-from focused.documents._addresses import normalise
+from focused.documents._addresses import normalise, origin_of
 
 _HOST = r"(?:https?:)?//(?:web|wayback)\.archive\.org"
 _CAPTURE = r"/web/\d{1,14}(?:[a-z]{2}_)?/"
@@ -15,6 +15,9 @@ _INSERTS = (
 )
 _MARKS = ("End Wayback Rewrite JS Include", "<!-- BEGIN WAYBACK TOOLBAR INSERT", "__wm.wombat(")
 _MARK_CHARACTERS = 200_000
+_LIVE = re.compile(r"https?://(?!(?:localhost|127(?:\.\d+){3}|\[::1\])(?:[:/]|$))")
+_TITLE = re.compile(r"<title>([^<]{1,500})", re.I)
+_TEXT_LINK = re.compile(r"""<a\s[^<>]{0,500}?href=["']([^"'<>]{1,2000})["'][^<>]{0,500}>([^<]{10,300})</a>""", re.I)
 _STATED_ORIGINAL = re.compile(
     r"""__wm\.wombat\(\s*"([^"]+)"|id="wmtbURL"[^<>]{0,200}?value="([^"]+)"|wbCurrentUrl = "([^"]+)\""""
 )
@@ -37,7 +40,7 @@ def restore(url: str, html: str) -> tuple[str, str]:
     if original is None and not _is_capture(html):
         return url, html
     # A live page that carries the marks, as a restored site does, must not pass for another site's page.
-    saved = not url.startswith(("http://", "https://"))
+    saved = _LIVE.match(url) is None
     if original is None and saved and (stated := _STATED_ORIGINAL.search(html)):
         original = normalise(unescape(stated[stated.lastindex or 0]).replace("\\/", "/"))
     for opening, closing in _INSERTS:
@@ -45,11 +48,24 @@ def restore(url: str, html: str) -> tuple[str, str]:
             html = html[:start] + html[end + len(closing) :]
     html = _REWRITTEN.sub("", html)
     if original is None and saved:
-        addresses = (_ADDRESS_ATTRIBUTE.search(tag) for tag in _OWN_ADDRESS.findall(html))
-        original = next(filter(None, (normalise(unescape(found[1])) for found in addresses if found)), None)
+        original = _own_address(html)
     return original or url, html
 
 
 def _is_capture(html: str) -> bool:
     start = html[:_MARK_CHARACTERS]
     return ("Wayback" in start or "WAYBACK" in start) and any(mark in start for mark in _MARKS)
+
+
+def _own_address(html: str) -> str | None:
+    """The canonical address, or else where the page's headline links to."""
+    for tag in _OWN_ADDRESS.findall(html):
+        if (found := _ADDRESS_ATTRIBUTE.search(tag)) and (address := normalise(unescape(found[1]))):
+            return address
+    title = found[1].strip() if (found := _TITLE.search(html)) else ""
+    permalinks = (
+        normalise(unescape(href))
+        for href, words in _TEXT_LINK.findall(html)
+        if words.strip() and title.startswith(words.strip())
+    )
+    return next((address for address in permalinks if address and address != origin_of(address) + "/"), None)
