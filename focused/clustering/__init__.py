@@ -1,0 +1,23 @@
+"""Sorting pages into clusters, and finding replicas."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from focused.clustering._options import ClusterOptions, ClusterPage
+from focused.clustering._replicas import is_replica, replica_keys
+
+if TYPE_CHECKING:
+    from focused.clustering._estimator import PotentialClustering
+    from focused.clustering._pages import cluster_pages
+
+__all__ = ["ClusterOptions", "ClusterPage", "PotentialClustering", "cluster_pages", "is_replica", "replica_keys"]
+
+# Imported on first use: a running crawl needs neither SciPy nor scikit-learn from here.
+_LAZY = {"PotentialClustering": "_estimator", "cluster_pages": "_pages"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,0 +1,87 @@
+"""A stream of pages, boiled down to what clustering needs of them."""
+
+import heapq
+import zlib
+from array import array
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+from scipy import sparse
+
+from focused.clustering._options import ClusterOptions, ClusterPage
+from focused.clustering._vectors import DICTIONARY_SIZE, Vectors, vector_size
+from focused.text import Analyzer
+
+# Labels are spelt from the pages' openings. Those of a large collection are kept shorter: it has more to ask.
+_LONG_OPENINGS, _LONG_OPENING, _SHORT_OPENING = 2000, 10_000, 1500
+
+
+class Collection:
+    """The pages, ordered by address and the terms by alphabet, so that the order of arrival changes nothing."""
+
+    def __init__(self, pages: Iterable[ClusterPage], options: ClusterOptions, analyzer: Analyzer) -> None:
+        self._options, self._analyzer = options, analyzer
+        self._dictionaries: dict[str, frozenset[str]] = {}
+        rows: dict[tuple[str, str, str], int] = {}
+        columns: dict[str, int] = {}
+        indices, data, starts = array("i"), array("f"), array("q", [0])
+        titles, openings = [], []
+        for page in pages:
+            key = (page.topic or "", page.language or "und", page.url)
+            if key in rows:
+                continue
+            rows[key] = len(rows)
+            text = f"{page.title}\n{page.text}"
+            vector = self._vector(analyzer.counts(text, key[1]) if page.counts is None else page.counts, key[1])
+            indices.extend([columns.setdefault(term, len(columns)) for term in vector])
+            data.extend(vector.values())
+            starts.append(len(indices))
+            titles.append(page.title[:200])
+            openings.append(zlib.compress(text[:_LONG_OPENING].encode(errors="replace"), 1))
+            if len(openings) > _LONG_OPENINGS:
+                for row in range(len(openings)) if len(openings) == _LONG_OPENINGS + 1 else [-1]:
+                    openings[row] = zlib.compress(zlib.decompress(openings[row])[:_SHORT_OPENING], 1)
+
+        self.terms = sorted(columns)
+        alphabetical = np.empty(len(columns), np.int32)
+        alphabetical[[columns[term] for term in self.terms]] = np.arange(len(columns))
+        keys = sorted(rows)
+        order = [rows[key] for key in keys]
+        matrix = (np.asarray(data), alphabetical[np.asarray(indices)], np.asarray(starts, np.int32))
+        self.counts: Vectors = sparse.csr_array(matrix, shape=(len(rows), max(1, len(columns))))[order]
+        self.counts.sort_indices()
+        self.urls = [url for _, _, url in keys]
+        self.titles = [titles[row] for row in order]
+        self._openings = [openings[row] for row in order]
+        self.groups: dict[tuple[str, str], range] = {}
+        """The rows of each topic and language."""
+        for row, (topic, language, _) in enumerate(keys):
+            self.groups[topic, language] = range(self.groups.get((topic, language), [row])[0], row + 1)
+
+    def spellings(self, row: int, language: str) -> dict[str, str]:
+        text = zlib.decompress(self._openings[row]).decode(errors="ignore")
+        # The last word may have been cut.
+        cut = len(text) > _SHORT_OPENING // 4
+        return self._analyzer.spellings(text.rpartition(" ")[0] or text if cut else text, language)
+
+    def _vector(self, counts: Mapping[str, float], language: str) -> dict[str, float]:
+        options = self._options
+        if isinstance(options.dictionary, tuple):
+            counts = {term: counts[term] for term in self._dictionary(options.dictionary, language) if term in counts}
+        if not counts:
+            return {}
+        values = np.fromiter(counts.values(), np.float64, len(counts))
+        size = DICTIONARY_SIZE if options.dictionary is True else vector_size(values, options.terms_per_page)
+        least = float(np.partition(values, -size)[-size]) if size < len(values) else 0.0
+        vector = {term: count for term, count in counts.items() if count > least}
+        if least > 0:
+            # Of equally frequent terms, the longer say more.
+            ties = [(-len(term), term) for term, count in counts.items() if count == least]
+            vector |= {term: least for _, term in heapq.nsmallest(size - len(vector), ties)}
+        return vector
+
+    def _dictionary(self, words: tuple[str, ...], language: str) -> frozenset[str]:
+        if language not in self._dictionaries:
+            terms = (term for word in words for term in self._analyzer.terms(word, language))
+            self._dictionaries[language] = frozenset(terms)
+        return self._dictionaries[language]

@@ -1,0 +1,74 @@
+"""Pages as vectors: the rows of a sparse matrix with a column for each term."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Vectors: TypeAlias = Any  # scipy.sparse.csr_array, which has no annotations
+Floats = NDArray[np.floating[Any]]
+Indices = NDArray[np.intp]
+
+_AUTO_SMALLEST, _AUTO_LARGEST = 20, 200
+DICTIONARY_SIZE = 200
+
+
+def vector_size(counts: Floats, size: int | Literal["auto"]) -> int:
+    """T for a page. "auto" takes the terms that stand out: a quarter of a standard deviation above the mean count."""
+    if size != "auto":
+        return size
+    standing_out = int((counts > counts.mean() + counts.std() / 4).sum()) if len(counts) else 0
+    return min(max(standing_out, _AUTO_SMALLEST), _AUTO_LARGEST)
+
+
+def most_frequent(counts: Floats, size: int | Literal["auto"]) -> Indices:
+    """The places of the highest counts; of equal ones, the first."""
+    return np.argsort(-counts, kind="stable")[: vector_size(counts, size)]
+
+
+def truncated(counts: Vectors, size: int | Literal["auto"]) -> Vectors:
+    """Each page's `size` most frequent terms."""
+    vectors = sparse.csr_array(counts, dtype=np.float64, copy=True)
+    vectors.sum_duplicates()
+    vectors.eliminate_zeros()
+    kept = np.zeros(vectors.nnz, bool)
+    for start, end in zip(vectors.indptr[:-1], vectors.indptr[1:], strict=True):
+        kept[start + most_frequent(vectors.data[start:end], size)] = True
+    vectors.data *= kept
+    vectors.eliminate_zeros()
+    return vectors
+
+
+def page_counts(vectors: Vectors) -> Indices:
+    """How many pages hold each term."""
+    return np.bincount(vectors.indices, minlength=vectors.shape[1])
+
+
+def rarity(vectors: Vectors) -> Floats:
+    """Each term's inverse document frequency. It stays above 0 for a term that every page holds."""
+    weights: Floats = np.log((vectors.shape[0] + 1) / np.maximum(page_counts(vectors), 1))
+    return weights
+
+
+def scaled(vectors: Vectors, weights: Floats | None = None) -> Vectors:
+    """The vectors, with their terms weighted, scaled to sum 1."""
+    data = vectors.data.astype(np.float64) if weights is None else vectors.data * weights[vectors.indices]
+    result = sparse.csr_array((data, vectors.indices, vectors.indptr), shape=vectors.shape)
+    result.data /= np.repeat(result.sum(axis=1), np.diff(result.indptr))
+    return result
+
+
+def restricted_to_dictionary(counts: Vectors, rarities: Floats) -> Vectors:
+    """The counts of only the terms with the highest frequency × rarity in these pages."""
+    chosen = np.zeros(counts.shape[1], bool)
+    chosen[most_frequent(counts.sum(axis=0) * rarities, DICTIONARY_SIZE)] = True
+    result = counts.copy()
+    result.data *= chosen[result.indices]
+    result.eliminate_zeros()
+    return result
+
+
+def membership(labels: Indices) -> Vectors:
+    """A row for each page, with a 1 in its cluster's column."""
+    return sparse.csr_array((np.ones(len(labels)), labels, np.arange(len(labels) + 1)))
