@@ -6,9 +6,14 @@ import zlib
 from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple, Self
+from urllib.parse import unquote
+
+from focused.documents import Document
+from focused.text import Analyzer
 
 OUTLIER = "outlier"
 THRESHOLD = 0.5
+_MOST_LABEL_TERMS = 30
 
 
 class Verdict(NamedTuple):
@@ -51,3 +56,17 @@ class Sample:
         numbers = struct.unpack_from(f"<{counts_size // 4}I", data, counts_at)
         counts = Counter(dict(zip(data[terms_at:].decode().split("\n"), numbers, strict=False)))
         return cls(counts, language, tuple(title), tuple(address), published, text, data[embedding_at:terms_at])
+
+
+def make_sample(document: Document, analyzer: Analyzer) -> Sample:
+    language = document.language
+    scheme, _, rest = document.url.partition("://")
+    # A saved file's path says where it was put, as in "positive/", and not what it is.
+    path = unquote(rest.partition("/")[2]) if scheme in ("http", "https") else ""
+    return Sample(
+        analyzer.counts(f"{document.title}\n{document.text}", language),
+        language,
+        tuple(analyzer.terms(document.title, language)[:_MOST_LABEL_TERMS]),
+        tuple(analyzer.terms(path, language)[:_MOST_LABEL_TERMS]),
+        document.published,
+    )

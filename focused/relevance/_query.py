@@ -1,0 +1,111 @@
+"""What a topic says of itself, as terms of one language."""
+
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import date
+
+from focused.relevance._sample import Sample
+from focused.relevance._vectors import term_idf
+from focused.text import Analyzer
+from focused.topics import Topic
+
+_PHRASE_WORD_WEIGHT = 0.3
+_DICTIONARY_WEIGHT = 0.7
+# No page holds all of a long list, so keywords beyond this many dilute the cosine less.
+_USUAL_KEYWORDS = 10
+# Unwanted terms halve a score when they weigh this share of the keywords.
+_UNWANTED_SHARE = 0.25
+# What is left of a score when the page is about another place or time.
+_OTHER_EVENT = 0.3
+_GRACE_DAYS_BEFORE = 2
+_GRACE_DAYS_AFTER = 7
+
+
+def all_keywords(topic: Topic) -> list[str]:
+    return [*topic.keywords, *(word for words in topic.keywords_by_language.values() for word in words)]
+
+
+def protected_words(topics: Iterable[Topic]) -> list[str]:
+    """What an analyzer must leave whole for these topics."""
+    return sorted({word for topic in topics for word in (*all_keywords(topic), *topic.unwanted, *topic.places)})
+
+
+class Query:
+    """`grown` is the dictionary that the topic's examples in this language give, by term."""
+
+    def __init__(self, topic: Topic, analyzer: Analyzer, language: str, grown: Mapping[str, float]) -> None:
+        def terms_of(words: Iterable[str]) -> list[str]:
+            return [term for term in dict.fromkeys(analyzer.keyword_term(word, language) for word in words) if term]
+
+        self._topic = topic
+        own = topic.keywords_by_language.get(language)
+        self.keywords = terms_of([*topic.keywords, *own] if own else all_keywords(topic))
+        self.unwanted = terms_of(topic.unwanted)
+        self.places = terms_of(topic.places)
+
+        shares = {part: _PHRASE_WORD_WEIGHT for term in self.keywords for part in term.split()}
+        shares.update(dict.fromkeys(self.keywords, 1.0))
+        listed = {term: weight for word, weight in topic.dictionary.items() for term in analyzer.terms(word, language)}
+        further = {term: weight for term, weight in {**grown, **listed}.items() if weight > 0}
+        self.dictionary = {term: 0.5 * weight / max(further.values()) for term, weight in further.items()} | shares
+        """How surely each term marks the topic, up to 1 for a keyword."""
+        for term in self.unwanted:
+            self.dictionary.pop(term, None)
+        self.idf = dict(zip(self.dictionary, term_idf(analyzer, list(self.dictionary), language).tolist(), strict=True))
+
+        weights = Counter[str]()
+        length = _length({term: self.idf.get(term, 0.0) for term in self.keywords})
+        weights.update({term: share * self.idf.get(term, 0.0) / length for term, share in shares.items()})
+        scale = (_DICTIONARY_WEIGHT if shares else 1.0) / (math.hypot(*further.values()) or 1.0)
+        weights.update({term: weight * scale for term, weight in further.items() if term in self.dictionary})
+        length = math.hypot(1, _DICTIONARY_WEIGHT) if shares and further else 1.0
+        self.weights = {term: weight / length for term, weight in weights.items()}
+
+    def cosine(self, page: Mapping[str, float]) -> float:
+        return sum(weight * page[term] for term, weight in self.weights.items() if term in page)
+
+    def dictionary_sum(self, sample: Sample) -> float:
+        """The sum of TF × IDF over the dictionary, TF being a term's share of the page."""
+        counts = sample.counts
+        found = sum(counts[term] * share * self.idf[term] for term, share in self.dictionary.items() if term in counts)
+        return found / (counts.total() + 20)
+
+    def allowance(self, sample: Sample, page: Mapping[str, float]) -> float:
+        """The share of its score that a page keeps, given the unwanted terms, the places and the dates."""
+        share = self._in_window(sample.published)
+        if self.places:
+            share *= self._in_place(sample.counts)
+        if against := sum(page.get(term, 0.0) for term in self.unwanted):
+            wanted = max(sum(page.get(term, 0.0) for term in self.keywords), 0.2)
+            share /= 1 + (against / (_UNWANTED_SHARE * wanted)) ** 2
+        return share
+
+    def _in_place(self, counts: Counter[str]) -> float:
+        # A name also counts at the start of a longer word, as in "Haitian" and "Nepalese".
+        starts = tuple(place for place in self.places if len(place) > 3)
+        mentions = sum(count for term, count in counts.items() if term.startswith(starts))
+        mentions += sum(counts[place] for place in self.places if len(place) <= 3)
+        # One mention in a long report on the subject is likely a comparison.
+        expected = 0.5 + 0.1 * sum(counts[term] for term in self.keywords)
+        return 1 - (1 - _OTHER_EVENT) * math.exp(-mentions / expected)
+
+    def _in_window(self, published: str | None) -> float:
+        try:
+            day = date.fromisoformat((published or "")[:10])
+        except ValueError:
+            return 1.0
+        early = (self._topic.since - day).days / _GRACE_DAYS_BEFORE if self._topic.since else 0.0
+        late = (day - self._topic.until).days / _GRACE_DAYS_AFTER if self._topic.until else 0.0
+        return _OTHER_EVENT + (1 - _OTHER_EVENT) * math.exp(-max(early, late, 0.0))
+
+
+def _length(weights: Mapping[str, float]) -> float:
+    """The length of the keywords' vector. A page is in one script, so a list in two counts as its longer half."""
+    by_script: dict[str, list[float]] = {}
+    for term, weight in weights.items():
+        script = unicodedata.name(term[0], "").partition(" ")[0] if not term[0].isascii() else "LATIN"
+        by_script.setdefault(script, []).append(weight)
+    lengths = (math.hypot(*part) * min(1.0, _USUAL_KEYWORDS / len(part)) ** 0.25 for part in by_script.values())
+    return max(lengths, default=0.0) or 1.0

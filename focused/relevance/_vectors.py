@@ -1,0 +1,79 @@
+"""A page as TF-IDF weights, with IDF from the language at large: a young crawl's own would punish the topic."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from focused.relevance._sample import Sample
+from focused.text import Analyzer
+
+Floats = NDArray[np.float64]
+
+_KEPT_TERMS = 150
+_TF_POWER = 0.65
+# A page says what it is about at its start: its first terms count double, and the bonus fades over this many.
+_OPENING_TERMS = 60
+# A page of a few words counts as if it had some more, so that one keyword doesn't make it the best of all.
+_PADDING = 12.0
+
+
+class Vector(NamedTuple):
+    """A page's heaviest terms. The weights have length 1."""
+
+    terms: tuple[str, ...]
+    weights: NDArray[np.float32]
+
+    def dot(self, other: Mapping[str, float]) -> float:
+        weight = other.get
+        return float(np.dot([weight(term, 0.0) for term in self.terms], self.weights))
+
+
+def term_idf(analyzer: Analyzer, terms: Sequence[str], language: str) -> Floats:
+    return np.sqrt(analyzer.rarities(terms, language))
+
+
+def weigh(sample: Sample, analyzer: Analyzer) -> tuple[Vector, dict[str, float]]:
+    """The page's vector, and the weights of all its terms for a cosine with keywords."""
+    terms = list(sample.counts)
+    weights = np.fromiter(sample.counts.values(), np.float64, len(terms)) ** _TF_POWER
+    weights *= term_idf(analyzer, terms, sample.language)
+    weights *= 1 + np.exp(np.arange(len(terms)) / -_OPENING_TERMS)
+    heaviest = np.argpartition(weights, -_KEPT_TERMS)[-_KEPT_TERMS:] if len(terms) > _KEPT_TERMS else range(len(terms))
+    top = weights[heaviest]
+    length = float(np.linalg.norm(top)) or 1.0
+    vector = Vector(tuple([terms[index] for index in np.asarray(heaviest).tolist()]), (top / length).astype(np.float32))
+    return vector, dict(zip(terms, (weights / np.hypot(length, _PADDING)).tolist(), strict=True))
+
+
+class Matrix:
+    """Vectors as the rows of a sparse matrix. SciPy would do, but a crawl with keywords alone need not load it."""
+
+    def __init__(self, vectors: Sequence[Vector]) -> None:
+        columns: dict[str, int] = {}
+        column = columns.setdefault
+        self._columns = np.array([column(term, len(columns)) for row in vectors for term in row.terms], np.intp)
+        self._rows = np.repeat(np.arange(len(vectors)), [len(row.terms) for row in vectors])
+        self._values = np.concatenate([row.weights for row in vectors], dtype=np.float64)
+        self._height = len(vectors)
+        self.terms = list(columns)
+
+    def sum_rows(self, row_weights: Floats) -> Floats:
+        sums = np.bincount(self._columns, self._values * row_weights[self._rows], len(self.terms))
+        return np.asarray(sums, np.float64)
+
+    def dot(self, term_weights: Floats) -> Floats:
+        dots = np.bincount(self._rows, self._values * term_weights[self._columns], self._height)
+        return np.asarray(dots, np.float64)
+
+    def named(self, term_weights: Floats, most: int) -> dict[str, float]:
+        """The `most` entries farthest from 0, by term, the farthest first."""
+        sizes = np.abs(term_weights)
+        order = np.flatnonzero(sizes > 1e-9)
+        order = order[np.argsort(-sizes[order], kind="stable")[:most]]
+        return dict(zip([self.terms[index] for index in order.tolist()], term_weights[order].tolist(), strict=True))
+
+
+def logistic(logits: Floats | float) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(logits) / 2), np.float64)
