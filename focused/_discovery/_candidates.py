@@ -1,0 +1,125 @@
+"""Search results merged, judged and spread over sites."""
+
+import ipaddress
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Protocol
+from urllib.parse import unquote
+
+from focused._discovery._queries import Query
+from focused._discovery._service import Result
+from focused._terminal import printable
+from focused.documents import address_key, host_of, is_media, normalise
+from focused.topics import Topic
+
+_MOST_PER_PAGE = 100
+# Each seed taken from a site makes its next one count this much less.
+_SAME_SITE = 0.7
+# A result that matches less than this share of its topic's best is left out, however few there are.
+_WEAKEST = 0.4
+
+
+class Matcher(Protocol):
+    def match(self, text: str, language: str) -> float: ...
+
+
+@dataclass(frozen=True)
+class Candidate:
+    url: str
+    title: str
+    score: float
+    """From 0 to 1."""
+    topic: str
+
+
+@dataclass
+class _Evidence:
+    url: str
+    title: str
+    topic: str
+    match: float = 0.0
+    votes: float = 0.0
+
+    @property
+    def score(self) -> float:
+        return 0.8 * self.match + 0.2 * self.votes / (1 + self.votes)
+
+
+class Pool:
+    def __init__(self, topics: Sequence[Topic], judge: Matcher) -> None:
+        self._judge = judge
+        self._keywords = {
+            topic.name: [word.casefold() for word in chain(topic.keywords, *topic.keywords_by_language.values())]
+            for topic in topics
+        }
+        self._found: dict[str, _Evidence] = {}
+
+    def add(self, results: Sequence[Result], query: Query, first_rank: int, allow_private: bool) -> None:
+        for rank, result in enumerate(results[:_MOST_PER_PAGE], first_rank):
+            url = normalise(result.url)
+            # The crawler trusts a seed's host, so a public service must not be able to name a private one.
+            if url is None or is_media(url) or (is_private(url) and not allow_private):
+                continue
+            unseen = _Evidence(url, result.title[:200], self._topic_of(result, query))
+            evidence = self._found.setdefault(address_key(url), unseen)
+            evidence.match = max(evidence.match, self._match(url, result, query.language or "en"))
+            evidence.votes += 5 / (5 + rank)
+
+    def matching(self, topic: str) -> int:
+        return sum(evidence.match > 0 for evidence in self._good(topic))
+
+    def choose(self, count: int) -> list[Candidate]:
+        """Topics take turns, and each takes its best result, allowing for the sites that have been taken."""
+        waiting = [good for topic in self._keywords if (good := self._good(topic))]
+        taken: Counter[str] = Counter()
+        chosen: list[Candidate] = []
+        while waiting and len(chosen) < count:
+            good = waiting.pop(0)
+            best = max(good, key=lambda evidence: evidence.score * _SAME_SITE ** taken[_site(evidence.url)])
+            good.remove(best)
+            taken[_site(best.url)] += 1
+            chosen.append(Candidate(best.url, best.title, round(best.score, 3), best.topic))
+            waiting += [good] if good else []
+        return chosen
+
+    def _good(self, topic: str) -> list[_Evidence]:
+        found = [evidence for evidence in self._found.values() if evidence.topic == topic]
+        best = max((evidence.match for evidence in found), default=0.0)
+        return [evidence for evidence in found if evidence.match >= _WEAKEST * best]
+
+    def _topic_of(self, result: Result, query: Query) -> str:
+        """The judge matches all topics at once, and one topic's query may find another's page."""
+        text = f"{result.title} {result.snippet}".casefold()
+        shown = {topic: sum(word in text for word in words) for topic, words in self._keywords.items()}
+        return max(shown, key=lambda topic: (shown[topic], topic == query.topic))
+
+    def _match(self, url: str, result: Result, language: str) -> float:
+        # Every snippet quotes the query, so the title and the address get a say of their own.
+        name = result.title + " " + re.sub(r"[\W_]+", " ", unquote(url.partition("://")[2]))
+        whole = self._judge.match(f"{name} {result.snippet[:600]}", language)
+        return whole and 0.7 * whole + 0.3 * self._judge.match(name, language)
+
+
+def is_private(url: str) -> bool:
+    """From the address alone: no name is resolved."""
+    host = host_of(url).rstrip(".")
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".localhost", ".local", ".internal", ".lan"))
+
+
+def seed_file(candidates: Iterable[Candidate]) -> str:
+    """The text of a seed file, for a user to edit."""
+    lines = ["# Seeds from search results, which were not fetched. Delete or add addresses, one on each line."]
+    for candidate in candidates:
+        remark = " ".join(f"{candidate.topic}, {candidate.score:.2f}: {candidate.title}".split())
+        lines += ["", f"# {printable(remark)}", candidate.url]
+    return "\n".join(lines) + "\n"
+
+
+def _site(url: str) -> str:
+    return host_of(url).removeprefix("www.")
