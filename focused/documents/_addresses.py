@@ -26,7 +26,7 @@ _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid)=[^/;]*|/\((?:[a
 _PLAIN_PATH = re.compile(r"(?:/(?!\.|%2[eE])[\w\-.~%,:+=@!$&*]+)+/?", re.A)
 _USABLE_HOST = re.compile(r"(?:(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?|\[[0-9a-f:]+\])(?::[1-9]\d*)?")
 # Browsers send these bare, but strict servers refuse them and Scrapy escapes them.
-_UNSAFE = re.compile(r"[\\^`{}]")
+_UNSAFE = re.compile(r"[\\^`{}\[\]|]")
 _ESCAPE_OR_RESERVED = re.compile(r"%[0-9a-fA-F]{2}|[^\w\-.~/=&+;]", re.A)
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _WHITESPACE = "".join(map(chr, range(0x21)))

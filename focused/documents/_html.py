@@ -23,9 +23,11 @@ _LONGEST_ANCHOR = 300
 _LONGEST_ITEM = 1000
 _LONGEST_SHELL_TEXT = 200
 _ASKS_FOR_SCRIPTS = re.compile(r"javascript|loading", re.I)
+# XHTML allows <script/>, which an HTML parser takes for the start of a script that never ends.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*)?/>")
 _OPTION = re.compile("<option", re.I)
 
-# Resiliparse takes time in the square of the depth, and of the length of a drop-down list.
+_MOST_CHARACTERS_READ = 50_000_000
 _DEEPEST_EXTRACTED = 150
 _MOST_OPTIONS_EXTRACTED = 3000
 _ARTICLE_CHARACTERS = 1000
@@ -44,6 +46,8 @@ class Page(NamedTuple):
 
 def open_page(url: str, html: str, encoding: str) -> Page:
     url, html = restore(url, html)
+    if html.startswith("<?xml"):
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     check_markup(html)
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
     metadata = Metadata(tree)
@@ -87,11 +91,7 @@ def read_html(page: Page) -> Document:
 
 def _main_text(html: str, layout: Layout) -> str:
     content = layout.content_text() or layout.whole_text()
-    if (
-        not layout.named_blocks
-        or layout.depth > _DEEPEST_EXTRACTED
-        or len(_OPTION.findall(html)) > _MOST_OPTIONS_EXTRACTED
-    ):
+    if not layout.named_blocks or not _is_quick_to_extract(html, layout):
         return content
     extracted = extract_plain_text(
         html, main_content=True, list_bullets=False, alt_texts=False, comments=False, post_meta=False
@@ -100,6 +100,15 @@ def _main_text(html: str, layout: Layout) -> str:
     # Extraction looks for an article, and leaves little of a page of lists and headings.
     enough = 0.1 if len(main) >= _ARTICLE_CHARACTERS else 0.3
     return main if len(main) >= enough * len(content) else content
+
+
+def _is_quick_to_extract(html: str, layout: Layout) -> bool:
+    """Resiliparse reads an element's text once for each ancestor, and a drop-down list once for each option."""
+    return (
+        layout.depth <= _DEEPEST_EXTRACTED
+        and layout.depth * len(layout.text) <= _MOST_CHARACTERS_READ
+        and len(_OPTION.findall(html)) <= _MOST_OPTIONS_EXTRACTED
+    )
 
 
 def _is_empty_shell(page: Page, layout: Layout, links: list[Link]) -> bool:

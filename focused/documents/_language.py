@@ -34,9 +34,8 @@ _SCRIPTS = {
     "ARABIC": "ar fa ur ps sd ug", "CYRILLIC": "ru uk bg sr mk be kk ky mn tg tt ba",
 }  # fmt: skip
 _OTHER_SCRIPTS = frozenset(" ".join(_SCRIPTS.values()).split())
-_LATIN = (
-    "en af az ca cs cy da de eo es et eu fi fr ga gl hr hu id is it la lt lv mt nl no pl pt ro sk sl sq sv sw tl tr vi"
-).split()  # noqa: SIM905
+# English first: it wins a tie.
+_LATIN = ["en", *sorted(FUNCTION_WORDS.keys() - _OTHER_SCRIPTS - {"en"})]
 _WIDESPREAD = frozenset({"en", "de", "es", "fr", "it", "nl", "pl", "pt", "ru", "ar", "hi", "he", "bn"})
 _SPECIAL = frozenset("".join(SPECIAL_LETTERS.values()))
 _DENSE_SCRIPTS = frozenset({"CJK", "HIRAGANA", "KATAKANA", "HANGUL"})

@@ -24,6 +24,15 @@ MAX_LINKS = 25_000
 MAX_SITEMAP_ENTRIES = 100_000
 """Twice what the sitemap protocol allows, as real sitemaps overshoot."""
 
+MAX_SITEMAP_ELEMENTS = 1_500_000
+"""An entry may list its translations and images."""
+
+MAX_XML_NESTING = 200
+"""Just under libxml2's own limit, past which it stops without a word."""
+
+MAX_XML_REFERENCES = 2_000_000
+"""Ampersands in a feed or a sitemap."""
+
 MAX_PDF_PAGES = 2000
 
 MAX_TEXT_CHARACTERS = 10_000_000

@@ -14,7 +14,7 @@ _RAW_TEXT = ("script", "style", "textarea", "title", "xmp", "iframe", "noembed",
 _SPACE = r"\t\n\f\r "
 _TOKEN = re.compile(
     r"<(?:!(?=--).*?(?:--!?>|\Z)"
-    rf"|(?i:({'|'.join(_RAW_TEXT)}))(?=[{_SPACE}>])([^>]*+)(?<!/)(?:[^<]++|<(?!/(?i:\1)))*+"
+    rf"|(?i:({'|'.join(_RAW_TEXT)}))(?=[{_SPACE}>])([^>]*+)(?<!/)((?:[^<]++|<(?!/(?i:\1)))*+)"
     rf"""|(/?[a-zA-Z][^{_SPACE}/>]*+)((?:[^>=]++|=[{_SPACE}]*+(?:"[^"]*+"|'[^']*+')?)*+))""",
     re.S,
 )
@@ -26,7 +26,8 @@ def _names(names: str) -> frozenset[str]:
 
 
 _VOID = _names(
-    "area base basefont bgsound br col embed frame head hr image img input keygen link meta param source spacer track wbr"
+    "area base basefont bgsound br col embed frame head hr image img input keygen link "
+    "meta param source spacer track wbr"
 )
 _FORMATTING = _names("a b big code em font i nobr s small strike strong tt u")
 _CELLS = _names("td th caption")
@@ -36,8 +37,8 @@ _BLOCKS = (
     _SCOPES
     | _TABLE_PARTS
     | _names(
-        "address article aside blockquote button center dd details dir div dl dt fieldset figcaption figure footer form "
-        "h1 h2 h3 h4 h5 h6 header li main menu nav noscript ol p pre section select summary ul"
+        "address article aside blockquote button center dd details dir div dl dt fieldset figcaption figure "
+        "footer form h1 h2 h3 h4 h5 h6 header li main menu nav noscript ol p pre section select summary ul"
     )
 )
 _HEADINGS = _names("h1 h2 h3 h4 h5 h6")
@@ -65,12 +66,13 @@ _MAX_SEARCH_STEPS = 20 * MAX_ELEMENTS
 
 def check_markup(html: str) -> None:
     """Raises Unreadable if the markup is past a limit."""
-    if len(html) > 2 * MAX_ELEMENTS and html.count("<") > 2 * MAX_ELEMENTS:
+    tags = html.count("<")
+    if tags > 2 * MAX_ELEMENTS:
         raise Unreadable("too many elements", "html")
     tokens = _TOKEN.findall(html)
     root_attributes = ""
     formatting_bytes = longest_link = 0
-    for _, raw_attributes, tag, attributes in set(tokens):
+    for _, raw_attributes, _, tag, attributes in set(tokens):
         name = tag.lower()
         if name in _ROOTS:
             # A second such tag adds its attributes to the first.
@@ -83,7 +85,7 @@ def check_markup(html: str) -> None:
             _check_attributes(attributes or raw_attributes)
     _check_attributes(root_attributes)
     # Most pages are too small to be slow however their tags nest.
-    if len(tokens) > _FEW_TAGS or (formatting_bytes + longest_link) * len(tokens) > _MAX_COPIED_BYTES:
+    if tags > _FEW_TAGS or (formatting_bytes + longest_link) * tags > _MAX_COPIED_BYTES:
         _check_nesting(tokens)
 
 
@@ -92,11 +94,16 @@ def _check_attributes(attributes: str) -> None:
         raise Unreadable("too many attributes", "html")
 
 
-def _check_nesting(tokens: list[tuple[str, str, str, str]]) -> None:
+def _check_nesting(tokens: list[tuple[str, str, str, str, str]]) -> None:
     stack = _OpenElements()
-    for _, _, tag, attributes in tokens:
+    unseen_tags = 0
+    for _, _, raw_text, tag, attributes in tokens:
         name = tag.lower()
-        if name.startswith("/"):
+        if raw_text and stack.in_drawing():
+            # There, a style or a title holds elements and not text.
+            if (unseen_tags := unseen_tags + raw_text.count("<")) > MAX_NESTING:
+                raise Unreadable("nested too deeply", "html")
+        elif name.startswith("/"):
             stack.pop(name[1:])
         elif name and name not in _VOID and name not in _ROOTS:
             stack.push(name, attributes)
@@ -115,16 +122,15 @@ class _OpenElements:
         self._copied_bytes = 0
         self._steps = 0
 
+    def in_drawing(self) -> bool:
+        return bool(self._open["svg"] or self._open["math"])
+
     def push(self, name: str, attributes: str) -> None:
         if name in _IMPLIED_ENDS:
             targets, barriers = _IMPLIED_ENDS[name]
             if len(targets) > 1 or self._open[name]:
                 self._close(targets, barriers)
-        elif (
-            attributes.endswith("/")
-            and (name == "svg" or self._open["svg"] or self._open["math"])
-            and name not in _BLOCKS
-        ):
+        elif attributes.endswith("/") and (name == "svg" or self.in_drawing()) and name not in _BLOCKS:
             return
         if self._unclosed_bytes:
             if name == "a":
@@ -142,6 +148,7 @@ class _OpenElements:
         elif name in _HEADINGS:
             self._close(_HEADINGS, _SCOPES)
         elif not self._open[name]:
+            self._search(len(self.names))
             self._forget(name)
         elif name in _TABLE_PARTS:
             self._close(frozenset({name}), frozenset({"table"}))
@@ -152,9 +159,7 @@ class _OpenElements:
         index = len(self.names) - 1
         while index >= 0 and self.names[index] not in targets and self.names[index] not in barriers:
             index -= 1
-        self._steps += len(self.names) - index
-        if self._steps > _MAX_SEARCH_STEPS:
-            raise Unreadable("nested too deeply", "html")
+        self._search(len(self.names) - index)
         if index < 0 or (target := self.names[index]) not in targets:
             return
         # A misnested formatting element ends alone, and the blocks in it stay open.
@@ -164,6 +169,11 @@ class _OpenElements:
             if name in _FORMATTING and name != target and target not in _TABLE_PARTS:
                 self._remember(name, attributes)
         del self.names[index:end], self._attributes[index:end]
+
+    def _search(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MAX_SEARCH_STEPS:
+            raise Unreadable("nested too deeply", "html")
 
     def _copy_unclosed(self) -> None:
         self._copied_bytes += self._unclosed_bytes

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 _FEWEST_TEMPLATE_NAMES = 10
 # Trafilatura's time grows faster than the page, so the fast text stands for a page past these.
+_MOST_CHARACTERS = 5_000_000
 _MOST_TAGS = 30_000
 _TOO_DEEP = "body" + " > *" * 150
 _SHORTEST_ARTICLE = 300
@@ -75,7 +76,8 @@ def _has_template(body: bytes) -> bool:
 
 
 def _extractable(page: Page) -> LexborNode | None:
-    return page.tree.body if page.html.count("<") <= _MOST_TAGS and page.tree.css_first(_TOO_DEEP) is None else None
+    small = len(page.html) <= _MOST_CHARACTERS and page.html.count("<") <= _MOST_TAGS
+    return page.tree.body if small and page.tree.css_first(_TOO_DEEP) is None else None
 
 
 def _extract(page: Page, **options: Any) -> str:

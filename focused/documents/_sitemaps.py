@@ -4,13 +4,11 @@ import re
 
 from focused.documents._addresses import normalise
 from focused.documents._dates import iso_moment
-from focused.documents._limits import MAX_SITEMAP_ENTRIES
+from focused.documents._limits import MAX_SITEMAP_ELEMENTS, MAX_SITEMAP_ENTRIES
 from focused.documents._model import Document, Link, Unreadable, positioned
 from focused.documents._strings import one_line
 from focused.documents._xml import elements
 
-# An entry may list its translations and images.
-_MAX_ELEMENTS = 15 * MAX_SITEMAP_ENTRIES
 _FIELDS = frozenset({"loc", "lastmod", "title", "keywords", "caption", "description", "publication_date"})
 _ADDRESS_LIST = re.compile(r"(?:\s*+https?://\S++[ \t]*+(?:[\r\n]|\Z))++\s*+", re.I)
 
@@ -20,7 +18,7 @@ def read_sitemap(url: str, xml: str) -> Document:
     fields: dict[str, str] = {}
     entries = 0
     complete = False
-    for name, element, depth in elements(xml, "sitemap", _MAX_ELEMENTS):
+    for name, element, depth in elements(xml, "sitemap", MAX_SITEMAP_ELEMENTS):
         if depth == 0:
             complete = True
             break

@@ -7,6 +7,7 @@ from typing import Any
 
 from lxml import etree
 
+from focused.documents._limits import MAX_XML_NESTING, MAX_XML_REFERENCES
 from focused.documents._model import DocumentKind, Unreadable
 
 Element = Any
@@ -18,8 +19,6 @@ _CDATA_OR_AMPERSAND = re.compile(
 )
 _FORBIDDEN = bytes([*range(9), 11, 12, *range(14, 32)])
 _CHUNK_CHARACTERS = 65536
-_MAX_DEPTH = 200
-"""Just under what libxml2 allows: past its own limit it stops without a word."""
 
 
 def _repaired(match: re.Match[str]) -> str:
@@ -37,8 +36,10 @@ def elements(xml: str, kind: DocumentKind, limit: int) -> Iterator[tuple[str, El
         raise Unreadable(f"malformed {kind}", kind)
     if _GENERAL_ENTITY.search(xml, 0, root.start()):
         raise Unreadable("declares XML entities", kind)
-    if xml.count("<") > 2 * limit:
+    if xml.count("<") - xml.count("</") > limit:
         raise Unreadable("too many elements", kind)
+    if xml.count("&") > MAX_XML_REFERENCES:
+        raise Unreadable("too many character references", kind)
     # The parser never sees the prolog, and so no document type.
     xml = _CDATA_OR_AMPERSAND.sub(_repaired, xml[root.start() :])
     parser = etree.XMLPullParser(
@@ -54,7 +55,7 @@ def elements(xml: str, kind: DocumentKind, limit: int) -> Iterator[tuple[str, El
             if event == "end":
                 depth -= 1
                 yield local_name(element), element, depth
-            elif (depth := depth + 1) > _MAX_DEPTH:
+            elif (depth := depth + 1) > MAX_XML_NESTING:
                 raise Unreadable("nested too deeply", kind)
 
 
