@@ -15,8 +15,8 @@ MAX_NESTING = 2000
 MAX_ELEMENTS = 250_000
 """Elements in a page or feed."""
 
-MAX_ATTRIBUTES = 500
-"""Attributes of one element."""
+MAX_ATTRIBUTES = 2000
+"""Attributes of one element. A stray "<" in an old page turns the words after it into attributes."""
 
 MAX_LINKS = 25_000
 """Links in a page, a feed, a PDF or a plain text."""

@@ -12,7 +12,7 @@ PAST_A_LIMIT = {
     "a million links": (lambda: "<a href=x>" * 1_000_000, "too many elements"),
     "links": (lambda: "<a href=x>x</a>" * (_limits.MAX_LINKS + 1), "too many links"),
     "attributes": (lambda: "<p " + " ".join(f"a{n}='>'" for n in range(100_000)) + ">", "too many attributes"),
-    "merged attributes": (lambda: "".join(f"<body a{n}>" for n in range(1000)), "too many attributes"),
+    "merged attributes": (lambda: "".join(f"<body a{n}>" for n in range(5000)), "too many attributes"),
     "reopened formatting": (lambda: "".join(f"<p><b id={n}>x</p>" for n in range(2500)), "too many elements"),
     "reopened link": (lambda: "<p><a href=" + "x" * 1_000_000 + ">" + "<p>x" * 3000, "too many elements"),
     "size": (lambda: "<p>" + "x" * _limits.MAX_HTML_BYTES, "too large"),
