@@ -16,8 +16,8 @@ from focused.documents import address_key, host_of, is_media, normalise
 from focused.topics import Topic
 
 _MOST_PER_PAGE = 100
-# Each seed taken from a site makes its next one count this much less.
-_SAME_SITE = 0.7
+# A result loses up to this share of its score as seeds are taken from its site: a weak one never wins by novelty alone.
+_CROWDING = 0.3
 # A result that matches less than this share of its topic's best is left out, however few there are.
 _WEAKEST = 0.4
 
@@ -63,9 +63,10 @@ class Pool:
             # The crawler trusts a seed's host, so a public service must not be able to name a private one.
             if url is None or is_media(url) or (is_private(url) and not allow_private):
                 continue
-            unseen = _Evidence(url, result.title[:200], self._topic_of(result, query))
-            evidence = self._found.setdefault(address_key(url), unseen)
-            evidence.match = max(evidence.match, self._match(url, result, query.language or "en"))
+            evidence = self._found.setdefault(address_key(url), _Evidence(url, result.title[:200], query.topic))
+            match = self._match(url, result, query.language or "en")
+            if match > evidence.match:
+                evidence.match, evidence.topic = match, self._topic_of(result, query)
             evidence.votes += 5 / (5 + rank)
 
     def matching(self, topic: str) -> int:
@@ -78,7 +79,7 @@ class Pool:
         chosen: list[Candidate] = []
         while waiting and len(chosen) < count:
             good = waiting.pop(0)
-            best = max(good, key=lambda evidence: evidence.score * _SAME_SITE ** taken[_site(evidence.url)])
+            best = max(good, key=lambda evidence: evidence.score * _room(taken[_site(evidence.url)]))
             good.remove(best)
             taken[_site(best.url)] += 1
             chosen.append(Candidate(best.url, best.title, round(best.score, 3), best.topic))
@@ -119,6 +120,10 @@ def seed_file(candidates: Iterable[Candidate]) -> str:
         remark = " ".join(f"{candidate.topic}, {candidate.score:.2f}: {candidate.title}".split())
         lines += ["", f"# {printable(remark)}", candidate.url]
     return "\n".join(lines) + "\n"
+
+
+def _room(taken: int) -> float:
+    return 1 - _CROWDING * taken / (taken + 2)
 
 
 def _site(url: str) -> str:

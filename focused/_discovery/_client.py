@@ -67,7 +67,7 @@ class Client:
 
     def get(self, url: str) -> Answer:
         # Detecting a service's kind asks its first query, and some allow only a few an hour.
-        if self._last is None or self._last[0] != url:
+        if self._last is None or url not in (self._last[0], self._last[1].url):
             self._last = url, self._get_patiently(url)
         answer = self._last[1]
         if answer.status == 401:

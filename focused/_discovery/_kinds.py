@@ -106,6 +106,9 @@ def _advertised(kind: str | None, address: str, answer: Answer, client: Client, 
         template = address if as_it_is else address + "?q={searchTerms}"
         yield partial(_opensearch.search, client, _opensearch.Template(template))
         return
+    if kind is None and not as_it_is and "results" in answer.json():
+        yield partial(_searxng.search, client, answer.url.partition("?")[0])  # where it redirected to, if it did
+        return
     page = LexborHTMLParser(answer.body.decode(errors="replace")[:100_000])
     if kind != "opensearch" and (api := _link(page, 'link[rel="EditURI"][href*="api.php"]', answer)):
         yield MediaWiki(client, api).search

@@ -66,13 +66,16 @@ def split_addresses(text: str) -> list[str]:
 def shown(text: str) -> str:
     """`text` for a message: short, and without what may be a password, however malformed the address."""
     text = re.sub(r"^(.*?:[/\\]{2})?.*@", r"\1***@", text.strip(), count=1, flags=re.DOTALL)
+    text = re.sub(r"(?<=//)([^/:\[]*):(?!\d+(/|$))[^/]*", r"\1:***", text)  # a password cut off from its host
     return repr(text if len(text) <= 80 else text[:77] + "...")
 
 
 def _continues(address: str, piece: str) -> bool:
-    rest = SCHEME.sub("", address, count=1).lstrip("/")
+    if re.match(r"\w+://|[^/:@]+:[^/]*@", piece):
+        return False
+    rest = re.sub(r"^\w+:[/\\]+", "", address)
     if not re.search(r"[/?#]", rest):
-        return ":" in rest and "@" not in rest and "@" in piece.partition("/")[0]  # a comma in a password
+        return bool(re.fullmatch(r"[^@\[]*:(?!\d+$)[^@]*", rest))  # a comma in a password
     if not with_scheme(address):
         return False
     return "?" in rest or not with_scheme(piece) or looks_like_file(piece)

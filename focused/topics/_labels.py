@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 _LABEL_HEADINGS = ("labels?", r".*\blabels?\b.*", "class(es)?", "relevan(t|ce)", "categor(y|ies)", "topics?", "tags?")
 # "not relevant" is one label, and must not be taken for "relevant".
 _QUALIFIERS = re.compile(
-    r"\b(no|not|non|off|out|less|maybe|partly|partially|possibly|somewhat|nicht|pas|niet|não|μη|не) ", re.IGNORECASE
+    r"(^| )(no|not|non|off|out|less|maybe|partly|partially|possibly|somewhat|nicht|pas|niet|não|μη|не) ", re.IGNORECASE
 )
 _MOST_WARNINGS = 20
 

@@ -122,7 +122,7 @@ def _listed(text: str, expect_columns: bool) -> Iterator[tuple[int, str]]:
 
 def _in_line(line: str) -> list[str]:
     """The addresses among a line's bullets, titles and remarks, or else the line itself."""
-    line = unwrap(re.sub(r"\s+#.*", "", line))
+    line = unwrap(re.sub(r"\s#.*", "", line))
     words = re.sub(r"\[[^\[\]]*\]\((\S+)\)", r" \1 ", line).split()  # Markdown links
     if len(words) > 1 and _is_one_address(words):
         return [line]

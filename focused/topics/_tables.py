@@ -92,7 +92,7 @@ def _find_separator(lines: list[str], expect_columns: bool) -> str | None:
         sure = sum(_cannot_be_one_address(row.cells) for row in divided)
         if headed:
             score = 4.0
-        elif header and _names_addresses(header.cells[0]) and len(divided) < len(data):
+        elif header and _names_addresses(header.cells[0]) and (len(divided) < len(data) or not sure):
             continue
         elif separator == "\t" and len(divided) * 2 > len(data):
             score = 3.0

@@ -13,6 +13,7 @@ _PATH_VALUE = re.compile(
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)  # pasted from a chat or a manual
     text = _PATH_VALUE.sub(_keep_backslashes, text)
     try:
         return tomllib.loads(text)

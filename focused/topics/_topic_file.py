@@ -1,7 +1,6 @@
 """Topic files: reading and writing."""
 
 import difflib
-import math
 import os
 import re
 from collections.abc import Collection
@@ -222,6 +221,6 @@ class _TopicFile:
         if not isinstance(value, dict):
             return dict.fromkeys(self._words("dictionary"), 1.0)
         for word, weight in value.items():
-            if type(weight) not in (int, float) or not math.isfinite(weight) or weight < 0:
+            if not re.fullmatch(r"[0-9]+(\.[0-9]+)?(e-[0-9]+)?", str(weight)):
                 raise InputError(f'{self._where(word)} needs a weight of 0 or more, like "string quartet" = 0.5.')
         return {word: float(weight) for word, weight in value.items()}

@@ -6,6 +6,7 @@
 They are reached through `server.proxy`, like the web's own sites.
 """
 
+import functools
 import json
 import re
 from collections import Counter
@@ -45,6 +46,7 @@ class SearchServices:
     """An `intercept` hook. Its ranking sees only the pages' words, and every third result is a poor one."""
 
     def __init__(self, web):
+        self.hits = functools.cache(self._hits)
         self._pages = []
         for url in web.urls():
             html = web.html(url)
@@ -52,7 +54,7 @@ class SearchServices:
             counts = Counter(word.strip(".,:").lower() for word in words)
             self._pages.append((url, re.search(r"<title>(.*?)</title>", html)[1], counts, words))
 
-    def hits(self, query):
+    def _hits(self, query):
         terms = query.lower().split()
         scored = [
             (sum(min(counts[term], 3) for term in terms), url, title, text) for url, title, counts, text in self._pages
