@@ -93,8 +93,10 @@ class Pool:
 
     def _topic_of(self, result: Result, query: Query) -> str:
         """The judge matches all topics at once, and one topic's query may find another's page."""
-        text = f"{result.title} {result.snippet}".casefold()
-        shown = {topic: sum(word in text for word in words) for topic, words in self._keywords.items()}
+        texts = [text.casefold() for text in (result.title, result.snippet, unquote(result.url))]
+        shown = {
+            topic: sum(word in text for word in words for text in texts) for topic, words in self._keywords.items()
+        }
         return max(shown, key=lambda topic: (shown[topic], topic == query.topic))
 
     def _match(self, url: str, result: Result, language: str) -> float:
