@@ -1,6 +1,44 @@
-"""Scorers, training, evaluation and model files."""
+"""Scorers, training and model files."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from focused.relevance._choice import SCORERS
 from focused.relevance._judge import Judge
 from focused.relevance._sample import OUTLIER, Sample, Verdict
 
-__all__ = ["OUTLIER", "Judge", "Sample", "Verdict"]
+if TYPE_CHECKING:
+    from focused.relevance._estimators import (
+        CentresScorer,
+        CosineScorer,
+        DictionaryScorer,
+        ForestScorer,
+        KNNScorer,
+        LogisticScorer,
+        NaiveBayesScorer,
+        SVMScorer,
+    )
+else:
+
+    def __getattr__(name: str) -> Any:
+        # The estimators load scikit-learn, which a crawl doesn't need.
+        if name not in SCORERS.values():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}._estimators"), name)
+
+
+__all__ = [
+    "OUTLIER",
+    "SCORERS",
+    "CentresScorer",
+    "CosineScorer",
+    "DictionaryScorer",
+    "ForestScorer",
+    "Judge",
+    "KNNScorer",
+    "LogisticScorer",
+    "NaiveBayesScorer",
+    "SVMScorer",
+    "Sample",
+    "Verdict",
+]

@@ -45,6 +45,8 @@ class Choice(NamedTuple):
     explain: Callable[[Sample, int], Mapping[str, float]] | None = None
     dictionaries: Sequence[Mapping[str, float]] = ()
     reads_text: bool = False
+    topics: Sequence[Topic] = ()
+    """The model's own, where none were given."""
 
 
 class Examples:
@@ -115,6 +117,9 @@ def _from_file(path: Path, name: str | None, topics: Sequence[Topic]) -> Choice:
             f"{path} holds a {model.scorer} scorer, but {name} was asked for. Leave the scorer out, or run: "
             f"focused train SOURCE --scorer {name} --out {shlex.quote(str(path))}"
         )
+    if not topics:
+        own = _from_model(model, [[index] for index in range(len(model.topics))])
+        return own._replace(topics=[Topic(label) for label in model.topics])
     known = {label.casefold(): index for index, label in enumerate(model.topics)}
     if all(topic.name.casefold() in known for topic in topics):
         return _from_model(model, [[known[topic.name.casefold()]] for topic in topics])

@@ -40,7 +40,8 @@ class Judge:
     """Scores pages against topics, and learns from a crawl as it goes.
 
     `scorer` is a name or an import path; by default the model's own, or `cosine`. `examples` reads the pages at one
-    of a topic's example paths. `semantic` names an embedding model. Call a judge from one thread.
+    of a topic's example paths. `semantic` names an embedding model. Given a model and no topics, it judges by the
+    model's own. Call a judge from one thread.
     """
 
     def __init__(
@@ -52,11 +53,11 @@ class Judge:
         examples: Callable[[Path], Iterable[Document]] | None = None,
         semantic: str | None = None,
     ) -> None:
-        if not topics:
-            raise InputError("There is no topic to judge by. Give a topic or keywords.")
-        self.topics = tuple(topics)
-        shown = Examples(self.topics, examples)
-        self._choice = choose_scorer(self.topics, scorer, model, stemmer, shown)
+        if not topics and model is None:
+            raise InputError("There is nothing to judge by. Give a topic, keywords or a model.")
+        shown = Examples(topics, examples)
+        self._choice = choose_scorer(topics, scorer, model, stemmer, shown)
+        self.topics = tuple(topics or self._choice.topics)
         self.scorer = self._choice.name
         self.trained = self._choice.scores is not None
         """Whether the scores come from a model or the user's own scorer, and not from keywords."""
@@ -121,6 +122,10 @@ class Judge:
         if self._correction:
             score = self._correction.apply(score, page.vector)
         return Verdict(self.topics[best].name if score >= THRESHOLD else OUTLIER, score, score >= THRESHOLD)
+
+    def topic_scores(self, sample: Sample) -> list[float]:
+        """The page's score for each topic, before what the user's answers add."""
+        return [float(score) for score in self._scores(self._page(sample))]
 
     def best_topic(self, sample: Sample) -> str:
         """The topic that fits best, however badly: the one for a page that the user keeps against the verdict."""
@@ -210,11 +215,14 @@ class Judge:
         self._last = sample, page
         return page
 
-    def _best(self, page: Page) -> tuple[int, float]:
-        scores: Floats | None = page.given
+    def _scores(self, page: Page) -> Floats:
+        scores = page.given
         if scores is None:
             scores = np.array([each.score(page, topic) for topic, each in enumerate(self._feedback_in(page.language))])
-        scores = scores * page.allowance
+        return scores * page.allowance
+
+    def _best(self, page: Page) -> tuple[int, float]:
+        scores = self._scores(page)
         return int(scores.argmax()), float(scores.max())
 
     def _remember(self, page: Page, seed: bool, answer: bool | None) -> None:

@@ -75,7 +75,8 @@ def _needs_fitting(classifier: Any) -> bool:
 
 def _lessons(topic: Topic, index: int, examples: Iterable[tuple[Document, int, bool]]) -> tuple[list[str], list[int]]:
     """Texts and labels. Keywords stand in for missing examples, and everyday words for missing counterexamples."""
-    good, bad = [], []
+    good: list[str] = []
+    bad: list[str] = []
     for page, of, wanted in examples:
         if wanted or of == index:
             (good if wanted and of == index else bad).append(f"{page.title}\n{page.text}")

@@ -28,7 +28,8 @@ def chunks(text: str) -> list[bytes]:
 
 @cache
 def _patterns() -> tuple[Any, Any]:
-    import regex  # Unlike `re`, it knows that a combining mark belongs to its word.
+    # Unlike `re`, it knows that a combining mark belongs to its word.
+    import regex  # type: ignore[import-untyped, unused-ignore]
 
     return (
         regex.compile(rf"[{_UNSPACED}]+|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1),

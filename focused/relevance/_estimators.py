@@ -1,0 +1,204 @@
+"""Every scorer as a scikit-learn classifier over texts."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from focused.documents import Document
+from focused.errors import InputError
+from focused.relevance._judge import Judge
+from focused.relevance._labels import is_negative
+from focused.relevance._model_file import save_model
+from focused.relevance._sample import OUTLIER, THRESHOLD, make_sample
+from focused.relevance._training import Collection, FeatureCount
+from focused.relevance._vectors import Floats
+from focused.text import Analyzer
+from focused.topics import Topic
+
+Pages = Iterable[str | Document]
+
+
+class _Scorer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """X holds texts, or documents. In y, one of 0, False, "negative" and "outlier" marks the pages on no topic.
+
+    `features` is how many terms chi-square keeps for each topic; None keeps all. `language` is that of plain texts.
+    """
+
+    name: ClassVar[str]
+    kernel = "linear"
+
+    def __init__(self, *, features: FeatureCount = "auto", stemmer: str = "snowball", language: str = "en") -> None:
+        self.features = features
+        self.stemmer = stemmer
+        self.language = language
+
+    def fit(self, X: Pages, y: Iterable[Any] | None = None) -> Self:
+        if y is None:
+            raise InputError(f"{type(self).__name__} needs a label for each text: call fit(texts, labels).")
+        pages, labels = self._documents(X), np.asarray(list(y)).tolist()
+        if len(pages) != len(labels):
+            raise InputError(f"There are {len(pages)} texts and {len(labels)} labels. Give one label for each text.")
+        negatives = sorted({label for label in labels if is_negative(str(label))})
+        # Two classes of no telling name are read as scikit-learn reads them: the greater is the positive one.
+        if not negatives and len(set(labels)) == 2 and not isinstance(labels[0], str):
+            negatives = [min(labels)]
+        named = {str(label): label for label in labels if label not in negatives}
+        self._analyzer = Analyzer(self.stemmer)
+        samples = (make_sample(page, self._analyzer) for page in pages)
+        topics = ([] if label in negatives else [str(label)] for label in labels)
+        collection = Collection(zip(samples, topics, strict=True), self._analyzer)
+        self._model = collection.model(collection.try_scorer(self.name, self.features, self.kernel))
+        self._name_classes([named[topic] for topic in collection.topics], negatives[0] if negatives else None)
+        return self
+
+    def _name_classes(self, topics: list[Any], negative: Any) -> None:
+        if negative is None:
+            negative = OUTLIER if isinstance(topics[0], str) else False if topics[0] is True else 0
+        self.topics_ = np.array(topics)
+        self._labels = np.array([*topics, negative])
+        self.classes_ = np.sort(self._labels)
+
+    def topic_scores(self, X: Pages) -> Floats:
+        """From 0 to 1, with a column for each of `topics_`. A page is on a topic from 0.5."""
+        check_is_fitted(self)
+        return self._model.scores(make_sample(page, self._analyzer) for page in self._documents(X))
+
+    def predict_proba(self, X: Pages) -> Floats:
+        """A column for each of `classes_`. With one topic, that topic's column is its score."""
+        scores = self.topic_scores(X)
+        shares = np.column_stack([scores, 1 - scores.max(axis=1)])
+        return np.asarray((shares / shares.sum(axis=1, keepdims=True))[:, np.argsort(self._labels)])
+
+    def predict(self, X: Pages) -> NDArray[Any]:
+        scores = self.topic_scores(X)
+        return np.asarray(self._labels[np.where(scores.max(axis=1) >= THRESHOLD, scores.argmax(axis=1), -1)])
+
+    def save(self, path: str | Path) -> None:
+        """Writes a model file that a crawl can use."""
+        check_is_fitted(self)
+        save_model(self._model, Path(path))
+
+    def _documents(self, X: Pages) -> list[Document]:
+        pages = list(X)
+        if isinstance(X, str) or not all(isinstance(page, str | Document) for page in pages):
+            raise InputError(f"{type(self).__name__} takes a list of texts, one string for each page.")
+        return [Document("", text=page, language=self.language) if isinstance(page, str) else page for page in pages]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+class _KeywordScorer(_Scorer):
+    """With `keywords` it needs no labels, and takes its threshold from the texts that it is fitted on.
+
+    `keywords` is a list, or a mapping from topics to their lists. Without it, the labels teach as for any scorer.
+    """
+
+    def __init__(
+        self,
+        keywords: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
+        *,
+        features: FeatureCount = "auto",
+        stemmer: str = "snowball",
+        language: str = "en",
+    ) -> None:
+        super().__init__(features=features, stemmer=stemmer, language=language)
+        self.keywords = keywords
+
+    def fit(self, X: Pages, y: Iterable[Any] | None = None) -> Self:
+        self._judge: Judge | None = None
+        pages = self._documents(X)
+        if not self.keywords:
+            return super().fit(pages, [1] * len(pages) if y is None else y)
+        lists: Mapping[Any, Sequence[str]] = self.keywords if isinstance(self.keywords, Mapping) else {1: self.keywords}
+        topics = [
+            Topic(str(name), tuple(words.split(",") if isinstance(words, str) else words))
+            for name, words in lists.items()
+        ]
+        judge = self._judge = Judge(topics, self.name, stemmer=self.stemmer)
+        order = np.random.default_rng(0).permutation(len(pages))
+        judge.settle(lambda: ((judge.analyse(pages[index]), False, None) for index in order))
+        self._name_classes(list(lists), None)
+        return self
+
+    def topic_scores(self, X: Pages) -> Floats:
+        check_is_fitted(self)
+        if self._judge is None:
+            return super().topic_scores(X)
+        rows = [self._judge.topic_scores(self._judge.analyse(page)) for page in self._documents(X)]
+        return np.array(rows).reshape(-1, len(self.topics_))
+
+    def save(self, path: str | Path) -> None:
+        if self.keywords:
+            raise InputError("A scorer made from keywords has no model file. Give the crawl the keywords instead.")
+        super().save(path)
+
+
+class CosineScorer(_KeywordScorer):
+    """The TF-IDF cosine with a topic vector, made from keywords, from positives alone, or from labelled pages.
+
+    >>> CosineScorer(["jazz", "piano"]).fit([]).predict(["A jazz trio with piano", "How to bake bread"]).tolist()
+    [1, 0]
+    """
+
+    name = "cosine"
+
+
+class DictionaryScorer(_KeywordScorer):
+    """The sum of TF × IDF over a topic's dictionary: its keywords, or the 200 terms grown from labelled pages."""
+
+    name = "dictionary"
+
+
+class NaiveBayesScorer(_Scorer):
+    """Multinomial Naive Bayes, with the classes given equal weight."""
+
+    name = "naive_bayes"
+
+
+class SVMScorer(_Scorer):
+    """A class-weighted support vector machine; `kernel` is `linear` or `rbf`."""
+
+    name = "svm"
+
+    def __init__(
+        self,
+        *,
+        kernel: str = "linear",
+        features: FeatureCount = "auto",
+        stemmer: str = "snowball",
+        language: str = "en",
+    ) -> None:
+        super().__init__(features=features, stemmer=stemmer, language=language)
+        self.kernel = kernel
+
+
+class LogisticScorer(_Scorer):
+    """Class-weighted logistic regression."""
+
+    name = "logistic"
+
+
+class KNNScorer(_Scorer):
+    """The vote of the nearest examples by cosine."""
+
+    name = "knn"
+
+
+class ForestScorer(_Scorer):
+    """A random forest."""
+
+    name = "forest"
+
+
+class CentresScorer(_Scorer):
+    """Clusters each topic's examples. A page goes to the owner of the nearest centre by weighted Hamming distance."""
+
+    name = "centres"

@@ -1,0 +1,85 @@
+"""From what users write as labels, and from keywords, to a page's topics."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from focused.documents import Document
+from focused.errors import InputError
+from focused.relevance._query import all_keywords, protected_words
+from focused.text import Analyzer
+from focused.topics import Topic
+
+_NEGATIVE = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "neg", "negative", "negatives", "outlier", "other"}
+_NEGATIVE |= {"irrelevant", "not relevant", "non relevant", "nonrelevant", "off topic"}
+_POSITIVE = {"1", "1.0", "+1", "true", "yes", "y", "pos", "positive", "positives", "relevant", "on topic"}
+_POSITIVE_NAME = "positive"
+_SHOWN_LABELS = 12
+_USUAL_K = 5
+
+
+def _plain(label: str) -> str:
+    return " ".join(label.casefold().split())
+
+
+def is_negative(label: str) -> bool:
+    return _plain(label) in _NEGATIVE or _plain(label).replace("-", " ").replace("_", " ") in _NEGATIVE
+
+
+def is_positive(label: str) -> bool:
+    return _plain(label) in _POSITIVE
+
+
+def topics_by_label(
+    labels: Mapping[str, Sequence[str]], positive: Sequence[str], source: object
+) -> dict[str, list[str]]:
+    """Each page's topics. With `positive` there is one, of those labels and their dotted sub-labels."""
+    found = Counter(label for own in labels.values() for label in own)
+    if not positive:
+        return _every_label_a_topic(labels, found)
+    wanted = [
+        part.strip() for each in positive for part in ([each] if each in found else each.split(",")) if part.strip()
+    ]
+    matching: set[str] = set()
+    for each in wanted:
+        own = {label for label in found if f"{_plain(label)}.".startswith(f"{_plain(each)}.")}
+        if not own:
+            close = "".join(f" Did you mean {label}?" for label in difflib.get_close_matches(each, found, 1))
+            shown = ", ".join(label for label, _ in found.most_common(_SHOWN_LABELS))
+            raise InputError(f"{source}: no page has the label {each!r}.{close} The commonest labels are: {shown}.")
+        matching |= own
+    return {page: ["+".join(wanted)] * (not matching.isdisjoint(own)) for page, own in labels.items()}
+
+
+def _every_label_a_topic(labels: Mapping[str, Sequence[str]], found: Counter[str]) -> dict[str, list[str]]:
+    spelling = {_plain(label): label for label, _ in reversed(found.most_common())}
+    whole = {_plain(own[0]) for own in labels.values() if own}
+
+    def topics(own: Sequence[str]) -> list[str]:
+        names = list(map(_plain, own))
+        # "art history" is two labels only if each of its words is also used alone.
+        phrases = [name.split() for name in names if " " in name and not whole.issuperset(name.split())]
+        inside = {word for words in phrases for word in words}
+        kept = (name for name in names if (name.split() in phrases if " " in name else name not in inside))
+        return sorted(
+            {_POSITIVE_NAME if is_positive(name) else spelling[name] for name in kept if not is_negative(name)}
+        )
+
+    return {page: topics(own) for page, own in labels.items()}
+
+
+def label_by_keywords(
+    pages: Iterable[Document], topics: Sequence[Topic], k: int | None = None, stemmer: str = "snowball"
+) -> Iterator[tuple[Document, list[str]]]:
+    """A page is on a topic when it holds `k` distinct keywords of it: by default 5, or all of a shorter list."""
+    analyzer = Analyzer(stemmer, protected_words(topics))
+    for page in pages:
+        counts = analyzer.counts(f"{page.title}\n{page.text}", page.language)
+        fitting = []
+        for topic in topics:
+            own = topic.keywords_by_language.get(page.language)
+            words = [*topic.keywords, *own] if own else topic.keywords or all_keywords(topic)
+            terms = {analyzer.keyword_term(word, page.language) for word in words}
+            if terms and len(terms & counts.keys()) >= min(k or _USUAL_K, len(terms)):
+                fitting.append(topic.name)
+        yield page, fitting
