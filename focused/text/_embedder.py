@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from focused.errors import InputError
 
@@ -36,7 +36,8 @@ class Embedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # More threads spin while they wait, and cost more CPU than they save.
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer))
+            loaded: Any = tokenizers.Tokenizer.from_file(str(tokenizer))
+            self._tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded  # Needed from 1.0 on.
             self._session = onnxruntime.InferenceSession(str(network), options, providers=["CPUExecutionProvider"])
         except Exception as error:  # Neither library has a base class for its errors.
             raise InputError(f"{model}: the embedding model cannot be loaded ({error}). Fetch it again.") from None
