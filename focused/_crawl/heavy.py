@@ -1,0 +1,76 @@
+"""Other cores, for the pages that would keep the crawl's own thread busy for long."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import wait
+from typing import Any, TypeVar
+
+from focused import documents
+from focused.documents import Document, Unreadable
+
+T = TypeVar("T")
+
+HEAVY_BYTES = 100_000
+_MOST_PROCESSES = 4
+_PAGES_BEFORE_STARTING = 20
+"""A process takes as long to start as this many heavy pages take to read."""
+
+
+def spare_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores - 1, _MOST_PROCESSES)
+
+
+def parse_or_reason(url: str, body: bytes, content_type: str | None) -> Document | Unreadable:
+    try:
+        return documents.parse(url, body, content_type)
+    except Unreadable as error:
+        return error
+
+
+def _serve_the_crawl() -> None:
+    """Leave Ctrl-C to the crawl, and never outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+
+    def watch() -> None:
+        wait([parent.sentinel])
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+class HeavyWork:
+    """A pool that starts when it is worth it. Its queue is bounded: what doesn't fit is the caller's to do."""
+
+    def __init__(self, processes: int) -> None:
+        self._processes = processes
+        self._pool: ProcessPoolExecutor | None = None
+        self._room = threading.Semaphore(2 * processes)
+        self._offered = 0
+
+    def offer(self, size: int, work: Callable[..., T], *arguments: Any) -> Future[T] | None:
+        if size < HEAVY_BYTES:
+            return None
+        self._offered += 1
+        if self._offered <= _PAGES_BEFORE_STARTING or not self._room.acquire(blocking=False):
+            return None
+        if self._pool is None:
+            self._pool = ProcessPoolExecutor(self._processes, multiprocessing.get_context("spawn"), _serve_the_crawl)
+        try:
+            future = self._pool.submit(work, *arguments)
+        except (BrokenProcessPool, OSError):
+            # Its place stays taken, so a pool that can't work is soon not asked again.
+            return None
+        future.add_done_callback(lambda _: self._room.release())
+        return future
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)

@@ -1,0 +1,72 @@
+"""Everything that a user can say about a crawl, checked."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from focused.topics import Topic
+
+DEFAULT_BUDGET = 1000
+IGNORABLE = ("crawl-delay", "noindex", "nofollow")
+
+
+@dataclass(frozen=True)
+class Options:
+    """docs/settings.md gives each one's meaning and the argument or setting that it comes from."""
+
+    out: Path
+    topics: list[Topic] = field(default_factory=list)
+    """Empty to go on with those that the crawl has."""
+    named: bool = True
+    """Whether the topics' names are the user's, and not made from keywords."""
+    pages: int = DEFAULT_BUDGET
+    minutes: float | None = None
+    model: Path | None = None
+    replay: list[Path] = field(default_factory=list)
+    search: list[str] = field(default_factory=list)
+    store: str | None = field(default=None, repr=False)
+    crawl: str | None = None
+    recrawl: bool = False
+    due_only: bool = False
+    """A recrawl leaves alone the pages whose time has not come."""
+    revisit_seconds: float = 600.0
+    own_links: bool = False
+    """The spider yields the requests to follow, in place of the links that the crawl finds."""
+
+    scorer: str | None = None
+    strategy: str | None = None
+    stemmer: str = "snowball"
+    semantic: str | None = None
+    dictionary_filter: bool = True
+    replica_threshold: float | None = 0.95
+    clustering: dict[str, Any] = field(default_factory=dict)
+    save_matrix: bool = False
+
+    allow_domains: list[str] = field(default_factory=list)
+    deny_domains: list[str] = field(default_factory=list)
+    allow_patterns: list[str] = field(default_factory=list)
+    deny_patterns: list[str] = field(default_factory=list)
+    allow_networks: list[str] = field(default_factory=list)
+    depth: int = 0
+    tunnel: int = 3
+    pages_per_site: int = 0
+    dry_pages: int = 0
+    patience: float | None = None
+
+    user_agent: str = "focused"
+    obey_robots: bool = True
+    robots_seconds: float = 86400.0
+    ignore: list[str] = field(default_factory=list)
+    delay: float = 1.0
+    per_host: int = 1
+    retries: int = 2
+    retry_statuses: list[int] = field(default_factory=lambda: [408, 500, 502, 504])
+    redirects: int = 10
+    lease_seconds: float = 30.0
+
+    archive_kept_only: bool = False
+    archive_bytes: int = 1_000_000_000
+    assets: bool = False
+
+    remembered: dict[str, Any] = field(default_factory=dict)
+    """Settings that a recrawl starts from."""

@@ -1,0 +1,83 @@
+"""From a visit to its page's rows, for a first visit and for a revisit."""
+
+from hashlib import blake2b
+
+from focused._crawl.ledger import Ledger
+from focused._crawl.visit import Visit
+from focused.store import Content, Fate, Page
+
+_LONGEST_IN_INTERVALS = 144
+
+
+def body_digest(body: bytes) -> str:
+    return blake2b(body, digest_size=12).hexdigest()
+
+
+def storable(text: str) -> str:
+    """`text` without what a database refuses."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, Content]:
+    address, exchange = visit.address, visit.exchange
+    assert exchange is not None and visit.fate is not None
+    fetched_at = exchange.fetched_at.strftime("%Y-%m-%dT%H:%M:%SZ")
+    seq = old.seq if old and old.fate != Fate.GONE else ledger.count("pages")
+    page = Page(address.id, seq, address.url, address.host, visit.fate, fetched_at, seed=address.seed)
+    content = Content(address.id)
+    page.reason = visit.reason and storable(visit.reason)
+    if visit.document:
+        shown = visit.refined or visit.document
+        page.kind, page.title, page.language = shown.kind, storable(shown.title), shown.language
+        page.published, page.canonical = shown.published, shown.canonical
+        page.author = shown.author and storable(shown.author)
+        page.empty_shell = shown.empty_shell and not visit.rendered
+        content.text = visit.document.text
+        if visit.refined:
+            content.clean_text = visit.refined.text
+    if visit.sample:
+        content.sample = visit.sample.to_bytes()
+    if visit.verdict:
+        page.topic, page.score = visit.verdict.topic, visit.verdict.score
+    if visit.replica_of:
+        page.replica_of = visit.replica_of[0]
+    if visit.location:
+        page.archive_file, page.archive_offset = visit.location
+    if old:
+        page.version, page.answer, page.revised = old.version + 1, old.answer, old.revised
+        page.revisit_after = old.revisit_after
+    if page.fate == Fate.KEPT or (old and old.fate == Fate.KEPT):
+        page.revised = ledger.now
+    note_visit(page, visit, ledger.now)
+    return page, content
+
+
+def note_visit(page: Page, visit: Visit, now: float) -> None:
+    """Remember what the next conditional request needs. A 304 may leave out a validator that still holds."""
+    page.visited = now
+    if exchange := visit.exchange:
+        if exchange.status != 304:
+            page.etag, page.last_modified, page.body_digest = None, None, body_digest(exchange.body)
+        page.etag = _validator(exchange.header("ETag")) or page.etag
+        page.last_modified = _validator(exchange.header("Last-Modified")) or page.last_modified
+
+
+def _validator(value: str | None) -> str | None:
+    return value if value and len(value) < 500 and value.isprintable() else None
+
+
+def plan_revisit(page: Page, changed: bool, shortest: float) -> None:
+    """Come back twice as soon after a change, and half as soon after none."""
+    interval = (page.revisit_after or shortest) * (0.5 if changed else 2.0)
+    page.revisit_after = min(max(interval, shortest), shortest * _LONGEST_IN_INTERVALS)
+
+
+def promote_a_replica(ledger: Ledger, original: int) -> None:
+    """The first copy is gone or has changed, so the second stands for the rest. The closing judges it."""
+    replicas = ledger.store.pages.replicas_of(original)
+    if replicas:
+        first, *rest = replicas
+        first.replica_of, first.fate = None, Fate.OFF_TOPIC if first.fate == Fate.REPLICA else first.fate
+        for replica in rest:
+            replica.replica_of = first.id
+        ledger.store.pages.save(*replicas)

@@ -1,0 +1,119 @@
+"""When a host may be asked again."""
+
+import logging
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+from focused._crawl.ledger import Ledger
+from focused._crawl.options import Options
+from focused._crawl.visit import TRANSIENT, Result, Visit
+from focused.archive import Exchange
+from focused.store import Host, Kind, Rest
+
+logger = logging.getLogger(__name__)
+
+PROMPT_SECONDS = 1.0
+"""A host that takes longer to answer is slow: no other host waits for it."""
+_LONGEST_WAIT = 2 * 3600.0
+_FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 30.0
+_FAILING_REST = 600.0
+_FAILURES_OF_A_STRANGER, _FAILURES_OF_AN_ACQUAINTANCE = 3, 8
+_SILENT_HOSTS_IN_AN_OUTAGE = 3
+_LONGEST_OUTAGE = 3600.0
+# Requests that overlap can arrive closer together than they were sent.
+_OVERLAP_MARGIN = 0.1
+
+
+def retry_after(exchange: Exchange, now: float) -> float | None:
+    """Seconds to wait. A date is read against the server's own clock where it gives one."""
+    value = (exchange.header("Retry-After") or "").strip()
+    if value.isascii() and value.replace(".", "", 1).isdigit():
+        return min(float(value), 365 * 86400.0)
+    until = _timestamp(value)
+    return None if until is None else max(0.0, until - (_timestamp(exchange.header("Date") or "") or now))
+
+
+def _timestamp(text: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+class Politeness:
+    def __init__(self, options: Options) -> None:
+        self._delay = options.delay
+        self._retries = options.retries
+        self._obey_crawl_delay = options.obey_robots and "crawl-delay" not in options.ignore
+        self._silent_hosts: set[str] = set()
+        self._silent_since = 0.0
+
+    def delay(self, host: Host) -> float:
+        return max(self._delay, host.crawl_delay if self._obey_crawl_delay else 0.0)
+
+    def offline(self, now: float) -> bool:
+        """Several hosts that used to answer are silent, and none has answered since: the fault is likely ours."""
+        return len(self._silent_hosts) >= _SILENT_HOSTS_IN_AN_OUTAGE and now - self._silent_since < _LONGEST_OUTAGE
+
+    def begin(self, host: Host, now: float) -> None:
+        host.busy += 1
+        host.leased_at = now
+        if delay := self.delay(host):
+            self._pause(host, now, delay + _OVERLAP_MARGIN)
+
+    def end(self, host: Host, now: float) -> None:
+        """The delay runs from the end of an exchange, which is certain to be after the server saw it begin."""
+        host.busy = max(0, host.busy - 1)
+        if delay := self.delay(host):
+            if not host.busy and not host.failures:
+                host.ready_at = min(host.ready_at, now + delay)
+            self._pause(host, now, delay)
+
+    def record(self, ledger: Ledger, visit: Visit) -> None:
+        host = ledger.host(visit.address.host)
+        self.end(host, ledger.now)
+        if visit.result in (Result.UNTRIED, Result.REFUSED):
+            return
+        host.latency = (host.latency + visit.seconds) / 2
+        self._watch_network(ledger, host, visit)
+        if visit.result in TRANSIENT:
+            self._back_off(host, visit, ledger.now)
+        else:
+            host.failures, host.error = 0, None
+
+    def _watch_network(self, ledger: Ledger, host: Host, visit: Visit) -> None:
+        if visit.exchange is not None:
+            if len(self._silent_hosts) >= _SILENT_HOSTS_IN_AN_OUTAGE:
+                logger.warning("The network is back.")
+                ledger.store.hosts.forgive(ledger.now + self._delay)
+            self._silent_hosts.clear()
+        elif host.pages and visit.result in TRANSIENT and len(self._silent_hosts) < _SILENT_HOSTS_IN_AN_OUTAGE:
+            self._silent_hosts.add(host.name)
+            self._silent_since = ledger.now
+            if self.offline(ledger.now):
+                logger.warning("No host answers. Waiting up to an hour for the network; Ctrl-C stops resumably.")
+
+    def _back_off(self, host: Host, visit: Visit, now: float) -> None:
+        host.error = visit.reason
+        # One broken page that is tried again says nothing more about its host.
+        if visit.result is not Result.BROKEN or not visit.address.attempts or visit.address.kind == Kind.ROBOTS:
+            host.failures += 2 if visit.result is Result.STALLED else 1
+        asked = retry_after(visit.exchange, now) if visit.exchange else None
+        backoff = min(_FIRST_BACKOFF * 2 ** min(host.failures - 1, 10), _LONGEST_BACKOFF)
+        self._pause(host, now, backoff if asked is None else asked)
+        answers = asked is not None or (visit.exchange is not None and visit.address.kind != Kind.ROBOTS)
+        limit = _FAILURES_OF_AN_ACQUAINTANCE if host.pages or answers else _FAILURES_OF_A_STRANGER
+        if host.failures >= limit and host.rest != Rest.AWAY and not (host.pages and self.offline(now)):
+            host.rest = Rest.FAILING if asked is None else Rest.AWAY
+            if asked is None:
+                host.ready_at = max(host.ready_at, now + _FAILING_REST * 2 ** min(host.failures - limit, 7))
+
+    def _pause(self, host: Host, now: float, seconds: float) -> None:
+        host.ready_at = max(host.ready_at, now + seconds)
+        wait = host.ready_at - now
+        if host.rest < Rest.FAILING and wait > self._delay + PROMPT_SECONDS:
+            host.rest = Rest.AWAY if wait > _LONGEST_WAIT else Rest.PAUSED
+
+    def may_retry(self, visit: Visit, attempts: int) -> bool:
+        return attempts <= self._retries + (2 if visit.result is Result.BUSY else 0)

@@ -1,0 +1,233 @@
+"""What each way that a visit can end does to the store."""
+
+import json
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import quote, urldefrag, urljoin
+
+from focused._crawl import page_rows, repeats
+from focused._crawl.learning import Learning
+from focused._crawl.ledger import Ledger
+from focused._crawl.linking import Linking
+from focused._crawl.options import Options
+from focused._crawl.politeness import Politeness
+from focused._crawl.ranking import candidate
+from focused._crawl.robots import MAX_REDIRECTS, RobotsCache, Rules, rules_text
+from focused._crawl.scope import site_of
+from focused._crawl.visit import TRANSIENT, Result, Visit
+from focused.documents import normalise, origin_of
+from focused.links import Lesson
+from focused.store import Address, Fate, Kind, Page, Robots, State, address_id
+
+_ASCII = "".join(map(chr, range(33, 127)))
+_NOT_WORTH_FOLLOWING = (Fate.ERROR_PAGE, Fate.GONE)
+
+
+def _location(visit: Visit) -> str:
+    assert visit.exchange is not None
+    return quote((visit.exchange.header("Location") or "").encode("latin-1", "replace"), safe=_ASCII + " ")
+
+
+def _redirected_request(request: bytes | None, source: str, target: str, status: int) -> bytes | None:
+    """A spider's request as it goes on after a redirect: its callback and meta stay, its credentials don't travel."""
+    if request is None:
+        return None
+    fields = json.loads(request)
+    if status not in (307, 308):
+        fields.pop("method", None)
+        fields.pop("body", None)
+    if origin_of(source) != origin_of(target):
+        fields.pop("cookies", None)
+        headers = fields.get("headers", {})
+        fields["headers"] = {
+            name: value for name, value in headers.items() if name.lower() not in ("authorization", "cookie")
+        }
+    return json.dumps(fields).encode()
+
+
+@dataclass
+class Recording:
+    options: Options
+    politeness: Politeness
+    linking: Linking
+    learning: Learning
+    robots: RobotsCache
+    budget_counter: str
+
+    def record(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        """`address` is the visit's row as the store has it now."""
+        ledger.save(address)
+        address.state, address.note = State.DONE, None
+        if address.kind == Kind.ROBOTS:
+            self._record_robots(ledger, visit, address)
+        elif visit.result is Result.UNTRIED:
+            address.state = State.WAITING
+        elif visit.result in TRANSIENT:
+            self._record_setback(ledger, visit, address)
+        elif visit.result is Result.REDIRECTED:
+            self._record_redirect(ledger, visit, address)
+        elif visit.result is Result.NOT_MODIFIED or visit.unchanged:
+            self._record_unchanged(ledger, visit, address)
+        elif visit.result is not Result.FETCHED:
+            self._record_failure(ledger, visit, address)
+        elif address.kind == Kind.ASSET:
+            ledger.count("assets")
+        else:
+            self._record_page(ledger, visit, address)
+        self.linking.add_assets(ledger, address, visit.assets)
+        if not visit.is_page:
+            for follow in visit.follows:
+                self.linking.add_request(ledger, follow)
+        if address.state == State.DONE:
+            address.revisit = False
+        self.politeness.record(ledger, visit)
+
+    def _teach(
+        self, ledger: Ledger, visit: Visit, outcome: Literal["page", "replica", "dead"], page: Page | None
+    ) -> None:
+        address = visit.address
+        if address.kind == Kind.PAGE and not address.revisit:
+            lesson = Lesson(candidate(address), outcome, seed=address.seed)
+            if page and outcome == "page":
+                lesson.score, lesson.relevant = page.score, page.fate == Fate.KEPT
+            self.learning.teach(ledger, lesson, again=visit.taught)
+            visit.taught = True
+
+    def _record_robots(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        origin, host = address.target or origin_of(address.url), ledger.host(address.host)
+        target = normalise(_location(visit), address.url) if visit.result is Result.REDIRECTED else None
+        if target and address.redirects < MAX_REDIRECTS:
+            address.state, address.redirects = State.WAITING, address.redirects + 1
+            ledger.move(address, target)
+        elif visit.result in (Result.FETCHED, Result.MISSING, Result.REDIRECTED):
+            # RFC 9309: a file that is unavailable, or behind too many redirects, allows everything.
+            text = rules_text(visit.body) if visit.result is Result.FETCHED else ""
+            robots = Robots(origin, text, ledger.now + self.options.robots_seconds)
+            ledger.store.robots.save(robots)
+            site = ledger.host(site_of(f"{origin}/"))
+            delay = Rules(robots, self.robots.token).delay
+            # A host's http and https may have a file each, and the longer delay holds.
+            twin = self.robots.rules(("http" if origin.startswith("https") else "https") + origin[origin.index(":") :])
+            site.crawl_delay = max(delay, twin.delay if twin else 0.0)
+            if site is not host:
+                site.ready_at = max(site.ready_at, ledger.now + self.politeness.delay(site))
+            ledger.store.addresses.release_held(site.name)
+            ledger.reordered.add(site.name)
+        elif visit.result is Result.UNTRIED:
+            address.state = State.WAITING
+        else:
+            address.attempts += 1
+            address.note = visit.reason
+            # A host that works, under its other scheme, is not held up for this one.
+            elsewhere = host.pages and self.robots.rules(origin) is None and not self.politeness.offline(ledger.now)
+            give_up = visit.result not in TRANSIENT or (
+                elsewhere and not self.politeness.may_retry(visit, address.attempts)
+            )
+            address.state = State.POSTPONED if give_up else State.WAITING
+
+    def _record_setback(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        offline = self.politeness.offline(ledger.now)
+        if visit.result is not Result.UNREACHABLE and not offline:
+            address.attempts += 1
+        if self.politeness.may_retry(visit, address.attempts):
+            address.state = State.WAITING
+            self.linking.touch(address)
+            return
+        address.state, address.note = State.POSTPONED, visit.reason
+        ledger.count("failed")
+        self._teach(ledger, visit, "dead", None)
+
+    def _record_failure(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        address.note = visit.reason and page_rows.storable(visit.reason)
+        if visit.result is Result.REFUSED:
+            address.state = State.SHELVED
+            return
+        if visit.previous and visit.exchange and visit.exchange.status in (404, 410):
+            self._mark_gone(ledger, visit.previous.id, visit.reason)
+            return
+        ledger.count("failed")
+        if visit.result is Result.TOO_LARGE and address.kind == Kind.PAGE and not address.revisit:
+            # The server counts it as a page served, and so must the budget.
+            ledger.count(self.budget_counter)
+        self._teach(ledger, visit, "dead", None)
+
+    def _record_redirect(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        assert visit.exchange is not None
+        status, target = visit.exchange.status, normalise(_location(visit), address.url)
+        if target is None or address.redirects >= self.options.redirects:
+            address.note = "too many redirects" if target else "redirect to no http or https address"
+            ledger.count("failed")
+            self._teach(ledger, visit, "dead", None)
+            return
+        request = _redirected_request(address.request, address.url, target, status)
+        if address_id(target) == address.id:
+            # The server insists on another spelling, with a session id perhaps: ask for exactly that.
+            exact = urldefrag(urljoin(address.url, _location(visit).strip().replace(" ", "%20"))).url
+            address.state, address.redirects, address.request = State.WAITING, address.redirects + 1, request
+            ledger.move(address, exact if exact.startswith(f"{origin_of(target)}/") else target)
+            return
+        address.note, address.target = "redirect", target
+        self.linking.add_redirect(ledger, address, target, request)
+        if visit.previous and status in (301, 308):
+            self._mark_gone(ledger, address.id, "moved")
+
+    def _mark_gone(self, ledger: Ledger, id_: int, reason: str | None) -> None:
+        page = ledger.store.pages.get(id_)
+        assert page is not None
+        if page.fate == Fate.KEPT:
+            ledger.count("recrawl_gone")
+            ledger.count("kept", -1)
+            page.revised = ledger.now
+            page_rows.promote_a_replica(ledger, id_)
+        page_rows.plan_revisit(page, page.fate != Fate.GONE, self.options.revisit_seconds)
+        page.fate, page.reason, page.visited = Fate.GONE, reason, ledger.now
+        page.etag = page.last_modified = page.body_digest = None
+        ledger.store.pages.save(page)
+
+    def _record_unchanged(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        page, content = ledger.store.pages.get(address.id), ledger.store.contents.get(address.id)
+        assert page is not None and content is not None
+        ledger.count("recrawl_unchanged", page.fate == Fate.KEPT)
+        known = set(content.links)
+        if visit.document:
+            content.links = self.linking.add_links(ledger, address, visit, page, known)
+            ledger.store.contents.save(content)
+        page_rows.note_visit(page, visit, ledger.now)
+        new_links = page.fate != Fate.KEPT and not known.issuperset(content.links)
+        page_rows.plan_revisit(page, new_links, self.options.revisit_seconds)
+        ledger.store.pages.save(page)
+
+    def _record_page(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        store, host = ledger.store, ledger.host(address.host)
+        old = store.pages.get(address.id) if visit.previous else None
+        if old and visit.fate == Fate.ERROR_PAGE:
+            self._mark_gone(ledger, old.id, "error page")
+            return
+        page, content = page_rows.new_version(ledger, visit, old)
+        page.seed = address.seed
+        kept = page.fate == Fate.KEPT
+        ledger.count("kept", kept - bool(old and old.fate == Fate.KEPT))
+        if old:
+            ledger.count("recrawl_changed", old.fate == Fate.KEPT)
+            page_rows.plan_revisit(page, True, self.options.revisit_seconds)
+            page_rows.promote_a_replica(ledger, old.id)
+        elif page.fate == Fate.INDEX:
+            host.indexes += 1
+        else:
+            ledger.count(self.budget_counter)
+            host.pages += 1
+            original = visit.replica_of[1] if visit.replica_of else None
+            repeats.note_page(ledger, page.url, original, page.fate == Fate.ERROR_PAGE)
+            wasted = page.fate in (Fate.ERROR_PAGE, Fate.UNREADABLE)
+            self._teach(ledger, visit, "replica" if original else "dead" if wasted else "page", page)
+        if address.seed or (kept and not host.kept):
+            rules = self.robots.rules(origin_of(address.url))
+            self.linking.add_sitemaps(ledger, address, rules.sitemaps if rules else [])
+        host.kept += kept and not old
+        if page.fate not in _NOT_WORTH_FOLLOWING:
+            earlier = store.contents.get(address.id) if old else None
+            content.links = self.linking.add_links(ledger, address, visit, page, set(earlier.links if earlier else ()))
+        if visit.replica_keys and not visit.replica_of:
+            store.repeats.index_page(page.id, visit.replica_keys)
+        store.pages.save(page)
+        store.contents.save(content)

@@ -1,0 +1,52 @@
+"""Turning a crawl's store to a recrawl, and back."""
+
+from collections.abc import Iterator
+
+from focused._crawl.ledger import Ledger
+from focused._crawl.options import Options
+from focused._crawl.ranking import FREE_PRIORITY
+from focused.store import Fate, Page, State, Store
+
+_ROUND_COUNTERS = ("recrawl_spent", "recrawl_changed", "recrawl_unchanged", "recrawl_gone")
+
+
+def _worth_revisiting(store: Store) -> Iterator[list[Page]]:
+    yield from store.pages.batches([Fate.KEPT, Fate.GONE], size=2000)
+    yield from store.pages.hubs()
+
+
+def _due(page: Page, shortest: float) -> float:
+    return page.visited + (page.revisit_after or shortest)
+
+
+def next_due(store: Store, shortest: float) -> float | None:
+    return min((_due(page, shortest) for batch in _worth_revisiting(store) for page in batch), default=None)
+
+
+def begin_recrawl(ledger: Ledger, options: Options) -> None:
+    store = ledger.store
+    store.addresses.cancel_revisits()
+    if not store.fact("recrawling"):
+        store.addresses.park()
+        store.set_fact("recrawling", True)
+    for name in _ROUND_COUNTERS:
+        ledger.counters[name] = 0
+    ledger.counters["recrawl_after_page"] = ledger.counters["pages"]
+    for batch in _worth_revisiting(store):
+        due = [page for page in batch if not options.due_only or _due(page, options.revisit_seconds) <= ledger.now]
+        for address in ledger.addresses(page.id for page in due).values():
+            address.state, address.priority, address.note = State.WAITING, FREE_PRIORITY, None
+            address.revisit, address.attempts, address.redirects = True, 0, 0
+            ledger.save(address)
+        # A page that fails or is forbidden has had its turn too, or a watch would ask for it without pause.
+        for page in due:
+            page.visited = ledger.now
+        store.pages.save(*due)
+        ledger.write_addresses()
+
+
+def end_recrawl(ledger: Ledger) -> None:
+    if ledger.store.fact("recrawling"):
+        ledger.store.addresses.cancel_revisits()
+        ledger.store.addresses.unpark()
+        ledger.store.set_fact("recrawling", False)

@@ -1,0 +1,76 @@
+"""robots.txt as RFC 9309 has it, and the X-Robots-Tag header."""
+
+import codecs
+import math
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from protego import Protego
+
+from focused.store import Robots, Store
+
+MAX_REDIRECTS = 5
+_MAX_CHARACTERS = 512 * 1024
+_CACHED_SITES = 2000
+_VALUED_DIRECTIVES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
+
+
+def product_token(user_agent: str) -> str:
+    """The name that robots.txt knows the crawler by, also from `Mozilla/5.0 (compatible; name/1.0)`."""
+    found = re.search(r"compatible;\s*([\w-]+)", user_agent) or re.search(r"([\w-]+)", user_agent)
+    return found[1].lower() if found else "focused"
+
+
+def rules_text(body: bytes) -> str:
+    utf16 = body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = body.decode("utf-16" if utf16 else "utf-8-sig", errors="replace").replace("\0", "")
+    if len(text) > _MAX_CHARACTERS:
+        # Half a rule would be another rule.
+        text = text[: max(text.rfind(end, 0, _MAX_CHARACTERS) for end in "\r\n") + 1]
+    return text
+
+
+class Rules:
+    """What one site's robots.txt says to this crawler."""
+
+    def __init__(self, robots: Robots, token: str) -> None:
+        self.expires = robots.expires
+        self._parser = Protego.parse(robots.rules)
+        self._token = token
+        self.sitemaps = list(self._parser.sitemaps)
+        delay = self._parser.crawl_delay(token) or 0.0
+        self.delay = delay if math.isfinite(delay) and delay > 0 else 0.0
+
+    def allows(self, url: str) -> bool:
+        return self._parser.can_fetch(url, self._token)
+
+
+class RobotsCache:
+    """The store's copies of robots.txt, parsed once each."""
+
+    def __init__(self, store: Store, user_agent: str) -> None:
+        self._store = store
+        self.token = product_token(user_agent)
+        self._parsed = lru_cache(_CACHED_SITES)(self._parse)
+
+    def rules(self, origin: str) -> Rules | None:
+        expires = self._store.robots.expiry(origin)
+        return None if expires is None else self._parsed(origin, expires)
+
+    def _parse(self, origin: str, expires: float) -> Rules:
+        return Rules(self._store.robots.get(origin) or Robots(origin, "", expires), self.token)
+
+
+def header_directives(values: Iterable[str], token: str) -> set[str]:
+    """The directives of X-Robots-Tag headers that are for every crawler or for this one."""
+    found = set()
+    for value in values:
+        ours = True
+        for part in value.lower().split(","):
+            name, colon, rest = (piece.strip() for piece in part.partition(":"))
+            if colon and name not in _VALUED_DIRECTIVES and re.fullmatch(r"[a-z][\w-]*", name):
+                ours, name = name == token, rest
+            if ours:
+                found.update(name.split())
+    return found | {"noindex", "nofollow"} if "none" in found else found

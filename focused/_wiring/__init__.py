@@ -1,0 +1,1 @@
+"""What the Scrapy components share: reading settings, the running session, and requests as data."""

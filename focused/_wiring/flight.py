@@ -1,0 +1,24 @@
+"""A visit on its way through Scrapy."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from focused._crawl.visit import Visit
+
+
+@dataclass(eq=False)
+class Flight:
+    visit: Visit
+    lent: dict[str, Any] = field(default_factory=dict)
+    """The meta that the crawl added to the request."""
+    sent_at: float = field(default_factory=time.monotonic)
+    answered: bool = False
+    """The response has left the downloader for the spider."""
+    callback_done: bool = False
+    items: dict[int, Any] = field(default_factory=dict)
+    """By `id`, the items that the spider made of the page."""
+    items_in_pipelines: int = 0
+    scraped: bool = False
+    dropped: str | None = None
+    error: BaseException | None = None

@@ -1,0 +1,25 @@
+"""Keeps pages' texts out of the log."""
+
+import logging
+from typing import Any
+
+from scrapy import Spider
+from scrapy.http import Response
+from scrapy.logformatter import LogFormatter, LogFormatterResult
+from twisted.python.failure import Failure
+
+
+class ShortLogFormatter(LogFormatter):
+    def scraped(self, item: Any, response: Response | Failure | None, spider: Spider) -> LogFormatterResult:
+        return {"level": logging.DEBUG, "msg": "Kept %(page)s", "args": {"page": response}}
+
+    def dropped(
+        self, item: Any, exception: BaseException, response: Response | Failure | None, spider: Spider
+    ) -> LogFormatterResult:
+        level = super().dropped(item, exception, response, spider)["level"]
+        return {"level": level, "msg": "Dropped %(page)s: %(why)s", "args": {"page": response, "why": exception}}
+
+    def item_error(
+        self, item: Any, exception: BaseException, response: Response | Failure | None, spider: Spider
+    ) -> LogFormatterResult:
+        return {"level": logging.ERROR, "msg": "A pipeline failed on %(page)s", "args": {"page": response}}

@@ -1,0 +1,14 @@
+"""The middlewares that the add-on installs."""
+
+from focused.middlewares._archive import ArchiveMiddleware, ReplayMiddleware
+from focused.middlewares._guard import AddressGuardMiddleware
+from focused.middlewares._link_context import LinkContextMiddleware
+from focused.middlewares._spider_output import SpiderOutputMiddleware
+
+__all__ = [
+    "AddressGuardMiddleware",
+    "ArchiveMiddleware",
+    "LinkContextMiddleware",
+    "ReplayMiddleware",
+    "SpiderOutputMiddleware",
+]

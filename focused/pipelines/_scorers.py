@@ -1,0 +1,71 @@
+"""One pipeline per scorer."""
+
+from contextlib import suppress
+from typing import Any, ClassVar
+
+from itemadapter import ItemAdapter
+
+from focused._crawl.visit import Visit
+from focused.documents import refine
+from focused.pipelines._steps import Step
+from focused.store import Fate
+
+_REFINED_FIELDS = ("title", "text", "published", "author", "canonical")
+
+
+class ScorerPipeline(Step):
+    """Sets the item's `score` and `topic`, and drops a page that is off topic."""
+
+    scorer: ClassVar[str | None] = None
+    """A scorer's name or import path. None leaves the choice to FOCUSED_SCORER and the model."""
+
+    async def _apply(self, visit: Visit, item: Any) -> None:
+        session = self._session
+        await session.call(session.crawl.assessor.score, visit)
+        if visit.fate != Fate.KEPT or visit.verdict is None:
+            return
+        if visit.refined is None:
+            visit.refined = await session.offload(
+                len(visit.body), refine, visit.document, visit.body, visit.content_type
+            )
+        await session.call(session.crawl.assessor.polish, visit)
+        fields: dict[str, Any] = {"score": round(visit.verdict.score, 4), "topic": visit.verdict.topic}
+        adapter = ItemAdapter(item)
+        if visit.document and adapter.get("text") is visit.document.text:
+            fields |= {name: getattr(visit.refined, name) for name in _REFINED_FIELDS}
+        for name, value in fields.items():
+            # An item class that doesn't declare the field has no use for it.
+            with suppress(KeyError, AttributeError):
+                adapter[name] = value
+
+
+class CosinePipeline(ScorerPipeline):
+    scorer = "cosine"
+
+
+class DictionaryScorerPipeline(ScorerPipeline):
+    scorer = "dictionary"
+
+
+class NaiveBayesPipeline(ScorerPipeline):
+    scorer = "naive_bayes"
+
+
+class SvmPipeline(ScorerPipeline):
+    scorer = "svm"
+
+
+class LogisticPipeline(ScorerPipeline):
+    scorer = "logistic"
+
+
+class KnnPipeline(ScorerPipeline):
+    scorer = "knn"
+
+
+class ForestPipeline(ScorerPipeline):
+    scorer = "forest"
+
+
+class CentresPipeline(ScorerPipeline):
+    scorer = "centres"

@@ -1,0 +1,137 @@
+"""Hands out the store's best addresses, each when its host may be asked."""
+
+import base64
+import logging
+from collections.abc import Callable
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from scrapy.spidermiddlewares.httperror import HttpError
+from scrapy.utils.defer import deferred_from_coro
+from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
+
+from focused._crawl.visit import Result, Visit
+from focused._wiring.failures import Handled, classified
+from focused._wiring.flight import Flight
+from focused._wiring.session import LEASE, STORED, Session
+from focused.documents import origin_of
+from focused.topics import accept_language
+
+logger = logging.getLogger(__name__)
+
+# The store does these jobs, so that redirects and retries wait their turn and survive a crash.
+_TAKEN_OVER = {"dont_redirect": True, "dont_retry": True, "dont_obey_robotstxt": True, "allow_offsite": True}
+
+
+class Scheduler(BaseScheduler):
+    """Touches only memory: the session fills its small buffer of leases, and stores the requests that it is given."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        # Archive tools can't decode the other encodings that Scrapy offers.
+        self._headers = {"Accept-Encoding": "gzip, deflate"}
+        own_headers = session.crawler.settings.getpriority("DEFAULT_REQUEST_HEADERS")
+        if not own_headers and (languages := accept_language(session.crawl.options.topics)):
+            self._headers["Accept-Language"] = languages
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(Session.of(crawler))
+
+    def open(self, spider: Spider) -> None:
+        self._session.start()
+
+    def close(self, reason: str) -> Deferred[None]:
+        # Only does anything if the closing pipeline is switched off.
+        return deferred_from_coro(self._session.finish(cluster=False))
+
+    def has_pending_requests(self) -> bool:
+        return self._session.busy
+
+    def enqueue_request(self, request: Request) -> bool:
+        if STORED in request.meta:
+            return bool(request.meta.pop(STORED))
+        session = self._session
+        source = session.flight(request)
+        replaces = source is not None and not source.answered
+        if source and replaces:
+            # A downloader middleware answered with another request, which is new whatever its address.
+            request = request.replace(dont_filter=True)
+            source.visit.failed(Result.MISSING, "replaced by a middleware")
+            session.land(source)
+        start = not replaces and bool(request.meta.get("is_start_request"))
+        lent = source.lent if source else {**_TAKEN_OVER, LEASE: None}
+        follow = self._session.stored.follow(request, start, lent)
+        if follow:
+            session.add_request(follow)
+        return follow is not None
+
+    def next_request(self) -> Request | None:
+        session = self._session
+        while session.leased:
+            flight = Flight(session.leased.popleft())
+            session.flights[flight.visit.token] = flight
+            try:
+                return self._request(flight)
+            except (LookupError, ValueError) as error:
+                flight.visit.failed(
+                    Result.MISSING, str(error) if isinstance(error, LookupError) else "address not valid"
+                )
+                session.land(flight)
+        return None
+
+    def _request(self, flight: Flight) -> Request:
+        visit = flight.visit
+        fields = self._session.stored.fields(visit.address.request) if visit.address.request else {}
+        meta = fields.pop("meta", {})
+        lent = {**_TAKEN_OVER, "depth": visit.address.depth}
+        flight.lent = {key: value for key, value in lent.items() if key not in meta} | {LEASE: visit.token}
+        flight.lent["focused_links"] = []
+        return Request(
+            visit.address.url,
+            headers=self._headers_for(visit) | fields.pop("headers", {}),
+            meta=meta | _TAKEN_OVER | flight.lent,
+            errback=_Errback(self._session, flight, fields.pop("errback", None)),
+            **fields,
+        )
+
+    def _headers_for(self, visit: Visit) -> dict[str, Any]:
+        headers = dict(self._headers)
+        if visit.previous and visit.previous.etag:
+            headers["If-None-Match"] = visit.previous.etag
+        if visit.previous and visit.previous.last_modified:
+            headers["If-Modified-Since"] = visit.previous.last_modified
+        if self._session.credentials and (login := self._session.credentials.get(origin_of(visit.address.url))):
+            headers["Authorization"] = "Basic " + base64.b64encode(":".join(login).encode()).decode()
+        return headers
+
+
+class _Errback:
+    """Ends the lease of a request that gave the spider no response, then calls the spider's own errback."""
+
+    def __init__(self, session: Session, flight: Flight, spiders_errback: Callable[[Failure], Any] | None) -> None:
+        self._session = session
+        self._flight = flight
+        self.spiders_errback = spiders_errback
+        self.__name__ = "errback"
+
+    def __call__(self, failure: Failure) -> Any:
+        visit, error = self._flight.visit, failure.value
+        assert error is not None
+        if not isinstance(error, Handled | HttpError):
+            if self._flight.answered:
+                self._flight.error = error
+            else:
+                visit.failed(*classified(error, visit.exchange is not None))
+                if visit.result is Result.MISSING and not visit.exchange and not isinstance(error, IgnoreRequest):
+                    logger.error("Could not request %s", visit.address.url, exc_info=error)
+        self._flight.answered = True
+        self._session.land(self._flight)
+        # As in plain Scrapy, the spider hears of a failure only when no retry is left.
+        if self.spiders_errback and not self._session.crawl.will_retry(visit) and not isinstance(error, Handled):
+            return self.spiders_errback(failure)
+        return None

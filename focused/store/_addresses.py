@@ -1,0 +1,64 @@
+"""Every address that the crawl knows."""
+
+from collections.abc import Iterable, Iterator
+
+from focused.store._database import Database
+from focused.store._rows import Address, Kind, State
+from focused.store._table import Table
+
+
+class Addresses(Table[Address]):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, "addresses", Address)
+
+    def best(self, host: str, count: int) -> list[Address]:
+        return self._where(f"state = {State.WAITING} AND host = ? ORDER BY priority DESC, seq LIMIT ?", host, count)
+
+    def following(self, last: int, count: int) -> list[Address]:
+        """The next rows in the order of ids, whatever their state, so that the cost is fixed."""
+        return self._where("id > ? ORDER BY id LIMIT ?", last, count)
+
+    def set_priorities(self, addresses: Iterable[Address]) -> None:
+        rows = [(address.priority, address.id) for address in addresses]
+        self._database.execute_many("UPDATE addresses SET priority = ? WHERE id = ?", rows)
+
+    def seeds(self) -> Iterator[Address]:
+        for batch in self._batches("seed", order="seq"):
+            yield from batch
+
+    def undecided(self) -> Iterator[list[Address]]:
+        return self._batches(f"state IN ({State.WAITING}, {State.SHELVED})", size=2000)
+
+    def release_held(self, host: str) -> None:
+        self._database.execute(
+            f"UPDATE addresses SET state = {State.WAITING} WHERE state = {State.HELD} AND host = ?", host
+        )
+
+    def retry_unfinished(self) -> None:
+        for state in (State.HELD, State.POSTPONED):
+            self._database.execute(
+                f"UPDATE addresses SET state = {State.WAITING}, attempts = 0, note = NULL WHERE state = {state}"
+            )
+
+    def unpark(self) -> None:
+        self._database.execute("UPDATE addresses SET state = ? WHERE state = ?", State.WAITING, State.PARKED)
+
+    def park(self) -> None:
+        self._database.execute(
+            "UPDATE addresses SET state = ? WHERE state = ? AND kind <> ?", State.PARKED, State.WAITING, Kind.ROBOTS
+        )
+
+    def cancel_revisits(self) -> None:
+        self._database.execute("UPDATE addresses SET state = ?, revisit = FALSE WHERE revisit", State.DONE)
+
+    def count_by_state(self) -> dict[int, int]:
+        statement = "SELECT state, count(*) FROM addresses WHERE kind <> ? GROUP BY state"
+        return dict(self._database.execute(statement, Kind.ROBOTS))
+
+    def count_by_note(self) -> list[tuple[int, str, int]]:
+        """State, note and count of the addresses that gave no page, the commonest first."""
+        return self._database.execute(
+            "SELECT state, note, count(*) FROM addresses WHERE note IS NOT NULL AND kind <> ? "
+            "GROUP BY state, note ORDER BY 3 DESC, note",
+            Kind.ROBOTS,
+        )

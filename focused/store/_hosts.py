@@ -1,0 +1,82 @@
+"""Each host's turn and record."""
+
+from collections.abc import Iterable
+
+from focused.store._database import Database
+from focused.store._rows import Host, Rest, Robots, State
+from focused.store._table import Table
+
+_AWAKE_WITH_WORK = f"rest = {Rest.AWAKE} AND best IS NOT NULL"
+_BEST = f"(SELECT priority FROM addresses WHERE state = {State.WAITING} AND host = {{}} ORDER BY priority DESC LIMIT 1)"
+
+
+class Hosts(Table[Host]):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, "hosts", Host, read_only=["best"])
+
+    def refresh(self, names: Iterable[str]) -> None:
+        """Bring `best` up to date after these hosts' addresses changed."""
+        self._database.execute_many(
+            f"INSERT INTO hosts (name, best) VALUES (?, {_BEST.format('?')}) ON CONFLICT (name) "
+            "DO UPDATE SET best = excluded.best WHERE coalesce(hosts.best, -1) <> coalesce(excluded.best, -1)",
+            [(name, name) for name in names],
+        )
+
+    def refresh_all(self) -> None:
+        self._database.execute(f"UPDATE hosts SET best = {_BEST.format('hosts.name')}")
+
+    def wake(self, now: float) -> None:
+        self._database.execute(
+            f"UPDATE hosts SET rest = {Rest.AWAKE} "
+            f"WHERE rest > 0 AND rest IN ({Rest.PAUSED}, {Rest.FAILING}, {Rest.AWAY}) AND ready_at <= ?",
+            now,
+        )
+
+    def forgive(self, now: float) -> None:
+        """Give every failing host a fresh start. A pause that a host asked for stands."""
+        self._database.execute(
+            f"UPDATE hosts SET rest = {Rest.AWAKE}, failures = 0, ready_at = ? + crawl_delay "
+            f"WHERE rest > 0 AND rest = {Rest.FAILING}",
+            now,
+        )
+
+    def ready(self, now: float, concurrency: int, floor: float, count: int) -> list[Host]:
+        # The sum keeps the planner on the index of priorities.
+        return self._where(
+            f"{_AWAKE_WITH_WORK} AND best >= ? AND ready_at + 0 <= ? AND busy < ? ORDER BY best DESC, name LIMIT ?",
+            *(floor, now, concurrency, count),
+        )
+
+    def best(self, count: int) -> list[Host]:
+        return self._where(f"{_AWAKE_WITH_WORK} ORDER BY best DESC, name LIMIT ?", count)
+
+    def best_prompt(self, now: float, seconds: float, count: int) -> list[float]:
+        """The highest priorities on hosts that are healthy and answer within `seconds`, one per host."""
+        rows = self._database.execute(
+            f"SELECT best FROM hosts WHERE {_AWAKE_WITH_WORK} AND failures = 0 AND latency < ? "
+            "AND (busy = 0 OR leased_at > ?) ORDER BY best DESC LIMIT ?",
+            *(seconds, now - seconds, count),
+        )
+        return [row[0] for row in rows]
+
+    def next_ready(self, now: float) -> float | None:
+        rows = self._database.execute(
+            "SELECT ready_at FROM hosts WHERE ready_at > ? AND best IS NOT NULL ORDER BY ready_at LIMIT 1", now
+        )
+        return rows[0][0] if rows else None
+
+    def resting(self, rest: int, floor: float, count: int) -> list[Host]:
+        """Hosts at rest where an address of at least that priority waits."""
+        return self._where("rest > 0 AND rest = ? AND best >= ? ORDER BY ready_at LIMIT ?", rest, floor, count)
+
+    def count_visited(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM hosts WHERE pages > 0")[0][0])
+
+
+class RobotsFiles(Table[Robots]):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, "robots", Robots)
+
+    def expiry(self, origin: str) -> float | None:
+        rows = self._database.execute("SELECT expires FROM robots WHERE origin = ?", origin)
+        return rows[0][0] if rows else None

@@ -1,0 +1,108 @@
+"""From a crawl's folder to its store."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from focused.documents import Document
+from focused.documents._model import DocumentKind
+from focused.errors import InputError
+from focused.store._rows import Fate
+from focused.store._sqlite import Sqlite
+from focused.store._store import Store
+
+if TYPE_CHECKING:
+    from focused.store._postgres import Postgres
+
+_SQLITE = "crawl.sqlite"
+_POINTER = "store.json"
+
+
+def is_crawl(folder: Path) -> bool:
+    return (folder / _SQLITE).is_file() or (folder / _POINTER).is_file()
+
+
+def open_crawl(folder: Path) -> Store:
+    """The store of an existing crawl. A shared one's password comes from FOCUSED_STORE, PGPASSWORD or ~/.pgpass."""
+    if (folder / _SQLITE).is_file():
+        return Store(Sqlite(folder / _SQLITE), folder)
+    if not is_crawl(folder):
+        raise InputError(f"{folder} holds no crawl: it has no {_SQLITE}. Give the folder that was a crawl's `out`.")
+    address, crawl = _read_pointer(folder)
+    database = _postgres(os.environ.get("FOCUSED_STORE") or address, crawl)
+    if not database.has_table("facts"):
+        database.close()
+        raise InputError(f"There is no {database.description}. Check FOCUSED_STORE and {folder / _POINTER}.")
+    return Store(database, folder)
+
+
+def open_for_worker(folder: Path, address: str | None, crawl: str | None) -> Store:
+    """The store to crawl on, made if it is new. A worker's folder remembers which shared crawl it belongs to."""
+    if (folder / _POINTER).is_file():
+        known_address, known_crawl = _read_pointer(folder)
+        if crawl not in (None, known_crawl):
+            raise InputError(f"{folder} belongs to the shared crawl {known_crawl!r}. Give {crawl!r} another `out`.")
+        address, crawl = address or known_address, known_crawl
+    if not address:
+        if crawl:
+            raise InputError("`crawl` names a crawl in a shared store. Set FOCUSED_STORE too, or leave `crawl` out.")
+        return Store(Sqlite(folder / _SQLITE), folder)
+    if (folder / _SQLITE).exists():
+        raise InputError(f"{folder} holds a crawl of its own. Unset FOCUSED_STORE, or give another `out`.")
+    if not crawl:
+        raise InputError("With FOCUSED_STORE, give the crawl a name that its workers share: -a crawl=NAME.")
+    database = _postgres(address, crawl)
+    database.create_schema()
+    store = Store(database, folder)
+    _write_pointer(folder, address, crawl)
+    return store
+
+
+def _postgres(address: str, crawl: str) -> "Postgres":
+    if not address.startswith(("postgresql://", "postgres://")):
+        raise InputError("FOCUSED_STORE must start with postgresql://. Leave it unset for SQLite.")
+    if not re.fullmatch(r"[A-Za-z0-9_.-]{1,50}", crawl):
+        raise InputError(f"crawl={crawl!r}: a name has 1 to 50 letters, digits, dots, dashes or underscores.")
+    try:
+        from focused.store._postgres import Postgres
+    except ImportError as error:
+        raise InputError("FOCUSED_STORE needs the postgres extra: pip install '.[postgres]'") from error
+    return Postgres(address, crawl)
+
+
+def _read_pointer(folder: Path) -> tuple[str, str]:
+    try:
+        pointer = json.loads((folder / _POINTER).read_bytes())
+        return str(pointer["store"]), str(pointer["crawl"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(
+            f'{folder / _POINTER} is damaged. It should hold {{"store": ADDRESS, "crawl": NAME}}.'
+        ) from error
+
+
+def _write_pointer(folder: Path, address: str, crawl: str) -> None:
+    from focused.store._postgres import without_password
+
+    draft = folder / f".{_POINTER}.{os.getpid()}"
+    draft.write_text(json.dumps({"store": without_password(address), "crawl": crawl}) + "\n")
+    draft.replace(folder / _POINTER)
+
+
+def stored_documents(folder: Path, kept_only: bool = False) -> Iterator[Document]:
+    """A crawl's pages, without their links."""
+    with open_crawl(folder) as store:
+        for page, content in store.read_pages([Fate.KEPT] if kept_only else Fate.JUDGED):
+            yield Document(
+                url=page.url,
+                kind=cast(DocumentKind, page.kind),
+                title=page.title,
+                # Kept and dropped pages must look alike to a trainer.
+                text=content.clean_text if kept_only else content.text,
+                language=page.language,
+                published=page.published,
+                author=page.author,
+                canonical=page.canonical,
+            )

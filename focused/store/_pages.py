@@ -1,0 +1,55 @@
+"""Every fetched page's verdict."""
+
+from collections.abc import Collection, Iterator
+
+from focused.store._database import Database
+from focused.store._rows import Fate, Page
+from focused.store._table import Table
+
+
+class Pages(Table[Page]):
+    def __init__(self, database: Database) -> None:
+        super().__init__(database, "pages", Page)
+
+    def batches(self, fates: Collection[str] | None = None, size: int = 100) -> Iterator[list[Page]]:
+        """Pages in the order of fetching."""
+        return self._batches("fate IN ??", list(fates or Fate.WORDING), order="seq", size=size)
+
+    def for_learning(self) -> Iterator[list[Page]]:
+        """Judged pages in an order that doesn't depend on the order of fetching: seeds and answered pages first."""
+        yield from self._batches("fate IN ?? AND (seed OR answer IS NOT NULL)", list(Fate.JUDGED))
+        yield from self._batches("fate IN ?? AND NOT seed AND answer IS NULL", list(Fate.JUDGED))
+
+    def least_sure(self, count: int) -> list[Page]:
+        judged = [Fate.KEPT, Fate.OFF_TOPIC]
+        return self._where("fate IN ?? AND answer IS NULL ORDER BY abs(score - 0.5), seq LIMIT ?", judged, count)
+
+    def replicas_of(self, page: int) -> list[Page]:
+        return self._where("replica_of = ? ORDER BY seq", page)
+
+    def hubs(self) -> Iterator[list[Page]]:
+        """Pages that are not kept, but are seeds, feeds or sitemaps or led to a page that is."""
+        return self._batches(
+            "NOT fate IN ?? AND (seed OR fate = ? OR id IN "
+            "(SELECT parent FROM addresses JOIN pages AS child USING (id) WHERE child.fate = ?))",
+            *([Fate.KEPT, Fate.GONE], Fate.INDEX, Fate.KEPT),
+            size=20000,
+        )
+
+    def count_by_fate(self) -> dict[str, int]:
+        return dict(self._database.execute("SELECT fate, count(*) FROM pages GROUP BY fate ORDER BY 2 DESC, 1"))
+
+    def count_empty_shells(self) -> int:
+        return int(self._database.execute("SELECT count(*) FROM pages WHERE empty_shell")[0][0])
+
+    def count_kept_after(self, seq: int) -> int:
+        return int(
+            self._database.execute("SELECT count(*) FROM pages WHERE seq > ? AND fate = ?", seq, Fate.KEPT)[0][0]
+        )
+
+    def broken_indexes(self, count: int) -> list[Page]:
+        return self._where("fate = ? AND reason IS NOT NULL ORDER BY seq LIMIT ?", Fate.INDEX, count)
+
+    def commonest_languages(self, count: int) -> list[str]:
+        statement = "SELECT language FROM pages GROUP BY language ORDER BY count(*) DESC, language LIMIT ?"
+        return [row[0] for row in self._database.execute(statement, count)]

@@ -1,0 +1,223 @@
+"""The store's rows. A row's fields are its table's columns, and the constants are part of the stored format."""
+
+import zlib
+from dataclasses import dataclass
+from hashlib import blake2b
+from struct import pack, unpack
+from typing import Final
+
+from focused.documents import address_key
+
+
+def stable_id(key: str) -> int:
+    return int.from_bytes(blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+def address_id(url: str) -> int:
+    """The id of a normalised address, and of its page. Every spelling of the address has the same one."""
+    return stable_id(address_key(url))
+
+
+class State:
+    WAITING: Final = 0
+    LEASED: Final = 1
+    DONE: Final = 2
+    HELD: Final = 3
+    """Until its site's robots.txt is known."""
+    SHELVED: Final = 4
+    """Given up or out of scope. A better path or other settings revive it."""
+    POSTPONED: Final = 5
+    """It failed in a way that may pass, so the next run tries again."""
+    PARKED: Final = 6
+    """Left by the crawl, and no business of a recrawl."""
+
+
+class Kind:
+    PAGE: Final = "page"
+    FEED: Final = "feed"
+    SITEMAP: Final = "sitemap"
+    ROBOTS: Final = "robots"
+    ASSET: Final = "asset"
+
+
+class Rest:
+    AWAKE: Final = 0
+    PAUSED: Final = 1
+    """The crawl waits for it."""
+    FAILING: Final = 2
+    """Tried again if the crawl lasts that long, and by the next run."""
+    AWAY: Final = 3
+    """It asked for a longer pause than a crawl waits."""
+
+
+class Fate:
+    KEPT: Final = "kept"
+    OFF_TOPIC: Final = "off_topic"
+    NO_TERMS: Final = "no_terms"
+    REJECTED: Final = "rejected"
+    REPLICA: Final = "replica"
+    GONE: Final = "gone"
+    NOINDEX: Final = "noindex"
+    ERROR_PAGE: Final = "error_page"
+    UNREADABLE: Final = "unreadable"
+    DROPPED: Final = "dropped"
+    ERROR: Final = "error"
+    INDEX: Final = "index"
+
+    JUDGED: Final = (KEPT, OFF_TOPIC, NO_TERMS, REJECTED)
+    """The fates that judging the page again can change."""
+
+    WORDING: Final = {
+        KEPT: "kept",
+        OFF_TOPIC: "off topic",
+        NO_TERMS: "without the topic's terms",
+        REJECTED: "rejected in review",
+        REPLICA: "replica",
+        GONE: "gone",
+        NOINDEX: "marked noindex",
+        ERROR_PAGE: "error page",
+        UNREADABLE: "unreadable",
+        DROPPED: "dropped by a pipeline",
+        ERROR: "lost to an exception",
+        INDEX: "feed or sitemap",
+    }
+
+
+@dataclass(slots=True)
+class Address:
+    id: int
+    url: str
+    host: str
+    kind: str = Kind.PAGE
+    state: int = State.WAITING
+    priority: float = 0.0
+    seq: int = 0
+    """The order of discovery."""
+    depth: int = 0
+    misses: int = 0
+    """Irrelevant pages in a row at the end of the best path here."""
+    chain: int = 0
+    """Steps between addresses of one shape at the end of the best path here, as in a calendar."""
+    parent: int | None = None
+    seed: bool = False
+    evidence: bytes | None = None
+    attempts: int = 0
+    redirects: int = 0
+    note: str | None = None
+    """Why it was not fetched, or what came of it if not a page."""
+    target: str | None = None
+    """Where it redirects. For a robots.txt, the origin that it speaks for."""
+    request: bytes | None = None
+    """A spider's own request, serialised."""
+    revisit: bool = False
+
+
+@dataclass(slots=True)
+class Host:
+    name: str
+    best: float | None = None
+    """The highest priority that waits. Only `Hosts.refresh` writes it."""
+    ready_at: float = 0.0
+    rest: int = Rest.AWAKE
+    busy: int = 0
+    leased_at: float = 0.0
+    latency: float = 0.0
+    crawl_delay: float = 0.0
+    failures: int = 0
+    error: str | None = None
+    seed: bool = False
+    pages: int = 0
+    kept: int = 0
+    indexes: int = 0
+
+
+@dataclass(slots=True)
+class Robots:
+    origin: str
+    rules: str
+    expires: float
+
+
+@dataclass(slots=True)
+class Page:
+    id: int
+    seq: int
+    """The order of fetching."""
+    url: str
+    host: str
+    fate: str
+    fetched_at: str
+    kind: str = "html"
+    title: str = ""
+    language: str = "und"
+    published: str | None = None
+    author: str | None = None
+    canonical: str | None = None
+    topic: str | None = None
+    score: float = 0.0
+    reason: str | None = None
+    seed: bool = False
+    answer: bool | None = None
+    """The user's own verdict, which nothing overrules."""
+    replica_of: int | None = None
+    empty_shell: bool = False
+    archive_file: str | None = None
+    archive_offset: int | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    body_digest: str | None = None
+    version: int = 1
+    revised: float | None = None
+    """When it last entered the collection, changed in it or left it. None if it was never in it."""
+    visited: float = 0.0
+    revisit_after: float = 0.0
+    """Seconds from `visited` until a watching recrawl comes back; 0 before the first revisit."""
+
+    @property
+    def public_id(self) -> str:
+        return f"{self.id % 2**64:016x}"
+
+
+@dataclass(slots=True)
+class Content:
+    """A page's bulky parts, apart from `Page` so that scanning verdicts stays quick."""
+
+    id: int
+    packed_text: bytes = b""
+    packed_clean_text: bytes | None = None
+    sample: bytes | None = None
+    packed_links: bytes = b""
+
+    @property
+    def text(self) -> str:
+        """The text that the page is judged by."""
+        return _unpack(self.packed_text)
+
+    @text.setter
+    def text(self, text: str) -> None:
+        self.packed_text = _pack(text)
+
+    @property
+    def clean_text(self) -> str:
+        """The text that users get."""
+        return _unpack(self.packed_clean_text or self.packed_text)
+
+    @clean_text.setter
+    def clean_text(self, text: str) -> None:
+        self.packed_clean_text = _pack(text)
+
+    @property
+    def links(self) -> tuple[int, ...]:
+        return unpack(f"<{len(self.packed_links) // 8}q", self.packed_links)
+
+    @links.setter
+    def links(self, ids: tuple[int, ...]) -> None:
+        self.packed_links = pack(f"<{len(ids)}q", *ids)
+
+
+def _pack(text: str) -> bytes:
+    return zlib.compress(text.encode(errors="replace"), 1)
+
+
+def _unpack(packed: bytes) -> str:
+    return zlib.decompress(packed).decode() if packed else ""

@@ -1,0 +1,98 @@
+"""The stored format, and the way from each version to the next."""
+
+from collections.abc import Callable
+
+from focused.errors import InputError
+from focused.store._database import Database
+
+_VERSION_1 = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value {bytes} NOT NULL);
+CREATE TABLE counters (name TEXT PRIMARY KEY, value BIGINT NOT NULL) {clustered};
+
+CREATE TABLE addresses (
+    id {id} PRIMARY KEY, url TEXT NOT NULL, host TEXT NOT NULL, kind TEXT NOT NULL, state INTEGER NOT NULL,
+    priority DOUBLE PRECISION NOT NULL, seq BIGINT NOT NULL, depth INTEGER NOT NULL, misses INTEGER NOT NULL,
+    chain INTEGER NOT NULL, parent BIGINT, seed BOOLEAN NOT NULL, evidence {bytes}, attempts INTEGER NOT NULL,
+    redirects INTEGER NOT NULL, note TEXT, target TEXT, request {bytes}, revisit BOOLEAN NOT NULL
+);
+CREATE INDEX addresses_waiting ON addresses (host, priority DESC, seq) WHERE state = 0;
+CREATE INDEX addresses_held ON addresses (host) WHERE state = 3;
+CREATE INDEX addresses_postponed ON addresses (host) WHERE state = 5;
+CREATE INDEX addresses_seeds ON addresses (seq) WHERE seed;
+
+CREATE TABLE hosts (
+    name TEXT PRIMARY KEY, best DOUBLE PRECISION, ready_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    rest INTEGER NOT NULL DEFAULT 0, busy INTEGER NOT NULL DEFAULT 0, leased_at DOUBLE PRECISION NOT NULL DEFAULT 0,
+    latency DOUBLE PRECISION NOT NULL DEFAULT 0, crawl_delay DOUBLE PRECISION NOT NULL DEFAULT 0,
+    failures INTEGER NOT NULL DEFAULT 0, error TEXT, seed BOOLEAN NOT NULL DEFAULT FALSE,
+    pages BIGINT NOT NULL DEFAULT 0, kept BIGINT NOT NULL DEFAULT 0, indexes INTEGER NOT NULL DEFAULT 0
+) {clustered};
+CREATE INDEX hosts_best ON hosts (best DESC, name) WHERE rest = 0 AND best IS NOT NULL;
+CREATE INDEX hosts_ready ON hosts (ready_at);
+CREATE INDEX hosts_resting ON hosts (rest, ready_at) WHERE rest > 0;
+
+CREATE TABLE robots (origin TEXT PRIMARY KEY, expires DOUBLE PRECISION NOT NULL, rules TEXT NOT NULL);
+
+CREATE TABLE workers (name TEXT PRIMARY KEY, expires DOUBLE PRECISION NOT NULL);
+CREATE TABLE leases (token {id} PRIMARY KEY, address BIGINT NOT NULL, worker TEXT NOT NULL, counts BOOLEAN NOT NULL);
+
+CREATE TABLE pages (
+    id {id} PRIMARY KEY, seq BIGINT NOT NULL, url TEXT NOT NULL, host TEXT NOT NULL, fate TEXT NOT NULL,
+    fetched_at TEXT NOT NULL, kind TEXT NOT NULL, title TEXT NOT NULL, language TEXT NOT NULL, published TEXT,
+    author TEXT, canonical TEXT, topic TEXT, score DOUBLE PRECISION NOT NULL, reason TEXT, seed BOOLEAN NOT NULL,
+    answer BOOLEAN, replica_of BIGINT, empty_shell BOOLEAN NOT NULL, archive_file TEXT, archive_offset BIGINT,
+    etag TEXT, last_modified TEXT, body_digest TEXT, version INTEGER NOT NULL, revised DOUBLE PRECISION,
+    visited DOUBLE PRECISION NOT NULL, revisit_after DOUBLE PRECISION NOT NULL
+);
+CREATE INDEX pages_order ON pages (seq);
+CREATE INDEX pages_replicas ON pages (replica_of) WHERE replica_of IS NOT NULL;
+CREATE TABLE contents (
+    id BIGINT PRIMARY KEY, packed_text {bytes} NOT NULL, packed_clean_text {bytes}, sample {bytes},
+    packed_links {bytes} NOT NULL
+);
+
+CREATE TABLE replica_keys (band BIGINT NOT NULL, page BIGINT NOT NULL, PRIMARY KEY (band, page)) {clustered};
+CREATE TABLE mirrors (
+    host TEXT NOT NULL, prefix TEXT NOT NULL, twin TEXT NOT NULL, seen INTEGER NOT NULL,
+    PRIMARY KEY (host, prefix, twin)
+) {clustered};
+CREATE TABLE shapes (id {id} PRIMARY KEY, wasted INTEGER NOT NULL);
+
+CREATE TABLE lessons (seq {id} PRIMARY KEY, worker TEXT NOT NULL, page BIGINT, lesson {bytes});
+CREATE TABLE archives (name TEXT PRIMARY KEY, folder TEXT NOT NULL, length BIGINT NOT NULL)
+"""
+
+
+def _create(database: Database) -> None:
+    for statement in _VERSION_1.format(**database.types).split(";"):
+        database.execute(statement)
+
+
+MIGRATIONS: list[Callable[[Database], None]] = [_create]
+"""The step at index n takes a store from version n to n + 1. A released step never changes: add one."""
+
+
+def _version(database: Database) -> int:
+    if not database.has_table("facts"):
+        return 0
+    return int(database.execute("SELECT value FROM facts WHERE name = 'format'")[0][0])
+
+
+def migrate(database: Database) -> None:
+    """Create the tables or bring them up to date, all or nothing."""
+
+    def upgrade() -> None:
+        # Read again under the lock: another worker may have been first.
+        for step in MIGRATIONS[_version(database) :]:
+            step(database)
+        database.execute("DELETE FROM facts WHERE name = 'format'")
+        database.execute("INSERT INTO facts VALUES ('format', ?)", str(len(MIGRATIONS)).encode())
+
+    version = _version(database)
+    if version > len(MIGRATIONS):
+        raise InputError(
+            f"{database.description} has format {version}, and this release reads up to {len(MIGRATIONS)}. "
+            "Upgrade focused."
+        )
+    if version < len(MIGRATIONS):
+        database.atomically(upgrade)

@@ -1,0 +1,84 @@
+"""The store in one file."""
+
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from focused.store._database import Database, Row, StoreError, T
+
+_SECONDS_TO_WAIT_FOR_A_WRITER = 120
+
+
+class Sqlite(Database):
+    shared = False
+
+    def __init__(self, path: Path) -> None:
+        self.description = str(path)
+        self.types = {"id": "INTEGER", "bytes": "BLOB", "clustered": "WITHOUT ROWID"}
+        self._writable = os.access(path if path.exists() else path.parent, os.W_OK)
+        try:
+            self._connection = sqlite3.connect(
+                path, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, check_same_thread=False
+            )
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+        self.execute("PRAGMA cache_size = -16000")
+        if self._writable:
+            # Readers and the crawl don't block each other, and a commit survives a killed process.
+            self.execute("PRAGMA journal_mode = WAL")
+            self.execute("PRAGMA synchronous = NORMAL")
+            self.execute("PRAGMA wal_autocheckpoint = 8000")
+
+    def execute(self, statement: str, *parameters: Any) -> list[Row]:
+        if "??" in statement:
+            statement = statement.replace("??", "(SELECT value FROM json_each(?))")
+            parameters = tuple(json.dumps(value) if isinstance(value, list) else value for value in parameters)
+        try:
+            return self._connection.execute(statement, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
+    def execute_many(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
+        try:
+            self._connection.executemany(statement, rows)
+        except sqlite3.Error as error:
+            raise self._explained(error) from error
+
+    def atomically(self, work: Callable[[], T]) -> T:
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            result = work()
+            self.execute("COMMIT")
+        except BaseException:
+            with suppress(sqlite3.Error):
+                self._connection.rollback()
+            raise
+        return result
+
+    def now(self) -> float:
+        return time.time()
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.execute("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", name))
+
+    def close(self) -> None:
+        # The last one out leaves a single file, which opens on read-only media too.
+        with suppress(sqlite3.Error):
+            self._connection.execute("PRAGMA busy_timeout = 0")
+            self._connection.execute("PRAGMA journal_mode = DELETE")
+        self._connection.close()
+
+    def _explained(self, error: sqlite3.Error) -> StoreError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            fix = "The disk may be full: make room and run the same command to resume."
+        elif code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+            fix = "It is damaged or is no crawl's store. The pages can be had again by replaying its archive folder."
+        else:
+            fix = "Check that the file and its folder can be written."
+        return StoreError(f"{self.description}: {error}. {fix}")

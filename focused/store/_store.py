@@ -1,0 +1,128 @@
+"""One crawl's tables."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from focused.archive import Location
+from focused.documents import origin_of
+from focused.store._addresses import Addresses
+from focused.store._database import Database
+from focused.store._hosts import Hosts, RobotsFiles
+from focused.store._leases import Leases
+from focused.store._pages import Pages
+from focused.store._repeats import Repeats
+from focused.store._rows import Address, Content, Fate, Page, stable_id
+from focused.store._schema import migrate
+from focused.store._table import Table
+
+
+class Store:
+    """The source of truth about a crawl. Whatever writes runs inside `atomically`."""
+
+    def __init__(self, database: Database, folder: Path) -> None:
+        try:
+            migrate(database)
+        except BaseException:
+            database.close()
+            raise
+        self._database = database
+        self.folder = folder
+        self.shared = database.shared
+        self.description = database.description
+        self.atomically = database.atomically
+        self.now = database.now
+        self.stop_waiting = database.stop_waiting
+        self.close = database.close
+        self.addresses = Addresses(database)
+        self.hosts = Hosts(database)
+        self.robots = RobotsFiles(database)
+        self.leases = Leases(database)
+        self.pages = Pages(database)
+        self.contents = Table(database, "contents", Content)
+        self.repeats = Repeats(database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def blob(self, name: str) -> bytes | None:
+        rows = self._database.execute("SELECT value FROM facts WHERE name = ?", name)
+        return rows[0][0] if rows else None
+
+    def set_blob(self, name: str, value: bytes) -> None:
+        statement = "INSERT INTO facts VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+        self._database.execute(statement, name, value)
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        value = self.blob(name)
+        return default if value is None else json.loads(value)
+
+    def set_fact(self, name: str, value: Any) -> None:
+        self.set_blob(name, json.dumps(value).encode())
+
+    def counters(self) -> Counter[str]:
+        return Counter(dict(self._database.execute("SELECT name, value FROM counters")))
+
+    def set_counters(self, values: Mapping[str, int]) -> None:
+        statement = "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
+        self._database.execute_many(statement, list(values.items()))
+
+    def read_pages(self, fates: Collection[str] | None = None) -> Iterator[tuple[Page, Content]]:
+        """Pages with their texts, in the order of fetching and in constant memory."""
+        for batch in self.pages.batches(fates):
+            yield from self.with_contents(batch)
+
+    def with_contents(self, pages: list[Page]) -> list[tuple[Page, Content]]:
+        contents = self.contents.get_many(page.id for page in pages)
+        return [(page, contents[page.id]) for page in pages]
+
+    def fate_of(self, address: Address) -> str:
+        """What became of an address, in a few words."""
+        if page := self.pages.get(address.id):
+            return Fate.WORDING[page.fate] + (f" ({page.reason})" if page.reason else "")
+        if address.note == "redirect":
+            return f"redirects to {address.target}"
+        if address.note:
+            return address.note
+        host = self.hosts.get(address.host)
+        robots = self.addresses.get(stable_id(f"robots {origin_of(address.url)}"))
+        if robots and robots.note:
+            return f"robots.txt could not be fetched: {robots.note}"
+        return host.error if host and host.error else "waiting"
+
+    def add_lessons(self, lessons: list[tuple[int, str, int | None, bytes | None]]) -> None:
+        """Append sequence number, worker, page id and the link model's lesson to the log that workers learn from."""
+        self._database.execute_many("INSERT INTO lessons VALUES (?, ?, ?, ?)", lessons)
+
+    def lessons_after(self, seq: int) -> list[tuple[int, str, int | None, bytes | None]]:
+        return self._database.execute("SELECT seq, worker, page, lesson FROM lessons WHERE seq > ? ORDER BY seq", seq)
+
+    def forget_lessons(self, up_to: int) -> None:
+        self._database.execute("DELETE FROM lessons WHERE seq <= ?", up_to)
+
+    def archive_lengths(self) -> dict[str, int]:
+        return dict(self._database.execute("SELECT name, length FROM archives"))
+
+    def set_archive_lengths(self, lengths: Mapping[str, int]) -> None:
+        folder = str(self.folder.resolve() / "archive")
+        self._database.execute_many(
+            "INSERT INTO archives VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET length = excluded.length",
+            [(name, folder, length) for name, length in lengths.items()],
+        )
+
+    def locate(self, page: Page) -> tuple[Path, Location] | None:
+        """The archive folder and place of a page's record, if it has one that this machine can read."""
+        if page.archive_file is None or page.archive_offset is None:
+            return None
+        location = Location(page.archive_file, page.archive_offset)
+        if (self.folder / "archive" / location.file).is_file():
+            return self.folder / "archive", location
+        for (folder,) in self._database.execute("SELECT folder FROM archives WHERE name = ?", location.file):
+            if Path(folder, location.file).is_file():
+                return Path(folder), location
+        return None
