@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from focused.archive import Exchange, Replay, is_archive
+from focused.archive import Exchange, Replay, is_archive, named_as_archive
 from focused.documents import Document, Unreadable, address_key, is_media, normalise, parse, refine
 from focused.errors import InputError
 
@@ -73,8 +73,10 @@ def _exchanges(source: Path) -> Iterator[Exchange]:
     seen: set[str] = set()
     for path in _files(source) if source.is_dir() else [source]:
         try:
-            if is_archive(path):
+            if is_archive(path) or (path == source and named_as_archive(path)):
                 archives.append(path)
+            elif named_as_archive(path):
+                logger.warning("%s does not read as an archive and is left out", path)
             elif path == source or _may_be_page(path):
                 exchange = _saved_page(path)
                 if (key := _key(exchange.url)) not in seen:

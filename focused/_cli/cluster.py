@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from focused.clustering import ClusterPage
 
 _OPTIONS = ("method", "T", "c", "alpha", "beta", "dictionary")
+_PAGE_FIELDS = ("title", "text", "topic", "language")
 _CLUSTERS_SHOWN = 30
 
 
@@ -79,8 +80,8 @@ def _kept_pages(path: Path) -> Iterator["ClusterPage"]:
                 continue
             try:
                 page = json.loads(line)
-                rest = (str(page.get(name) or "") for name in ("title", "text", "topic", "language"))
-                yield ClusterPage(str(page["url"]), *rest)
+                title, text, topic, language = (str(page.get(name) or "") for name in _PAGE_FIELDS)
+                yield ClusterPage(str(page["url"]), title, text, topic, language)
             except (ValueError, KeyError, AttributeError):
                 raise InputError(
                     f"{path}, line {number}: this is not a page. Rebuild the file with: focused report {path.parent}"

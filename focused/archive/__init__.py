@@ -2,7 +2,7 @@
 
 from focused.archive._exchange import Exchange, Location
 from focused.archive._export import copy_records, write_wacz
-from focused.archive._files import is_archive
+from focused.archive._files import is_archive, named_as_archive
 from focused.archive._reading import read_at
 from focused.archive._replay import Replay, read_exchanges
 from focused.archive._writer import ArchiveWriter, cut_to
@@ -15,6 +15,7 @@ __all__ = [
     "copy_records",
     "cut_to",
     "is_archive",
+    "named_as_archive",
     "read_at",
     "read_exchanges",
     "write_wacz",

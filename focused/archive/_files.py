@@ -43,6 +43,10 @@ def is_archive(path: Path) -> bool:
     return bool(_archives_in(path))
 
 
+def named_as_archive(path: Path) -> bool:
+    return path.name.lower().endswith(_SUFFIXES)
+
+
 def archive_files(paths: Paths) -> list[ArchiveFile]:
     """The archives in the given files and folders, in a fixed order, once each."""
     found: list[ArchiveFile] = []
@@ -64,7 +68,7 @@ def _archives_under(folder: Path) -> list[ArchiveFile]:
     for path in sorted(folder.rglob("*")):
         if not path.name.startswith("."):
             archives = _archives_in(path)
-            if not archives and path.is_file() and path.name.lower().endswith(_SUFFIXES):
+            if not archives and path.is_file() and named_as_archive(path):
                 logger.warning("%s does not read as an archive and is left out", path)
             found += archives
     return found

@@ -83,7 +83,12 @@ def parse_response(block: bytes) -> tuple[str, int, Headers, bytes]:
 def parse_request(block: bytes) -> tuple[str, Headers, bytes]:
     """Method, headers and de-chunked body."""
     first_line, headers, body = _parse(block)
-    return first_line.partition(" ")[0].upper() or "GET", headers, body
+    method = first_line.partition(" ")[0].upper()
+    return method if method.isalpha() else "GET", headers, body
+
+
+def has_whole_head(block: bytes) -> bool:
+    return bool(_END_OF_HEAD.search(block))
 
 
 def _parse(block: bytes) -> tuple[str, Headers, bytes]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from focused.archive._exchange import Exchange, Location
-from focused.archive._http import parse_request, parse_response
+from focused.archive._http import has_whole_head, parse_request, parse_response
 from focused.archive._records import Record, read_records
 from focused.errors import FocusedError
 
@@ -55,8 +55,10 @@ def captures(records: Iterable[Record]) -> Iterator[Capture]:
     """The web's answers among `records`. Writers differ on whether the request comes first or second."""
     waiting: Record | None = None
     for record in records:
-        address = record.target.removeprefix(RENDERED_SCHEME)[:8].lower()
-        if record.type not in (*_ANSWERS, "request") or not address.startswith(("http://", "https://")):
+        scheme = record.target.removeprefix(RENDERED_SCHEME).partition(":")[0].lower()
+        if record.type not in (*_ANSWERS, "request") or scheme not in ("http", "https", "file"):
+            continue
+        if record.cut and not has_whole_head(record.block):
             continue
         if waiting and _are_a_pair(waiting, record):
             yield Capture(record, waiting) if waiting.type == "request" else Capture(waiting, record)
@@ -91,7 +93,7 @@ def capture_at(folder: Path, location: Location) -> Capture:
     with path.open("rb") as file:
         records = read_records(file, lambda offset, damage: None, offset)
         answer = next(records, None)
-        if answer is None or answer.offset != offset or answer.type not in _ANSWERS:
+        if answer is None or answer.cut or answer.offset != offset or answer.type not in _ANSWERS:
             raise FocusedError(f"{path} has no sound record at byte {offset:,}. Restore the file from a copy.")
         request = None if answer.type == "resource" else next(records, None)
     return Capture(answer, request if request and _are_a_pair(answer, request) else None)

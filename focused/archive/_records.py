@@ -32,6 +32,8 @@ class Record:
     block: bytes
     offset: int | None = None
     """Where reading can begin to get this record. None inside a gzip member that began with another."""
+    cut: bool = False
+    """The file ended before the block did."""
 
     def __getitem__(self, name: str) -> str:
         """A field's value, empty if it is absent."""
@@ -128,8 +130,7 @@ def _parse(
         block, missing = _block(stream, parsed.length, limit)
         if missing:
             complain(offset, f"the last record lacks {missing:,} bytes")
-            return
-        yield Record(dict(parsed.rec_headers.headers), block, offset if exact else None)
+        yield Record(dict(parsed.rec_headers.headers), block, offset if exact else None, cut=missing > 0)
 
 
 def _head(loader: Any, stream: IO[bytes], first_line: bytes) -> Any:

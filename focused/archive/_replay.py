@@ -25,7 +25,7 @@ _MAX_WARNINGS = 10
 _SPOOL = -1
 
 # Of an address's captures, the lowest rank is replayed, and the newest of that rank.
-_PAGE, _EXTRACT, _REDIRECT, _ERROR, _RENDERED, _NEVER = range(6)
+_PAGE, _PART, _REDIRECT, _ERROR, _RENDERED, _NEVER = range(6)
 
 _SCHEMA = """
 CREATE TABLE capture (
@@ -40,11 +40,9 @@ CREATE INDEX by_digest ON capture (digest) WHERE NOT revisit;
 class Replay:
     """WARC, ARC and WACZ files in place of the web. The index is a temporary database on disk."""
 
-    def __init__(self, paths: Paths) -> None:
-        self._open(archive_files(paths), warn=True)
-
-    def _open(self, files: list[ArchiveFile], warn: bool) -> None:
-        self._files = files
+    def __init__(self, paths: Paths, *, warn: bool = True) -> None:
+        """`warn` logs any damage found."""
+        self._files = archive_files(paths)
         self._lock = threading.RLock()
         self._resources = ExitStack()
         self._spool: IO[bytes] | None = None
@@ -52,7 +50,7 @@ class Replay:
         self._resources.callback(self._index.close)
         try:
             self._index.executescript(_SCHEMA)
-            ours = [self._add(number, warn) for number in range(len(files))]
+            ours = [self._add(number, warn) for number in range(len(self._files))]
         except BaseException:
             self.close()
             raise
@@ -199,9 +197,7 @@ def _exchanges(files: list[ArchiveFile]) -> Iterator[Exchange]:
                     yield capture.exchange()
                     continue
                 if index is None:
-                    index = Replay.__new__(Replay)
-                    index._open(files, warn=False)
-                    stack.enter_context(index)
+                    index = stack.enter_context(Replay([file.path for file in files], warn=False))
                 if original := index._original(capture):
                     yield revisited(capture.exchange(), original.exchange())
                 else:
@@ -242,7 +238,7 @@ def _rank(capture: Capture) -> int:
     if capture.rendered:
         return _RENDERED
     if capture.answer.type == "conversion":
-        return _EXTRACT
+        return _PART
     exchange = capture.exchange()
     if exchange.method != "GET":
         return _NEVER
@@ -250,7 +246,7 @@ def _rank(capture: Capture) -> int:
         return _PAGE if capture.answer.type == "revisit" else _NEVER
     if exchange.status == 206:
         return _ERROR
-    return {2: _PAGE, 3: _REDIRECT}.get(exchange.status // 100, _ERROR)
+    return {2: _PART if capture.answer.cut else _PAGE, 3: _REDIRECT}.get(exchange.status // 100, _ERROR)
 
 
 def _with_dom(response: Exchange, dom: Exchange) -> Exchange:

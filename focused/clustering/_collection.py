@@ -13,7 +13,13 @@ from focused.clustering._vectors import DICTIONARY_SIZE, Vectors, vector_size
 from focused.text import Analyzer
 
 # Labels are spelt from the pages' openings. Those of a large collection are kept shorter: it has more to ask.
-_LONG_OPENINGS, _LONG_OPENING, _SHORT_OPENING = 2000, 10_000, 1500
+_LONG_OPENINGS, _LONG_OPENING, _SHORT_OPENING = 2000, 20_000, 1500
+
+
+def _opening(text: str, length: int) -> bytes:
+    if len(text) > length:
+        text = text[:length].rpartition(" ")[0] or text[:length]  # Half a word would pass for a spelling.
+    return zlib.compress(text.encode(errors="replace"), 1)
 
 
 class Collection:
@@ -25,7 +31,7 @@ class Collection:
         rows: dict[tuple[str, str, str], int] = {}
         columns: dict[str, int] = {}
         indices, data, starts = array("i"), array("f"), array("q", [0])
-        titles, openings = [], []
+        titles, openings = list[str](), list[bytes]()
         for page in pages:
             key = (page.topic or "", page.language or "und", page.url)
             if key in rows:
@@ -37,10 +43,9 @@ class Collection:
             data.extend(vector.values())
             starts.append(len(indices))
             titles.append(page.title[:200])
-            openings.append(zlib.compress(text[:_LONG_OPENING].encode(errors="replace"), 1))
-            if len(openings) > _LONG_OPENINGS:
-                for row in range(len(openings)) if len(openings) == _LONG_OPENINGS + 1 else [-1]:
-                    openings[row] = zlib.compress(zlib.decompress(openings[row])[:_SHORT_OPENING], 1)
+            if len(openings) == _LONG_OPENINGS:
+                openings = [_opening(zlib.decompress(long).decode(), _SHORT_OPENING) for long in openings]
+            openings.append(_opening(text, _LONG_OPENING if len(openings) < _LONG_OPENINGS else _SHORT_OPENING))
 
         self.terms = sorted(columns)
         alphabetical = np.empty(len(columns), np.int32)
@@ -59,10 +64,7 @@ class Collection:
             self.groups[topic, language] = range(self.groups.get((topic, language), [row])[0], row + 1)
 
     def spellings(self, row: int, language: str) -> dict[str, str]:
-        text = zlib.decompress(self._openings[row]).decode(errors="ignore")
-        # The last word may have been cut.
-        cut = len(text) > _SHORT_OPENING // 4
-        return self._analyzer.spellings(text.rpartition(" ")[0] or text if cut else text, language)
+        return self._analyzer.spellings(zlib.decompress(self._openings[row]).decode(), language)
 
     def _vector(self, counts: Mapping[str, float], language: str) -> dict[str, float]:
         options = self._options

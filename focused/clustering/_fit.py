@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,11 +26,7 @@ class Fit:
 def fit(counts: Vectors, options: ClusterOptions) -> Fit:
     """Clusters one page or more, given as the counts of their most frequent terms."""
     plain = options.method == "plain"
-    rarities = rarity(counts)
-
-    def prepare(pages: Vectors) -> Vectors:
-        return pages.astype(np.float64) if plain else scaled(pages, rarities)
-
+    prepare = _as_they_are if plain else partial(scaled, weights=rarity(counts))
     vectors = prepare(counts)
     distinct, copy_of = (np.arange(counts.shape[0]),) * 2 if plain else _distinct(vectors)
     in_sample = _sample(len(distinct), (_plain if plain else _refined).LARGEST_MATRIX)
@@ -54,12 +51,20 @@ def fit(counts: Vectors, options: ClusterOptions) -> Fit:
     partition = Partition(
         numbers[labels],
         centres[order],
-        lambda pages: numbers[found.assign(pages)],
+        partial(_renumber, numbers, found.assign),
         found.chosen,
         found.trials,
         None if leftovers is None else int(numbers[leftovers]),
     )
     return Fit(partition, prepare, None if in_sample.all() else len(sample))
+
+
+def _as_they_are(counts: Vectors) -> Vectors:
+    return counts.astype(np.float64)
+
+
+def _renumber(numbers: Indices, assign: Callable[[Vectors], Indices], pages: Vectors) -> Indices:
+    return numbers[assign(pages)]
 
 
 def _distinct(vectors: Vectors) -> tuple[Indices, Indices]:

@@ -1,5 +1,7 @@
 """The plain method: raw counts, n = 1 / (Σx + Σy), and the β of the smallest V."""
 
+from functools import partial
+
 import numpy as np
 
 from focused.clustering._distance import distance_rows, distances
@@ -28,15 +30,16 @@ def cluster_plain(vectors: Vectors, options: ClusterOptions) -> Partition:
     chosen = min(valid, key=lambda trial: trial.validity or 0, default=trials[0])
     labels, centres = peel(potentials, similarities_of, chosen.beta)
 
-    def assign(pages: Vectors) -> Indices:
-        """The first centre that would have taken a page, or else the nearest."""
-        assigned = np.empty(pages.shape[0], np.intp)
-        for rows, block in distance_rows(pages, vectors[centres], options.c):
-            taken = np.exp(-options.alpha * block) > chosen.beta
-            assigned[rows] = np.where(taken.any(axis=1), taken.argmax(axis=1), block.argmin(axis=1))
-        return assigned
+    return Partition(labels, centres, partial(_assign, vectors[centres], chosen.beta, options), chosen, trials)
 
-    return Partition(labels, centres, assign, chosen, trials)
+
+def _assign(centres: Vectors, beta: float, options: ClusterOptions, pages: Vectors) -> Indices:
+    """The first centre that would have taken a page, or else the nearest."""
+    assigned = np.empty(pages.shape[0], np.intp)
+    for rows, block in distance_rows(pages, centres, options.c):
+        taken = np.exp(-options.alpha * block) > beta
+        assigned[rows] = np.where(taken.any(axis=1), taken.argmax(axis=1), block.argmin(axis=1))
+    return assigned
 
 
 def _validity(matrix: Floats, potentials: Floats, centres: Indices) -> float | None:

@@ -6,6 +6,8 @@ that a β gives are then a start: pages move, and clusters merge, while that rai
 modularity of the graph of nearest neighbours.
 """
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
@@ -17,8 +19,8 @@ from focused.clustering._vectors import Floats, Indices, Vectors, membership
 LARGEST_MATRIX = 2000
 _NEIGHBOURS = 15
 # Below 1, modularity leaves a subject whole where it would split it into its parts.
-_RESOLUTION = 0.6
-_FINER_RESOLUTIONS = (0.8, 1.0, 1.2)
+_RESOLUTION = 0.5
+_FINER_RESOLUTIONS = (0.7, 0.9, 1.2)
 _HANDFUL = 4
 _CLEAN_SPLIT = 0.92
 _QUANTILES = (0.8, 0.9, 0.95, 0.975, 0.99)
@@ -34,14 +36,14 @@ def cluster_refined(vectors: Vectors, options: ClusterOptions) -> Partition:
     linked, alone = np.flatnonzero(connected), np.flatnonzero(~connected)
     if len(alone):
         overlap = overlap[np.ix_(linked, linked)]
-    labels = np.zeros(len(connected), np.intp)
+    labels = np.zeros(vectors.shape[0], np.intp)
     centres: list[int] = []
     chosen, trials = None, list[Trial]()
     neighbours = min(_NEIGHBOURS, max(2, round(len(linked) ** 0.5)), len(linked) - 1)
-    reach = np.ones(0)
+    reach = np.ones(len(labels))
     if len(linked):
-        reach = _reach(overlap, neighbours)
-        closeness = _stretch(overlap, reach, reach)
+        reach[linked] = _reach(overlap, neighbours)
+        closeness = _stretch(overlap, reach[linked])
         graph = _nearest(closeness, neighbours, options.alpha)
         graph = graph + graph.T
         similarity = _similarity(closeness, options.alpha)
@@ -51,20 +53,22 @@ def cluster_refined(vectors: Vectors, options: ClusterOptions) -> Partition:
     labels[alone] = len(centres) + np.arange(len(alone)) if leftovers is None else leftovers
     centres += (alone if leftovers is None else alone[:1]).tolist()
 
-    def assign(pages: Vectors) -> Indices:
-        """The cluster that a page's nearest neighbours are in; -1 for a page that shares no term with any."""
-        known_reach = np.ones(len(labels))
-        known_reach[linked] = reach
-        members = membership(labels)
-        assigned = np.empty(pages.shape[0], np.intp)
-        for rows, block in distance_rows(pages, vectors, options.c):
-            closeness = _stretch(_overlap(block, pages[rows], vectors), np.ones(len(block)), known_reach)
-            closeness /= np.maximum(closeness.max(axis=1, keepdims=True), 1e-30)
-            votes = (_nearest(closeness, max(1, neighbours), options.alpha) @ members).toarray()
-            assigned[rows] = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
-        return assigned
-
+    assign = partial(_assign, vectors, labels, reach, max(1, neighbours), options)
     return Partition(labels, np.array(centres, np.intp), assign, chosen, trials, leftovers)
+
+
+def _assign(
+    known: Vectors, labels: Indices, reach: Floats, neighbours: int, options: ClusterOptions, pages: Vectors
+) -> Indices:
+    """The cluster that a page's nearest neighbours are in; -1 for a page that shares no term with any."""
+    members = membership(labels)
+    assigned = np.empty(pages.shape[0], np.intp)
+    for rows, block in distance_rows(pages, known, options.c):
+        closeness = _overlap(block, pages[rows], known) / np.sqrt(reach)
+        closeness /= np.maximum(closeness.max(axis=1, keepdims=True), 1e-30)
+        votes = (_nearest(closeness, neighbours, options.alpha) @ members).toarray()
+        assigned[rows] = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
+    return assigned
 
 
 def _overlap(matrix: Floats, pages: Vectors, others: Vectors) -> Floats:
@@ -80,10 +84,10 @@ def _reach(overlap: Floats, neighbours: int) -> Floats:
     return np.array([np.partition(row, -neighbours)[-neighbours:].mean() for row in overlap])
 
 
-def _stretch(overlap: Floats, row_reach: Floats, column_reach: Floats) -> Floats:
+def _stretch(overlap: Floats, reach: Floats) -> Floats:
     """Overlap as a share of what is usual for the two pages, in place."""
-    overlap /= np.sqrt(row_reach)[:, None]
-    overlap /= np.sqrt(column_reach)
+    overlap /= np.sqrt(reach)[:, None]
+    overlap /= np.sqrt(reach)
     return overlap
 
 
@@ -134,14 +138,12 @@ def _renumbered(labels: Indices) -> Indices:
 def _absorb_singles(similarity: Floats, labels: Indices) -> Indices:
     """Gives each page that is a cluster of its own to the cluster that is nearest on average."""
     sizes = np.bincount(labels)
-    singles = np.flatnonzero(sizes[labels] == 1)
-    labels = labels.copy()
-    first_labels = labels.copy()
-    for page in singles:
-        means = np.bincount(first_labels, similarity[page]) / sizes * (sizes > 1)
+    absorbed = labels.copy()
+    for page in np.flatnonzero(sizes[labels] == 1):
+        means = np.bincount(labels, similarity[page]) / sizes * (sizes > 1)
         if means.any():
-            labels[page] = means.argmax()
-    return _renumbered(labels)
+            absorbed[page] = means.argmax()
+    return _renumbered(absorbed)
 
 
 def _between(graph: Vectors, labels: Indices) -> Floats:

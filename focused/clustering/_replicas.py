@@ -15,6 +15,7 @@ Hashes = NDArray[np.uint64]
 _BANDS, _ROWS = 12, 3
 _SHINGLE = 3
 _FEWEST_WORDS = 8
+_KEYED_CHARACTERS = 6000
 _MULTIPLIERS = np.frombuffer(hashlib.shake_128(b"minhash").digest(8 * _BANDS * _ROWS), "<u8")[:, None] | np.uint64(1)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _ASCII_WORDS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
@@ -23,7 +24,7 @@ _PUNCTUATION = re.compile(rb"\xc2[\xa0-\xbf]|\xe2[\x80\x81].", re.DOTALL)
 _UNSPACED = re.compile(rb"(\xe0[\xb8-\xbf].|\xe1[\x80-\x82\x9e\x9f].|[\xe3-\xe9]..)", re.DOTALL)
 
 # In a text shorter than this, one name or number may be all that the page is about.
-_SHORT = 120
+_SHORT = 100
 # The rest is per unit of cosine given up. At a threshold of 0.95, a copy may lack 35% of the shorter
 # text's shingles, and two texts that each have a passage of their own of 40 words are different.
 _MISSING_SHARE = 7
@@ -31,15 +32,14 @@ _OWN_PASSAGE = 800
 
 
 def replica_keys(text: str, counts: Mapping[str, float]) -> list[int]:
-    """MinHash band keys, as signed 64-bit numbers. Pages that share one are candidates for `is_replica`.
+    """MinHash band keys of a text's opening, as signed 64-bit numbers. Pages that share one may be replicas.
 
     A text of under 8 words, or with no terms, has none.
     """
-    shingles = _shingles(text)
+    shingles = _shingles(text[:_KEYED_CHARACTERS])
     if not counts or not len(shingles):
         return []
-    pieces = range(0, len(shingles), 4096)
-    minima = np.min([(_MULTIPLIERS * shingles[start : start + 4096]).min(axis=1) for start in pieces], axis=0)
+    minima = (_MULTIPLIERS * shingles).min(axis=1)
     keys = np.arange(_BANDS, dtype=np.uint64)
     for row in minima.reshape(_ROWS, _BANDS):
         keys = _mixed(keys + row)

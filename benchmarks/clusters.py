@@ -1,0 +1,107 @@
+"""How well clusters match the subjects of `schools`, and how time and memory grow with the number of pages."""
+
+import argparse
+import json
+import random
+import resource
+import statistics
+import time
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+from focused._sources import read_source
+from focused.clustering import ClusterOptions, ClusterPage, cluster_pages
+from focused.documents import address_key, normalise
+
+VARIANTS = {"default": {}, "T=30": {"T": 30}, "T=auto": {"T": "auto"}, "plain": {"method": "plain"}}
+
+
+def subject_sets(corpus, seed, count):
+    """Named sets of {address: subject}: the corpus's own topics, then random draws of 3 to 20 subjects."""
+    rows = [line.split("\t") for line in (corpus / "labels.tsv").read_text().splitlines()]
+    labels = {url: names.split() for url, names in rows}
+
+    def truth(subjects):
+        members = {
+            name: [url for url, has in labels.items() if any(f"{a}.".startswith(f"{w}.") for a in has for w in wanted)]
+            for name, wanted in subjects.items()
+        }
+        claims = Counter(url for urls in members.values() for url in urls)
+        return {url: name for name, urls in members.items() for url in urls if claims[url] == 1}
+
+    topics = {path.stem: json.loads(path.read_text())["labels"] for path in sorted(corpus.glob("topics/*.json"))}
+    yield "the corpus's topics", truth(topics)
+    sizes = Counter(name for names in labels.values() for name in names)
+    leaves = [name for name in sorted(sizes) if not any(other.startswith(f"{name}.") for other in sizes)]
+    chance = random.Random(seed)
+    for number in range(count):
+        wanted = (3, 5, 8, 12, 16, 20)[number % 6]
+        smallest = (15, 30)[number // 6 % 2]
+        pool = [name for name in leaves if sizes[name] >= smallest]
+        chance.shuffle(pool)
+        yield f"{wanted} subjects of {smallest} pages or more", truth({name: [name] for name in pool[:wanted]})
+
+
+def quality(corpus, seed):
+    from sklearn.metrics import adjusted_mutual_info_score
+
+    pages = {
+        address_key(page.url): ClusterPage(page.url, page.title, page.text, "", page.language)
+        for page in read_source(corpus / "site.warc.gz")
+    }
+    print("AMI, with the number of clusters in brackets.\n")
+    print("| Subjects | Pages |", " | ".join(VARIANTS), "|\n|---|---:|" + "---:|" * len(VARIANTS))
+    scores = {name: [] for name in VARIANTS}
+    for title, truth in subject_sets(corpus, seed, 12):
+        chosen = [pages[address_key(normalise(url))] for url in truth]
+        cells = []
+        for name, options in VARIANTS.items():
+            clusters = cluster_pages(chosen, ClusterOptions(**options))["clusters"]
+            found = {url: cluster["id"] for cluster in clusters for url in cluster["pages"]}
+            scores[name].append(adjusted_mutual_info_score(list(truth.values()), [found[page.url] for page in chosen]))
+            cells.append(f"{scores[name][-1]:.3f} ({len(clusters)})")
+        print(f"| {title} | {len(truth):,} |", " | ".join(cells), "|")
+    print("| Mean of the drawn sets | |", " | ".join(f"{statistics.mean(s[1:]):.3f}" for s in scores.values()), "|")
+
+
+def cost(corpus, count):
+    """Clusters pages made of 400 words drawn from a real page and 10 made-up ones, so the vocabulary keeps growing."""
+    texts = [" ".join(page.text.split()[:1000]) for page in read_source(corpus / "site.warc.gz")]
+    chance = random.Random(0)
+    making = 0.0
+
+    def pages():
+        nonlocal making
+        for number in range(count):
+            start = time.process_time()
+            rare = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(10)]
+            text = " ".join(chance.choices(chance.choice(texts).split() or rare, k=400) + rare * 2)
+            making += time.process_time() - start
+            yield ClusterPage(f"http://pages.example/{number}", "", text, "", "en")
+
+    start = time.process_time()
+    clusters = cluster_pages(pages())["clusters"]
+    seconds = time.process_time() - start - making
+    return len(clusters), seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def scale(corpus):
+    print("| Pages | Clusters | CPU seconds | Peak MB |\n|---:|---:|---:|---:|")
+    for count in (10_000, 100_000):
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh_process:
+            clusters, seconds, megabytes = fresh_process.submit(cost, corpus, count).result()
+        print(f"| {count:,} | {clusters} | {seconds:.1f} | {megabytes:.0f} |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, nargs="?", default=Path("../shared/corpora"))
+    parser.add_argument("--seed", type=int, default=2, help="draws the sets of subjects; the method was tuned on 1")
+    parser.add_argument("--scale", action="store_true", help="measure 10,000 and 100,000 pages, not quality")
+    options = parser.parse_args()
+    if options.scale:
+        scale(options.corpora / "schools")
+    else:
+        quality(options.corpora / "schools", options.seed)

@@ -1,0 +1,97 @@
+"""How many republished articles are caught as replicas, and how many distinct pages are merged."""
+
+import argparse
+import gzip
+import html
+import itertools
+import json
+import random
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from focused._sources import read_source
+from focused.clustering import is_replica, replica_keys
+from focused.documents import parse, refine
+from focused.text import Analyzer
+
+TEMPLATE = """<!doctype html><meta charset="utf-8"><title>{title} | The Daily Mirror Image</title>
+<header><nav><a href="/">Home</a> <a href="/world">World</a> <a href="/sport">Sport</a></nav></header>
+<main><article><h1>{title}</h1>{body}<p>This story first appeared on a partner's site.</p></article></main>
+<aside><h2>Most read</h2><ul><li><a href="/1">Ten gardens to see</a><li><a href="/2">Rates stay put</a></ul></aside>
+<footer>All rights reserved. <a href="/terms">Terms of use</a></footer>"""
+
+analyzer = Analyzer()
+
+
+def republished(page, text, chance):
+    """A page with the text in another template, a line of credit, and one word in 100 replaced or dropped."""
+    lines = [line.split() for line in text.splitlines() if line.strip()]
+    places = [(line, place) for line in lines for place in range(len(line))]
+    for line, place in chance.sample(places, len(places) // 100):
+        line[place] = chance.choice(["", "reportedly", "large", "Tuesday", "officials"])
+    body = "".join(f"<p>{html.escape(' '.join(line))}</p>" for line in lines)
+    return TEMPLATE.format(title=html.escape(page.title), body=body).encode()
+
+
+def read(url, body, refined):
+    page = parse(url, body, "text/html")
+    return refine(page, body, "text/html") if refined else page
+
+
+def analysed(page):
+    return page.text, analyzer.counts(page.text, page.language)
+
+
+def caught(a, b):
+    return bool(set(replica_keys(*a)) & set(replica_keys(*b))) and is_replica(*a, *b)
+
+
+def merged(pages):
+    """The pairs that a crawl would merge, the number of pages, and the CPU seconds spent on keys and comparisons."""
+    index, kept, pairs, seconds = defaultdict(list), {}, [], 0.0
+    for page in pages:
+        this = analysed(page)
+        start = time.process_time()
+        keys = replica_keys(*this)
+        candidates = dict.fromkeys(url for key in keys for url in index[key])
+        original = next((url for url in candidates if is_replica(*kept[url], *this)), None)
+        seconds += time.process_time() - start
+        if original:
+            pairs.append((original, page.url))
+        else:
+            kept[page.url] = this
+            for key in keys:
+                index[key].append(page.url)
+    return pairs, len(kept) + len(pairs), seconds
+
+
+def main(corpora):
+    truth = json.loads((corpora / "articles/ground-truth.json").read_text(encoding="utf-8"))
+    bodies = {name: gzip.decompress((corpora / f"articles/html/{name}.html.gz").read_bytes()) for name in truth}
+    print("| Measure | Pages | Share |\n|---|---:|---:|")
+    for refined, true_body in itertools.product((False, True), repeat=2):
+        chance, copies, count = random.Random(0), [], 0
+        for name, body in bodies.items():
+            page = read(f"http://news.example/{name}", body, refined)
+            copy = republished(page, truth[name]["articleBody"] if true_body else page.text, chance)
+            copies.append(read(f"http://mirror.example/{name}", copy, refined))
+            count += caught(analysed(page), analysed(copies[-1]))
+        source, extraction = "true body" if true_body else "extracted text", "slow" if refined else "fast"
+        print(
+            f"| Articles caught, republished from the {source}, {extraction} extraction"
+            f" | {count} of {len(truth)} | {count / len(truth):.1%} |"
+        )
+    pairs, count, _ = merged(copies)
+    print(f"| Different articles in one template, merged | {len(pairs)} of {count} | {len(pairs) / count:.1%} |")
+    pairs, count, seconds = merged(read_source(corpora / "schools/site.warc.gz"))
+    print(f"| `schools` pages merged | {len(pairs)} of {count:,} | {len(pairs) / count:.2%} |")
+    print(f"\n{1000 * seconds / count:.2f} ms of CPU per `schools` page. Merged:\n")
+    for original, copy in pairs:
+        print(f"- {copy} into {original}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", type=Path, nargs="?", default=Path("../shared/corpora"))
+    main(parser.parse_args().corpora)

@@ -1,0 +1,1 @@
+from tests.archive.pywb_server import pywb  # noqa: F401

@@ -1,0 +1,90 @@
+"""Exports, and what pywb and wacz make of our files."""
+
+import gzip
+import json
+import subprocess
+import zipfile
+
+import pytest
+
+from focused.archive import ArchiveWriter, Location, Replay, copy_records, read_exchanges, write_wacz
+from tests.archive.exchanges import HTML, day, page
+from tests.archive.pywb_server import archive_tool
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    folder = tmp_path / "archive"
+    with ArchiveWriter(folder, "crawl") as writer:
+        zipped = page("same?b=1&a=2", gzip.compress(b"same"), headers=[*HTML, ("Content-Encoding", "gzip")])
+        at = {
+            "old": writer.write(page("changing", b"old")),
+            "same": writer.write(zipped),
+            "twin": writer.write(page("twin", b"twin")),
+            "shell": writer.write(page("app", b"shell")),
+            "dom": writer.write_rendered("http://site.example/app", b"drawn", day(0)),
+        }
+    with ArchiveWriter(folder, "recrawl") as writer:
+        at["new"] = writer.write(page("changing", b"new", on=1))
+        at["304"] = writer.write_revisit(page("same?b=1&a=2", b"", 304, [], on=1), at["same"])
+        at["identical"] = writer.write_revisit(page("twin", b"twin", on=1), at["twin"])
+    return folder, at
+
+
+@pytest.fixture
+def package(crawl, tmp_path):
+    folder, at = crawl
+    pages = [
+        (at["304"], "http://site.example/same?b=1&a=2", "Même", day(1)),
+        (at["shell"], "http://site.example/app", "App", day(0).isoformat()),
+    ]
+    write_wacz(folder, iter(pages), tmp_path / "out.wacz", resources=[at["dom"]])
+    return tmp_path / "out.wacz"
+
+
+def test_pywb_replays_versions_and_revisits(crawl, pywb):
+    server = pywb(crawl[0])
+    assert server.replay("http://site.example/changing", day(0)) == (200, b"old")
+    assert server.replay("http://site.example/changing", day(1)) == (200, b"new")
+    assert server.replay("http://site.example/app") == (200, b"shell")
+    assert server.replay("http://site.example/twin", day(1)) == (200, b"twin")
+    status, body = server.replay("http://site.example/same?b=1&a=2", day(1))
+    assert status == 200
+    assert body == b"same" or gzip.decompress(body) == b"same"
+    for url in ("http://site.example/twin", "http://site.example/same?b=1&a=2"):
+        assert [entry["mime"] for entry in server.captures(url)] == ["text/html", "warc/revisit"]
+
+
+def test_a_warc_export_has_the_chosen_pages_and_their_originals(crawl, tmp_path):
+    folder, at = crawl
+    copy_records(folder, [at["new"], at["304"], at["same"]], tmp_path / "out.warc.gz")
+    exported = [(exchange.content(), exchange.fetched_at) for exchange in read_exchanges(tmp_path / "out.warc.gz")]
+    assert exported == [(b"new", day(1)), (b"same", day(0)), (b"same", day(1))]
+
+
+def test_a_failed_export_leaves_the_earlier_one(crawl, tmp_path):
+    out = tmp_path / "out" / "out.warc.gz"
+    copy_records(crawl[0], [crawl[1]["new"]], out)
+    before = out.read_bytes()
+    with pytest.raises(FileNotFoundError):
+        copy_records(crawl[0], [Location("missing.warc.gz", 0)], out)
+    assert [path.read_bytes() for path in out.parent.iterdir()] == [before]
+
+
+def test_a_wacz_index_points_at_its_records(package):
+    with zipfile.ZipFile(package) as files:
+        warc, lines = files.read("archive/data.warc.gz"), files.read("indexes/index.cdx").decode().splitlines()
+        pages = [json.loads(line) for line in files.read("pages/pages.jsonl").splitlines()]
+    assert [line.split()[0] for line in lines][:3] == ["example,site)/app", *["example,site)/same?a=2&b=1"] * 2]
+    for entry in (json.loads(line.split(" ", 2)[2]) for line in lines):
+        record = gzip.decompress(warc[int(entry["offset"]) :][: int(entry["length"])])
+        assert f"WARC-Target-URI: {entry['url']}\r\n".encode() in record
+    assert (pages[1]["title"], pages[1]["ts"]) == ("Même", "2024-05-02T12:00:00Z")
+    with Replay(package) as replay:
+        assert [exchange.content() for exchange in replay] == [b"same", b"drawn"]
+
+
+def test_wacz_validate_accepts_the_export(package):
+    result = subprocess.run([archive_tool("wacz"), "validate", "-f", package], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "Validation succeeded" in result.stdout
