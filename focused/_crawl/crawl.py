@@ -82,15 +82,15 @@ class Crawl:
         self.judge = judge
         self.worker = store.fact("id") + (f"-{claim.lasting_name()}" if store.shared else "")
         self.assessor = Assessor(store, judge, self.options)
-        self._frontier = Frontier(store, self.worker, self.options, strategy, self.scope)
+        self.frontier = Frontier(store, self.worker, self.options, strategy, self.scope)
         self._archiving = Archiving(store, self.worker, options)
         resources.callback(self._archiving.close)
         self._resume(edited_model=bool(options.topics))
         if not options.recrawl:
-            plant(store, self._frontier, judge, self.options, self.replay)
+            plant(store, self.frontier, judge, self.options, self.replay)
 
     def _resume(self, edited_model: bool) -> None:
-        store, options, frontier = self.store, self.options, self._frontier
+        store, options, frontier = self.store, self.options, self.frontier
         remembered = {name: asdict(options)[name] for name in _JUDGING_OPTIONS + _RANKING_OPTIONS}
         topics = [topic_to_dict(topic) for topic in options.topics]
         model = options.model.read_bytes() if options.model else b"" if edited_model else store.blob("model") or b""
@@ -127,15 +127,15 @@ class Crawl:
         self._built = store.counters()["built"]
 
     def will_retry(self, visit: Visit) -> bool:
-        return visit.result in TRANSIENT and self._frontier.politeness.may_retry(visit, visit.address.attempts + 1)
+        return visit.result in TRANSIENT and self.frontier.politeness.may_retry(visit, visit.address.attempts + 1)
 
     @property
     def spent(self) -> int:
-        return self._frontier.counters.get(self._frontier.budget_counter, 0)
+        return self.frontier.counters.get(self.frontier.budget_counter, 0)
 
     @property
     def kept(self) -> int:
-        return self._frontier.counters.get("kept", 0)
+        return self.frontier.counters.get("kept", 0)
 
     def commit(self, visits: Sequence[Visit], requests: Sequence[Follow] = ()) -> None:
         """The archive reaches the disk first, so that the store never points past its end."""
@@ -150,7 +150,7 @@ class Crawl:
             self._archiving.write(visit)
         # Another worker may have committed the first copy since this one looked.
         last_look = self.assessor.look_for_original if self.store.shared else None
-        self._frontier.commit(visits, requests, self._archiving.flush(), last_look)
+        self.frontier.commit(visits, requests, self._archiving.flush(), last_look)
         for visit in visits:
             self.assessor.committed(visit)
             if visit.is_page and visit.fate != Fate.INDEX and not visit.previous:
@@ -162,15 +162,15 @@ class Crawl:
             limit = "time_limit"
         elif 0 < self.options.dry_pages <= self._pages_since_one_was_kept:
             limit = "harvest_dried_up"
-        leases = self._frontier.lease(0 if limit else count)
-        if leases.ended and not self._frontier.counters.get("pages") and not self._frontier.counters.get("spent"):
+        leases = self.frontier.lease(0 if limit else count)
+        if leases.ended and not self.frontier.counters.get("pages") and not self.frontier.counters.get("spent"):
             leases.ended = "no_seed_fetched"
         leases.ended = limit or leases.ended
         return leases
 
     def finish(self, ending: str, cluster: bool = True) -> bool:
         """Leave, and write the final files unless that falls to another worker. Tells whether they were written."""
-        others = self._frontier.leave()
+        others = self.frontier.leave()
 
         def claim_the_closing(ledger: Ledger) -> bool:
             if (
@@ -183,9 +183,9 @@ class Crawl:
             self.store.set_fact("ending", summary.ENDINGS.get(ending, ending))
             return True
 
-        if (others and ending not in _COMPLETE) or not self._frontier.transact(claim_the_closing):
+        if (others and ending not in _COMPLETE) or not self.frontier.transact(claim_the_closing):
             return False
-        self._frontier.reopen_paths(judging.judge_again(self.store, self.judge, self.options.dictionary_filter))
+        self.frontier.reopen_paths(judging.judge_again(self.store, self.judge, self.options.dictionary_filter))
         write_outputs(self.store, self.judge, self.options, cluster)
         return True
 

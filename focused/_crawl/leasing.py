@@ -54,9 +54,10 @@ class Leasing:
             _, name, host = heapq.heappop(queue)
             ledger.write_addresses()
             ledger.reordered.add(name)
-            address, *others = store.addresses.best(name, 2) or [None]
-            if address is None or address.priority < (floor if room > 0 else FREE_PRIORITY):
+            best = store.addresses.best(name, 2)
+            if not best or best[0].priority < (floor if room > 0 else FREE_PRIORITY):
                 continue
+            address, *others = best
             counts = address.priority < FREE_PRIORITY and address.kind != Kind.ROBOTS
             if counts and host.busy and 0 < self._options.pages_per_site <= host.pages + host.busy:
                 continue
@@ -71,7 +72,7 @@ class Leasing:
             leases.visits.append(visit)
             granted.append((visit.token, address.id, counts))
             room -= counts
-            if others and others[0] and host.ready_at <= now and host.busy < self._options.per_host:
+            if others and host.ready_at <= now and host.busy < self._options.per_host:
                 heapq.heappush(queue, (-others[0].priority, name, host))
         store.leases.add(self._worker, granted)
         ledger.write()

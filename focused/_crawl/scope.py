@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable
 
 from focused._crawl.guard import PRIVATE, Guard
 from focused._crawl.options import Options
+from focused.archive import Replay
 from focused.documents import host_of, normalise, trap_reason
 from focused.errors import InputError
 from focused.store import Address, Kind
@@ -43,7 +44,7 @@ def _compiled(setting: str, patterns: Iterable[str]) -> list[re.Pattern[str]]:
 
 
 class Scope:
-    def __init__(self, options: Options, archived: Container[str] | None = None) -> None:
+    def __init__(self, options: Options, archived: Replay | None = None) -> None:
         self.guard = Guard(options.allow_networks)
         self.blocked: frozenset[str] = frozenset()
         self._allowed = frozenset(map(domain, options.allow_domains))

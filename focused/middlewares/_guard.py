@@ -49,7 +49,7 @@ class AddressGuardMiddleware(Component):
         from twisted.internet import reactor
 
         resolution = _Resolution()
-        reactor.nameResolver.resolveHostName(resolution, urlparse_cached(request).hostname)  # type: ignore[attr-defined]
+        reactor.nameResolver.resolveHostName(resolution, urlparse_cached(request).hostname)
         addresses = await resolution.done
         if not addresses:
             raise CannotResolveHostError(host)
