@@ -15,8 +15,9 @@ from focused.relevance._vectors import Floats, Matrix, Vector, logistic
 # Evidence is on a scale where a page that is plainly about its keywords has about 1. The level of the crawl's own
 # good pages may differ from that, but within limits: else a crawl with nothing on topic would keep its least bad
 # pages, and one with everything on topic would drop its least good.
-_LOWEST_LEVEL = 0.6
-_HIGHEST_LEVEL = 1.3
+_LOWEST_LEVEL = 0.7
+_HIGHEST_LEVEL = 2.0
+_FEW_PAGES = 30
 _PRIOR_PAGES = 2.0
 _TEACHES_FROM = 0.6
 _TEACHING_SOFTNESS = 0.07
@@ -24,11 +25,15 @@ _SEED_TEACHES_FROM = 0.3
 _MARKED_WEIGHT = 2.0
 _FEEDBACK_SHARE = 0.5
 # Pages that differ from the good ones by less than this share of what those have in common are more of the same.
-_LEAST_CONTRAST = 0.4
+_LEAST_CONTRAST = 0.6
 _SEMANTIC_SHARE = 0.5
 _STEEPNESS = 9.0
 _KEPT_TERMS = 8000
+# The cut where a third of the pages are on topic. It moves with the log odds of that share, as a prior does.
 _CUT = 0.5
+_CUT_PER_LOG_ODDS = 0.05
+_USUAL_SHARE = 1 / 3
+_PRIOR_SHARE_PAGES = 6
 
 
 @dataclass(slots=True)
@@ -80,6 +85,8 @@ class Feedback:
         self.centre: Floats | None = None
         """The good pages' mean embedding."""
         self._level = 1.0
+        self._cut = _CUT
+        self._teachers_closeness = 1.0
         self._likeness: dict[str, float] = {}
         self._scale = self._semantic_scale = _Scale(1.0, 1.0, 1.0)
         self._semantic_contrast: Floats | None = None
@@ -90,11 +97,14 @@ class Feedback:
         evidence = np.array([page.evidence[topic] for page in pages])
         allowance = np.array([page.allowance[topic] for page in pages])
         self._level = _level(evidence * allowance)
-        if matrix is None:
+        closeness = evidence / self._level
+        good, bad = _teachers(pages, topic, closeness, allowance)
+        odds = (good.sum() / _USUAL_SHARE + _PRIOR_SHARE_PAGES) / (bad.sum() / (1 - _USUAL_SHARE) + _PRIOR_SHARE_PAGES)
+        self._cut = _CUT - _CUT_PER_LOG_ODDS * float(np.clip(np.log(odds), -3, 3))
+        if matrix is None or good.sum() < 0.5:
             return self
-        good, bad = _teachers(pages, topic, evidence / self._level, allowance)
-        if good.sum() < 0.5:
-            return self
+        # Being like pages that barely made it counts for less than being like clear ones.
+        self._teachers_closeness = min(float(np.average(evidence, weights=good)), 1.0)
         self.trust = float(good.sum() / (good.sum() + 1.5))
         good_sum, bad_sum = matrix.sum_rows(good), matrix.sum_rows(bad)
         self.contrast = matrix.named(good_sum / good.sum() - bad_sum / (bad.sum() + 1), _KEPT_TERMS)
@@ -121,8 +131,8 @@ class Feedback:
     def score(self, page: Page, topic: int) -> float:
         closeness = min(page.evidence[topic] / self._level, 2.0)
         if self._members:
-            closeness += _FEEDBACK_SHARE * self.trust * (self._learned(page) - closeness)
-        return float(logistic(_STEEPNESS * (closeness - _CUT)))
+            closeness += _FEEDBACK_SHARE * self.trust * (self._teachers_closeness * self._learned(page) - closeness)
+        return float(logistic(_STEEPNESS * (closeness - self._cut)))
 
     def _learned(self, page: Page) -> float:
         if (known := self._members.get(page.key)) is not None:
@@ -136,7 +146,8 @@ class Feedback:
 
 def _level(evidence: Floats) -> float:
     """The highest level that is the mean of the pages that reach half of it."""
-    level = _HIGHEST_LEVEL
+    # Among a few pages, one that is stuffed with keywords must not set the standard.
+    level = 1 + (_HIGHEST_LEVEL - 1) * len(evidence) / (len(evidence) + _FEW_PAGES)
     for _ in range(30):
         reaching = evidence[evidence >= level / 2]
         level = float(np.clip((reaching.sum() + _PRIOR_PAGES) / (len(reaching) + _PRIOR_PAGES), _LOWEST_LEVEL, level))
