@@ -24,7 +24,7 @@ _TYPES = {
     ".md": "text/plain",
 }
 # What lies beside saved pages without being one: label tables, indexes, and the files of a desktop.
-_NOT_PAGES = (".csv", ".tsv", ".json", ".jsonl", ".toml", ".cdx", ".cdxj", "thumbs.db", "desktop.ini")
+_NOT_PAGES = (".csv", ".tsv", ".json", ".jsonl", ".toml", ".cdx", ".cdxj", ".npy", ".urls", "thumbs.db", "desktop.ini")
 _ENCODED_ADDRESS = re.compile(r"https?(%3A|:)%2F%2F", re.IGNORECASE)
 _MAX_FILE = 64 * 1024 * 1024
 

@@ -15,7 +15,7 @@ from focused.errors import FocusedError
 
 
 def save_matrix(path: Path, vectors: Vectors, urls: Sequence[str], c: float) -> None:
-    """Writes the matrix to `path` as a NumPy file, and its rows' addresses beside it as `.txt`."""
+    """Writes the matrix to `path` as a NumPy file, and its rows' addresses beside it as `.urls`."""
     path.parent.mkdir(parents=True, exist_ok=True)
     needed = 4 * len(urls) ** 2
     if needed > shutil.disk_usage(path.parent).free:
@@ -27,7 +27,7 @@ def save_matrix(path: Path, vectors: Vectors, urls: Sequence[str], c: float) -> 
     np.lib.format.write_array_header_1_0(header, {"descr": "<f4", "fortran_order": False, "shape": (len(urls),) * 2})
     blocks = (block.astype("<f4").tobytes() for _, block in distance_rows(vectors, vectors, c))
     _write(path, chain([header.getvalue()], blocks))
-    _write(path.with_suffix(".txt"), (f"{url}\n".encode(errors="replace") for url in urls))
+    _write(path.with_suffix(".urls"), (f"{url}\n".encode(errors="replace") for url in urls))
 
 
 def _write(path: Path, pieces: Iterable[bytes]) -> None:

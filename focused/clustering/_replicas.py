@@ -65,6 +65,9 @@ def is_replica(
     slack = 1 - threshold
     if missing.mean() > min(_MISSING_SHARE * slack, 0.9):
         return False
+    # Of a very small vocabulary, every run of three words occurs by chance; runs of twelve don't.
+    if 1 - np.isin(_passages(shorter), _passages(longer)).mean() > min(2 * _MISSING_SHARE * slack, 0.98):
+        return False
     return min(_longest_run(missing), _longest_run(added)) <= _OWN_PASSAGE * slack
 
 
@@ -87,6 +90,11 @@ def _shingles(text: str) -> Hashes:
     for shift in range(1, _SHINGLE):
         shingles = shingles * _ODD + hashes[shift : shift + count]
     return _mixed(shingles)
+
+
+def _passages(shingles: Hashes) -> Hashes:
+    """A hash of each run of twelve words."""
+    return ((shingles[:-9] * _ODD + shingles[3:-6]) * _ODD + shingles[6:-3]) * _ODD + shingles[9:]
 
 
 def _mixed(hashes: Hashes) -> Hashes:

@@ -50,7 +50,8 @@ def test_arc_chunks_interim_answers_and_resources(tmp_path):
     (tmp_path / "a.arc").write_bytes(
         b"http://a.example/ 192.0.2.1 19970101120000 text/plain %d\n%s\n" % (len(http), http)
     )
-    chunked = b"HTTP/1.1 103 Early Hints\r\n\r\nHTTP/1.1 200 OK\r\nTransfer-Encoding: Chunked\r\n\r\n2\r\nne\r\n1\r\nw\r\n0\r\n\r\n"
+    chunked = b"HTTP/1.1 103 Early Hints\r\n\r\n"
+    chunked += b"HTTP/1.1 200 OK\r\nTransfer-Encoding: Chunked\r\n\r\n2\r\nne\r\n1\r\nw\r\n0\r\n\r\n"
     (tmp_path / "b.warc").write_bytes(
         warc_record("response", "dns:b.example", b"192.0.2.1")
         + warc_record("response", "<http://b.example/>", chunked)

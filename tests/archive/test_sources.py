@@ -38,7 +38,8 @@ def test_a_folder_as_people_have_it(tmp_path):
         "/sub/deep/no%20extension",
         "http://site.example/",
     ]
-    assert [document.title for document in documents if document.kind == "html"] == "a b story deep archived".split()
+    titles = [document.title for document in documents if document.kind == "html"]
+    assert titles == ["a", "b", "story", "deep", "archived"]
 
 
 def test_archives_give_each_page_once_and_only_pages(tmp_path, caplog):

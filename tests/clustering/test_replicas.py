@@ -1,0 +1,86 @@
+import random
+import subprocess
+import sys
+
+import pytest
+
+from focused.clustering import is_replica, replica_keys
+from focused.text import Analyzer
+
+analyzer = Analyzer()
+SHORT = "The harbour ferry to Oban leaves pier 4 every morning"
+
+
+def prose(seed, length=400, vocabulary=2000):
+    words = [f"w{number}x" for number in range(vocabulary)]
+    return " ".join(random.Random(seed).choices(words, [1 / rank for rank in range(1, vocabulary + 1)], k=length))
+
+
+def analysed(text):
+    return text, analyzer.counts(text)
+
+
+def merged(a, b, **options):
+    verdict = is_replica(*analysed(a), *analysed(b), **options)
+    assert verdict == is_replica(*analysed(b), *analysed(a), **options)
+    return verdict
+
+
+def candidates(a, b):
+    return bool(set(replica_keys(*analysed(a))) & set(replica_keys(*analysed(b))))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_lightly_edited_copy_is_caught(seed):
+    words = prose(seed).split()
+    words[::50] = ["changed"] * 8
+    copy = f"Republished with permission. {' '.join(words).upper()} Follow us."
+    assert candidates(prose(seed), copy)
+    assert merged(prose(seed), copy)
+    assert not merged(prose(seed), copy, threshold=1)
+
+
+def test_pages_of_one_small_vocabulary_are_distinct():
+    assert not merged(prose(1, 2000, 40), prose(2, 2000, 40))
+    assert not merged(prose(1, 5000, 12), prose(2, 5000, 12))
+
+
+def test_two_articles_inside_one_large_template_are_distinct():
+    assert not merged(*(f"{prose(0, 800)} {prose(seed, 60)} {prose(9, 800)}" for seed in (1, 2)))
+
+
+def test_short_pages_must_be_the_same_word_for_word():
+    assert candidates(SHORT, SHORT + "!")
+    assert merged(SHORT, SHORT + "!", threshold=1)
+    assert not merged(SHORT, SHORT.replace("4", "5"))
+    assert not merged(SHORT + " 1", SHORT + " 12")
+    assert not merged(f"{prose(0, 80)} Alice", f"{prose(0, 80)} Maria")
+
+
+def test_typography_makes_no_difference():
+    assert merged(f'It\'s "{SHORT}" - daily', f"It’s “{SHORT}” — daily")
+
+
+def test_scripts_without_spaces():
+    text = "".join(chr(0x4E00 + random.Random(number).randrange(800)) for number in range(600))
+    copy = text[:300] + "新" + text[300:]
+    assert candidates(text, copy)
+    assert merged(text, copy)
+    assert not candidates(text, text[::-1])
+
+
+@pytest.mark.parametrize("text", ["", "Page not found", "\ud800"])
+def test_too_little_text_tells_nothing(text):
+    assert replica_keys(*analysed(text)) == []
+    assert not merged(text, text)
+
+
+def test_keys_stay_the_same_for_ever_and_cost_no_heavy_import():
+    script = """if True:
+        import sys
+        from focused.clustering import replica_keys
+        keys = replica_keys("a b c d e f g h i", {"a": 1})
+        print(len(keys), keys[0], keys[1], "sklearn" in sys.modules, "scipy" in sys.modules)
+    """
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert output.split() == ["12", "7424978959519873601", "-7684600980347569778", "False", "False"]
