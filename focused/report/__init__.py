@@ -1,9 +1,5 @@
 """report.html. Private to the project."""
 
-from pathlib import Path
+from focused.report._page import write_report
 
-from focused.store import Store
-
-
-def write_report(store: Store, path: Path) -> None:
-    path.write_text(f"<!doctype html><title>focused</title><p>{store.counters()['kept']} pages kept</p>")
+__all__ = ["write_report"]
