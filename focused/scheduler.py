@@ -86,7 +86,9 @@ class Scheduler(BaseScheduler):
 
     def _request(self, flight: Flight) -> Request:
         visit = flight.visit
-        fields = self._session.stored.fields(visit.address.request) if visit.address.request else {}
+        # A recrawl runs without the spider that made the request.
+        stored = None if self._session.crawl.options.recrawl else visit.address.request
+        fields = self._session.stored.fields(stored) if stored else {}
         meta = fields.pop("meta", {})
         lent = {**_TAKEN_OVER, "depth": visit.address.depth}
         flight.lent = {key: value for key, value in lent.items() if key not in meta} | {LEASE: visit.token}

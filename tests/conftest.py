@@ -1,6 +1,15 @@
+import os
 from pathlib import Path
 
 import pytest
+
+pytest.register_assert_rewrite("tests.harness")
+
+from tests.harness import Web  # noqa: E402
+
+# Tests run side by side, each with crawl processes of its own.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")
@@ -10,3 +19,22 @@ def shared():
     if not (folder / "corpora").is_dir():
         pytest.skip("needs the corpora and samples in ../shared")
     return folder
+
+
+@pytest.fixture
+def serve():
+    """Starts loopback servers that end with the test."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Web(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for web in started:
+        web.close()
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"

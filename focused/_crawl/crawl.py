@@ -116,7 +116,6 @@ class Crawl:
             }.items():
                 store.set_fact(name, value)
             store.set_fact("settings", options.remembered)
-            store.set_fact("replayed", bool(options.replay))
             store.set_fact("ending", None)
             store.set_blob("model", model)
 

@@ -3,6 +3,7 @@
 import errno
 import secrets
 import tempfile
+from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
 
@@ -22,6 +23,18 @@ def prepare(folder: Path) -> None:
         raise InputError(f"Can't write to the folder {folder}: {reason}. Give another `out`.") from error
 
 
+def is_claimed(folder: Path) -> bool:
+    """Whether a process crawls into the folder now."""
+    path = folder / ".worker-1.lock"
+    try:
+        with FileLock(path, blocking=False) if path.exists() else nullcontext():
+            return False
+    except Timeout:
+        return True
+    except OSError:
+        return False
+
+
 class Claim:
     """A lock that the system releases when the process dies. Workers of a shared crawl take one each."""
 
@@ -29,7 +42,8 @@ class Claim:
         for slot in count(1):
             self._lock = FileLock(folder / f".worker-{slot}.lock", thread_local=False)
             try:
-                self._lock.acquire(blocking=False)
+                # `is_claimed` holds the lock for a moment.
+                self._lock.acquire(timeout=0 if shared else 0.2)
                 break
             except Timeout:
                 if not shared:

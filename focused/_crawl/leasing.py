@@ -110,10 +110,8 @@ class Leasing:
         if not reason and self._options.obey_robots and address.kind != Kind.ROBOTS:
             rules = self._robots.rules(origin_of(address.url))
             # A copy is good for one request however short its life, or a long delay would let none through.
-            if (
-                rules is None
-                or (rules.expires < ledger.now
-                and rules.expires - self._options.robots_seconds < host.leased_at)
+            if rules is None or (
+                rules.expires < ledger.now and rules.expires - self._options.robots_seconds < host.leased_at
             ):
                 self._ask_for_robots(ledger, address)
                 return True

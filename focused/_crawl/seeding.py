@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from focused._crawl.frontier import Frontier, extend_list
 from focused._crawl.options import Options
 from focused.archive import Replay
-from focused.documents import Unreadable, host_of, normalise, parse
+from focused.documents import Unreadable, normalise, parse
 from focused.errors import FocusedError, InputError
 from focused.relevance import Judge
 from focused.store import Store, stable_id
@@ -54,13 +54,13 @@ def _best_matches(replay: Replay, judge: Judge) -> list[str]:
 
 
 def _search(store: Store, frontier: Frontier, judge: Judge, options: Options) -> None:
-    from focused._discovery import find_seeds, service_address
+    from focused._discovery import find_seeds, service_hosts
 
     question = [options.search, judge.fingerprint]
     if store.fact("searched") == _hidden(question):
         return
     try:
-        found = find_seeds(options.topics, options.search, judge, user_agent=options.user_agent)
+        found = find_seeds(options.topics, options.search, judge, user_agent=options.user_agent, delay=options.delay)
     except InputError:
         raise
     except FocusedError as error:
@@ -70,7 +70,7 @@ def _search(store: Store, frontier: Frontier, judge: Judge, options: Options) ->
         return
     logger.info("The search gave %d seeds.", len(found))
     # The user vouches for the service, not for what it names.
-    services = [host_of(service_address(service)) for service in options.search]
+    services = service_hosts(options.search)
     frontier.transact(lambda ledger: extend_list(ledger, "trusted_hosts", services))
     frontier.add_seeds([candidate.url for candidate in found], trusted=False)
     if found:

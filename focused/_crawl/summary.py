@@ -84,7 +84,7 @@ def _likeliest_cause(store: Store, fates: dict[str, int], skipped: dict[str, int
         return f"most links could not be followed ({barrier}).{fix}"
     languages = ", ".join(store.pages.commonest_languages(2))
     return {
-        Fate.NO_TERMS: f"the keywords don't occur in the pages. Check their spelling and language (the pages: {languages}).",
+        Fate.NO_TERMS: f"the pages (language: {languages}) lack the keywords. Check their spelling and language.",
         Fate.OFF_TOPIC: "the pages only touch on the topic. Give seeds that are about it, or more keywords.",
         Fate.NOINDEX: "the pages ask not to be indexed. FOCUSED_IGNORE=noindex overrides that, given a mandate.",
         Fate.ERROR: "an exception on every page. The log has the traceback.",

@@ -13,6 +13,7 @@ from focused._discovery._kinds import Service, connect, parse_service
 from focused._discovery._queries import Query, queries
 from focused._discovery._service import Result, ServiceError
 from focused._terminal import printable
+from focused.documents import host_of
 from focused.errors import FocusedError, InputError
 from focused.topics import Topic
 
@@ -20,6 +21,17 @@ logger = logging.getLogger(__name__)
 
 _MOST_PAGES = 5
 _NEXT_SERVICE = re.compile(r"\s*,\s*(?=(?:\w+:)?https?://|(?:searxng|mediawiki|opensearch):)|,\s+", re.IGNORECASE)
+
+
+def _services(services: str | Sequence[str]) -> list[Service]:
+    listed = [services] if isinstance(services, str) else services
+    return list(
+        dict.fromkeys(parse_service(one) for text in listed for one in _NEXT_SERVICE.split(text) if one.strip())
+    )
+
+
+def service_hosts(services: Sequence[str]) -> list[str]:
+    return [host_of(service.name) for service in _services(services)]
 
 
 def find_seeds(
@@ -32,8 +44,7 @@ def find_seeds(
     timeout: float = 20.0,
 ) -> list[Candidate]:
     """Up to `count` seeds, best first and never none. It blocks, and waits `delay` between requests to a service."""
-    listed = [services] if isinstance(services, str) else services
-    named = dict.fromkeys(parse_service(one) for text in listed for one in _NEXT_SERVICE.split(text) if one.strip())
+    named = _services(services)
     if not named:
         raise InputError("Name a search service, like https://search.example.org. None is asked unless you name it.")
     if count < 1:

@@ -167,7 +167,7 @@ def read_options(arguments: Mapping[str, Any], settings: BaseSettings, own_links
         minutes=number("minutes", arguments["minutes"], float) if "minutes" in arguments else None,
         model=Path(arguments["model"]).expanduser() if "model" in arguments else None,
         replay=_archives(arguments.get("replay")),
-        search=_list(arguments.get("search"), r",(?=\s*(?:\w+:)?https?://)"),
+        search=_list(arguments.get("search"), None),
         store=settings["FOCUSED_STORE"] or (os.environ.get("FOCUSED_STORE") if "crawl" in arguments else None),
         crawl=arguments.get("crawl"),
         own_links=own_links,

@@ -40,7 +40,9 @@ class Session:
         self.heavy = heavy
         assert crawler.spider is not None
         self.stored = StoredRequests(crawler.spider)
-        self.credentials: dict[str, tuple[str, str]] = {}
+        self.credentials = {
+            origin: login for topic in crawl.options.topics for origin, login in topic.credentials.items()
+        }
         self.flights: dict[int, Flight] = {}
         self.leased: deque[Visit] = deque()
         self.ended: str | None = None

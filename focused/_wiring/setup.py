@@ -8,6 +8,7 @@ from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.utils.asyncio import is_asyncio_available
+from scrapy.utils.log import get_scrapy_root_handler
 from scrapy.utils.misc import load_object
 
 from focused import __version__, extensions, middlewares, pipelines
@@ -19,7 +20,6 @@ from focused._wiring.session import Session
 from focused.errors import InputError
 from focused.scheduler import Scheduler
 from focused.spiders import FocusedSpider
-from focused.topics import seed_credentials
 
 _DEFAULTS = {
     "USER_AGENT": f"focused/{__version__} (a focused web crawler)",
@@ -67,15 +67,11 @@ def open_session(crawler: Crawler, spider: Spider, settings: Settings) -> Sessio
     options = _with_pipelines(options, settings)
     read = Reader(settings)
     processes = spare_cores() if settings["FOCUSED_PROCESSES"] is None else read.number("FOCUSED_PROCESSES", int)
-    seeds = getattr(spider, "seeds", None)
-    credentials = seed_credentials(seeds) if seeds and isinstance(seeds, str | Path) else {}
     if read.list("FOCUSED_RENDER") and not options.replay:
         from focused._browser import install
 
         install(settings)
-    session = Session(crawler, Crawl(options), HeavyWork(processes))
-    session.credentials = credentials
-    return session
+    return Session(crawler, Crawl(options), HeavyWork(processes))
 
 
 def stand_down(settings: Settings) -> None:
@@ -87,6 +83,8 @@ def stand_down(settings: Settings) -> None:
     settings.setdict({name: value for name, value in Settings().items() if name in _READ_BY_SCRAPY}, "cmdline")
     settings.setdict({"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}, "cmdline")
     settings["EXTENSIONS"][extensions.Refusal] = 0
+    if handler := get_scrapy_root_handler():
+        handler.setLevel("ERROR")
 
 
 _READ_BY_SCRAPY = (
@@ -97,7 +95,8 @@ _READ_BY_SCRAPY = (
 
 
 def _check_compatible(settings: Settings) -> None:
-    if settings.getpriority("SCHEDULER") and not issubclass(_loaded("SCHEDULER", settings["SCHEDULER"]), Scheduler):
+    # `issubclass` is true of any two schedulers.
+    if settings.getpriority("SCHEDULER") and Scheduler not in _loaded("SCHEDULER", settings["SCHEDULER"]).__mro__:
         raise InputError(
             f"SCHEDULER is set to {settings['SCHEDULER']}, but focused crawling needs its own. Remove that setting, "
             "or subclass focused.scheduler.Scheduler."
@@ -123,7 +122,8 @@ def _options(spider: Spider, settings: Settings) -> Options:
     arguments = {name: value for name, value in arguments.items() if ours or isinstance(value, plain)}
     options = read_options(arguments, settings, own_links=not ours)
     domains = [*options.allow_domains, *(getattr(spider, "allowed_domains", None) or ())]
-    return replace(options, allow_domains=domains, **getattr(spider, "_recrawl", {}))
+    remembered = options.remembered | {"FOCUSED_ALLOW_DOMAINS": domains}
+    return replace(options, allow_domains=domains, remembered=remembered, **getattr(spider, "_recrawl", {}))
 
 
 def _install(settings: Settings) -> None:

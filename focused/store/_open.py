@@ -45,7 +45,7 @@ def open_for_worker(folder: Path, address: str | None, crawl: str | None) -> Sto
         known_address, known_crawl = _read_pointer(folder)
         if crawl not in (None, known_crawl):
             raise InputError(f"{folder} belongs to the shared crawl {known_crawl!r}. Give {crawl!r} another `out`.")
-        address, crawl = address or known_address, known_crawl
+        address, crawl = address or os.environ.get("FOCUSED_STORE") or known_address, known_crawl
     if not address:
         if crawl:
             raise InputError("`crawl` names a crawl in a shared store. Set FOCUSED_STORE too, or leave `crawl` out.")

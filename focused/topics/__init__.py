@@ -4,7 +4,7 @@ from focused.topics._arguments import resolve_topics
 from focused.topics._files import read_text, write_text
 from focused.topics._labels import read_labels
 from focused.topics._ready import bundled_topics
-from focused.topics._seeds import read_seeds, seed_credentials
+from focused.topics._seeds import read_seeds
 from focused.topics._topic import Topic, accept_language, topic_from_dict, topic_to_dict
 from focused.topics._topic_file import load_topic, write_topic
 
@@ -17,7 +17,6 @@ __all__ = [
     "read_seeds",
     "read_text",
     "resolve_topics",
-    "seed_credentials",
     "topic_from_dict",
     "topic_to_dict",
     "write_text",

@@ -48,11 +48,6 @@ def read_seeds(source: SeedSource) -> list[str]:
     return list(load_seeds(source).addresses.values())
 
 
-def seed_credentials(source: SeedSource) -> dict[str, tuple[str, str]]:
-    """The user and password that seeds carry, by origin."""
-    return _collect(source, Path(), "seeds").credentials
-
-
 def load_seeds(source: SeedSource, folder: Path = Path(), where: str = "seeds") -> SeedList:
     """Files are looked for in `folder`, and messages call the source `where`."""
     seeds = _collect(source, folder, where)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from focused.documents import normalise
 from focused.errors import InputError
-from focused.topics import read_seeds, read_text, seed_credentials
+from focused.topics import read_seeds, read_text, resolve_topics
 
 A, B = "https://a.example/one", "http://b.example/two?x=1&copy=2"
 seeded = settings(
@@ -142,7 +142,7 @@ def test_a_file_without_seeds_is_refused(saved, content, message):
 def test_credentials_are_kept_apart():
     typed = "https://me:p%40ss,word@a.example/one,you:secret@b.example:8080"
     assert read_seeds(typed) == [A, "http://b.example:8080/"]
-    assert seed_credentials(typed) == {
+    assert resolve_topics(keywords="a", seeds=typed)[0].credentials == {
         "https://a.example": ("me", "p@ss,word"),
         "http://b.example:8080": ("you", "secret"),
     }

@@ -1,0 +1,43 @@
+"""Changing a crawl from outside, whether or not it runs."""
+
+from focused._crawl.frontier import Frontier, transact
+from focused._crawl.judging import judge_again, stored_judge, stored_options
+from focused._crawl.ledger import Ledger
+from focused._crawl.outputs import write_outputs
+from focused._crawl.scope import Scope
+from focused.links import load_strategy
+from focused.relevance import Judge
+from focused.store import Store
+
+
+def _frontier(store: Store, judge: Judge) -> Frontier:
+    """One that never leases."""
+    options = stored_options(store)
+    frontier = Frontier(store, "editor", options, load_strategy(options.strategy, judge), Scope(options))
+    frontier.restore()
+    return frontier
+
+
+def add_seeds(store: Store, seeds: list[str]) -> int:
+    return _frontier(store, stored_judge(store)).add_seeds(seeds)
+
+
+def set_blocks(store: Store, block: set[str], unblock: set[str]) -> list[str]:
+    def run(ledger: Ledger) -> list[str]:
+        blocked = sorted({*store.fact("blocked_sites", []), *block} - unblock)
+        store.set_fact("blocked_sites", blocked)
+        ledger.count("edits")
+        return blocked
+
+    blocked = transact(store, run)
+    if unblock:
+        _frontier(store, stored_judge(store)).reconsider()
+    return blocked
+
+
+def rebuild(store: Store, judge: Judge) -> None:
+    """Judge the stored pages again and write the final files."""
+    options = stored_options(store)
+    if newly_kept := judge_again(store, judge, options.dictionary_filter):
+        _frontier(store, judge).reopen_paths(newly_kept)
+    write_outputs(store, judge, options)

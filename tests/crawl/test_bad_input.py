@@ -1,0 +1,56 @@
+import socket
+
+import pytest
+
+from tests.harness import crawl, run
+
+
+def errors(done):
+    assert "Traceback" not in done.output
+    return [line for line in done.output.splitlines() if "ERROR" in line or "error:" in line]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "named"),
+    [
+        ({"seeds": "missing.txt"}, {}, "missing.txt"),
+        ({"topic": "musik"}, {}, "music"),
+        ({"pages": "abc"}, {}, "pages=abc"),
+        ({"page": "3"}, {}, "Did you mean pages?"),
+        ({"seeds": None}, {}, "no seeds"),
+        ({}, {"DOWNLOAD_DELAY": "soon"}, "DOWNLOAD_DELAY=soon"),
+        ({}, {"FOCUSED_STRATEGY": "sideways"}, "breadth_first"),
+        ({}, {"FOCUSED_SCORER": "svm"}, "focused train"),
+        ({}, {"FOCUSED_DENY_PATTERNS": "("}, "regular expression"),
+    ],
+)
+def test_one_message_names_the_cause(out, tmp_path, serve, arguments, settings, named):
+    site, feed = serve(), tmp_path / "items.csv"
+    feed.write_text("earlier items")
+    arguments = {"seeds": site.address} | arguments
+    done = crawl(
+        out, arguments.pop("seeds"), settings, env=site.environment(), status=2, more=["-O", feed], **arguments
+    )
+    [message] = errors(done)
+    assert named in message
+    assert not site.log
+    assert feed.read_text() == "earlier items"
+
+
+def test_an_unwritable_folder(tmp_path, serve):
+    (tmp_path / "file").touch()
+    done = run(
+        "focused", "crawl", "--keywords", "a", "--seeds", serve().address, "--out", tmp_path / "file/out", status=2
+    )
+    assert done.output.splitlines() == errors(done)
+    assert "Can't write to the folder" in done.output
+
+
+def test_seeds_that_all_fail(out, serve):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        seeds = [f"http://127.0.0.1:{closed.getsockname()[1]}/", serve().address]
+        [message] = errors(crawl(out, seeds, status=1))
+    assert "No seed could be fetched" in message
+    assert "connection refused" in message
+    assert "HTTP 404" in message
