@@ -6,6 +6,7 @@ import pytest
 pytest.register_assert_rewrite("tests.harness")
 
 from tests.harness import Web  # noqa: E402
+from tests.postgres_server import start_or_skip  # noqa: E402
 
 # Tests run side by side, each with crawl processes of its own.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -38,3 +39,10 @@ def serve():
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = start_or_skip()
+    yield server
+    server.close()

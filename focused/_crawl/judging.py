@@ -119,7 +119,7 @@ def _save(ledger: Ledger, changed: list[tuple[Page, Content | None]]) -> list[in
             continue
         was_kept, kept = page.fate == Fate.KEPT, new.fate == Fate.KEPT
         if kept != was_kept or (kept and (new.topic != page.topic or content)):
-            page.revised = ledger.now
+            page.revise(ledger.now)
         if kept != was_kept:
             ledger.count("kept", kept - was_kept)
             ledger.host(page.host).kept += kept - was_kept

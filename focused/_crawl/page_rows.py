@@ -45,9 +45,9 @@ def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, C
         page.archive_file, page.archive_offset = visit.location
     if old:
         page.version, page.answer, page.revised = old.version + 1, old.answer, old.revised
-        page.revisit_after = old.revisit_after
+        page.revisit_after, page.first_kept = old.revisit_after, old.first_kept
     if page.fate == Fate.KEPT or (old and old.fate == Fate.KEPT):
-        page.revised = ledger.now
+        page.revise(ledger.now)
     note_visit(page, visit, ledger.now)
     return page, content
 

@@ -177,7 +177,7 @@ class Recording:
         if page.fate == Fate.KEPT:
             ledger.count("recrawl_gone")
             ledger.count("kept", -1)
-            page.revised = ledger.now
+            page.revise(ledger.now)
             page_rows.promote_a_replica(ledger, id_)
         page_rows.plan_revisit(page, page.fate != Fate.GONE, self.options.revisit_seconds)
         page.fate, page.reason, page.visited = Fate.GONE, reason, ledger.now

@@ -27,11 +27,12 @@ class FocusedSpider(Spider):
 
     def parse(self, response: Response) -> Iterator[Any]:
         from focused._wiring.session import Session
+        from focused.store import public_id
 
         flight = Session.of(self.crawler).flight(response.request)
         if flight and (document := flight.visit.document) and (exchange := flight.visit.exchange):
             yield PageItem(
-                id=f"{flight.visit.address.id % 2**64:016x}",
+                id=public_id(flight.visit.address.id),
                 url=flight.visit.address.url,
                 title=document.title,
                 text=document.text,

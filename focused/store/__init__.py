@@ -1,7 +1,20 @@
 """The frontier and the verdicts, in SQLite or PostgreSQL. Private to the project."""
 
 from focused.store._open import is_crawl, open_crawl, open_for_worker, stored_documents
-from focused.store._rows import Address, Content, Fate, Host, Kind, Page, Rest, Robots, State, address_id, stable_id
+from focused.store._rows import (
+    Address,
+    Content,
+    Fate,
+    Host,
+    Kind,
+    Page,
+    Rest,
+    Robots,
+    State,
+    address_id,
+    public_id,
+    stable_id,
+)
 from focused.store._store import Store
 
 __all__ = [
@@ -19,6 +32,7 @@ __all__ = [
     "is_crawl",
     "open_crawl",
     "open_for_worker",
+    "public_id",
     "stable_id",
     "stored_documents",
 ]

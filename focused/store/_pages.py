@@ -53,3 +53,7 @@ class Pages(Table[Page]):
     def commonest_languages(self, count: int) -> list[str]:
         statement = "SELECT language FROM pages GROUP BY language ORDER BY count(*) DESC, language LIMIT ?"
         return [row[0] for row in self._database.execute(statement, count)]
+
+    def last_revised(self) -> float | None:
+        revised: float | None = self._database.execute("SELECT max(revised) FROM pages")[0][0]
+        return revised

@@ -18,6 +18,10 @@ def address_id(url: str) -> int:
     return stable_id(address_key(url))
 
 
+def public_id(id_: int) -> str:
+    return f"{id_ % 2**64:016x}"
+
+
 class State:
     WAITING: Final = 0
     LEASED: Final = 1
@@ -111,6 +115,10 @@ class Address:
     """A spider's own request, serialised."""
     revisit: bool = False
 
+    def __post_init__(self) -> None:
+        # SQLite gives 0 and 1.
+        self.seed, self.revisit = bool(self.seed), bool(self.revisit)
+
 
 @dataclass(slots=True)
 class Host:
@@ -169,13 +177,22 @@ class Page:
     version: int = 1
     revised: float | None = None
     """When it last entered the collection, changed in it or left it. None if it was never in it."""
+    first_kept: float | None = None
     visited: float = 0.0
     revisit_after: float = 0.0
     """Seconds from `visited` until a watching recrawl comes back; 0 before the first revisit."""
 
+    def __post_init__(self) -> None:
+        self.seed, self.empty_shell = bool(self.seed), bool(self.empty_shell)
+        self.answer = None if self.answer is None else bool(self.answer)
+
+    def revise(self, now: float) -> None:
+        """It enters the collection, changes in it or leaves it."""
+        self.revised, self.first_kept = now, self.first_kept or now
+
     @property
     def public_id(self) -> str:
-        return f"{self.id % 2**64:016x}"
+        return public_id(self.id)
 
 
 @dataclass(slots=True)

@@ -42,7 +42,7 @@ CREATE TABLE pages (
     author TEXT, canonical TEXT, topic TEXT, score DOUBLE PRECISION NOT NULL, reason TEXT, seed BOOLEAN NOT NULL,
     answer BOOLEAN, replica_of BIGINT, empty_shell BOOLEAN NOT NULL, archive_file TEXT, archive_offset BIGINT,
     etag TEXT, last_modified TEXT, body_digest TEXT, version INTEGER NOT NULL, revised DOUBLE PRECISION,
-    visited DOUBLE PRECISION NOT NULL, revisit_after DOUBLE PRECISION NOT NULL
+    first_kept DOUBLE PRECISION, visited DOUBLE PRECISION NOT NULL, revisit_after DOUBLE PRECISION NOT NULL
 );
 CREATE INDEX pages_order ON pages (seq);
 CREATE INDEX pages_replicas ON pages (replica_of) WHERE replica_of IS NOT NULL;

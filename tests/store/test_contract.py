@@ -1,0 +1,199 @@
+"""What the frontier promises, on both stores."""
+
+import random
+import secrets
+from collections import Counter
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+
+from focused._crawl.crawl import Crawl
+from focused._crawl.options import Options
+from focused._crawl.visit import Result
+from focused.archive import Exchange
+from focused.errors import InputError
+from focused.store import Fate, State, _schema, address_id, open_crawl
+from focused.topics import Topic
+from tests.harness import KEYWORDS, page
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def stores(request, tmp_path, monkeypatch):
+    """Opens workers on one crawl, whose clock the test moves."""
+    shared = {}
+    if request.param == "postgres":
+        shared = {"store": request.getfixturevalue("postgres").address, "crawl": secrets.token_hex(4)}
+        monkeypatch.setenv("FOCUSED_STORE", shared["store"])
+    it = SimpleNamespace(now=4e9, shared=bool(shared), folder=tmp_path, opened=[])
+
+    def open_worker(seeds=("http://a.test/",), **options):
+        topic = Topic("music", tuple(KEYWORDS.split(",")), seeds=tuple(seeds))
+        defaults = {"delay": 0.0, "obey_robots": False, "strategy": "breadth_first"}
+        crawl = Crawl(Options(tmp_path, [topic], **shared, **defaults | options))
+        crawl.store.now = lambda: it.now
+        it.opened.append(crawl)
+        return crawl
+
+    it.open = open_worker
+    yield it
+    for crawl in it.opened:
+        crawl.close()
+
+
+def answer(visit, links=(), status=200, headers=(), name=None):
+    body = page(name or visit.address.url, links=links).encode()
+    visit.answered(Exchange(visit.address.url, status, list(headers), body), [500])
+    visit.body = body
+    return visit
+
+
+def urls(leases):
+    return [visit.address.url for visit in leases.visits]
+
+
+def test_an_address_is_leased_once_and_a_host_to_one_lease_at_a_time(stores):
+    crawl = stores.open(["http://a.test/", "http://a.test/2", "http://b.test/"])
+    leases = crawl.lease(10)
+    assert sorted(urls(leases)) == ["http://a.test/", "http://b.test/"]
+    assert not crawl.lease(10).visits
+    assert crawl.lease(10).ended is None
+    crawl.commit([answer(visit, ["http://a.test/", "http://b.test/#top"]) for visit in leases.visits])
+    crawl.commit([answer(visit) for visit in crawl.lease(10).visits])
+    assert crawl.lease(10).ended == "finished"
+    assert crawl.store.pages.count_by_fate() == {Fate.KEPT: 3}
+
+
+def test_leases_hold_the_budget_and_failures_give_it_back(stores):
+    crawl = stores.open([f"http://h{n}.test/" for n in range(6)], pages=2)
+    first, second = crawl.lease(10).visits
+    crawl.commit([answer(first), answer(second, status=404)])
+    [third] = crawl.lease(10).visits
+    crawl.commit([answer(third)])
+    assert crawl.lease(10).ended == "budget_spent"
+
+
+def test_the_delay_runs_from_the_end_of_the_exchange(stores):
+    crawl = stores.open(["http://a.test/", "http://a.test/2"], delay=5.0)
+    [visit] = crawl.lease(10).visits
+    stores.now += 3
+    crawl.commit([answer(visit)])
+    assert crawl.lease(10).wait == 5
+    stores.now += 5
+    assert urls(crawl.lease(10)) == ["http://a.test/2"]
+
+
+def test_a_second_commit_of_a_lease_changes_nothing(stores):
+    crawl = stores.open()
+    [visit] = crawl.lease(1).visits
+    assert crawl.frontier.commit([replace(visit, result=Result.MISSING, reason="first")])
+    assert not crawl.frontier.commit([replace(visit, result=Result.MISSING, reason="second")])
+    assert crawl.store.addresses.get(visit.address.id).note == "first"
+
+
+def test_a_failed_commit_leaves_no_trace(stores):
+    crawl = stores.open()
+    [visit] = crawl.lease(1).visits
+    crawl.assessor.conclude(answer(visit, ["/next"]))
+    with pytest.raises(AttributeError):
+        crawl.frontier.commit([visit], [None])
+    assert crawl.store.addresses.count_by_state() == {State.LEASED: 1}
+    assert not crawl.store.pages.count_by_fate()
+
+
+def test_a_worker_takes_back_what_its_last_run_left_in_flight(stores):
+    first = stores.open()
+    assert urls(first.lease(1)) == ["http://a.test/"]
+    first.close()
+    assert urls(stores.open().lease(1)) == ["http://a.test/"]
+
+
+def test_a_dead_workers_lease_goes_to_another_and_it_cannot_commit_late(stores):
+    if not stores.shared:
+        stores.open()
+        with pytest.raises(InputError, match="already crawling"):
+            stores.open()
+        return
+    dead, alive = stores.open(), stores.open()
+    [late] = dead.lease(1).visits
+    stores.now += 31
+    alive.frontier._next_beat = 0
+    [again] = alive.lease(1).visits
+    alive.commit([answer(again, name="in time")])
+    dead.commit([answer(late, ["/only-late"], name="late")])
+    assert [found.title for found, _ in alive.store.read_pages()] == ["Page in time"]
+    assert alive.store.addresses.get(address_id("http://a.test/only-late")) is None
+    assert alive.store.counters()["spent"] == 1
+
+
+def test_replicas_are_found_across_commits_and_workers(stores):
+    one = stores.open(["http://a.test/x", "http://b.test/y"])
+    other = stores.open() if stores.shared else one
+    [first], [second] = one.lease(1).visits, other.lease(1).visits
+    one.assessor.conclude(answer(first, name="same"))
+    other.assessor.conclude(answer(second, name="same"))
+    one.commit([first])
+    other.commit([second])
+    assert [it.url for it in one.store.pages.replicas_of(first.address.id)] == [second.address.url]
+
+
+def test_text_that_a_database_would_refuse(stores):
+    crawl = stores.open()
+    [visit] = crawl.lease(1).visits
+    answer(visit, headers=[("ETag", "\0")]).lost_to(ValueError("nul \0 and \ud800'; DROP TABLE pages; --"))
+    crawl.commit([visit])
+    assert "DROP TABLE" in crawl.store.pages.get(visit.address.id).reason
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whatever_happens_to_leases_the_books_balance(stores, seed):
+    chance, budget = random.Random(seed), 40
+    everything = [f"http://h{host}.test/{name}" for host in range(5) for name in "abcdefghijkl"]
+    options = {"seeds": everything[::9], "pages": budget, "per_host": 2, "delay": seed * 0.5, "tunnel": 0}
+    crawl, held, committed = stores.open(**options), [], Counter()
+    for _ in range(150):
+        stores.now += chance.choice([0, 0.3, 5, 700])
+        step = chance.random()
+        if step < 0.02:
+            crawl.close()
+            crawl, held = stores.open(**options), []
+        elif step < 0.5 or not held:
+            held += crawl.lease(chance.randint(1, 4)).visits
+        else:
+            visit = held.pop(chance.randrange(len(held)))
+            status = chance.choice([200] * 6 + [301, 404, 429, 500, None, Result.UNREACHABLE, Result.STALLED])
+            if isinstance(status, int):
+                answer(visit, chance.sample(everything, 5), status, [("Location", chance.choice(everything))])
+            elif status:
+                visit.failed(status, "no luck")
+            crawl.commit([visit])
+            committed[visit.address.url] += status == 200
+
+        store = crawl.store
+        known = store.addresses.get_many(map(address_id, everything)).values()
+        assert sorted(it.url for it in known if it.state == State.LEASED) == sorted(it.address.url for it in held)
+        assert store.leases.count()[0] == len(held)
+        assert max(committed.values(), default=0) <= 1
+        assert store.counters()["spent"] == committed.total() <= budget - len(held)
+        for name, host in store.hosts.get_many({it.host for it in known}).items():
+            assert host.busy == sum(it.address.host == name for it in held) <= 2
+            assert host.best == max((it.priority for it in known if it.host == name and it.state == 0), default=None)
+    assert committed.total() > 10
+
+
+def test_a_store_is_migrated_all_or_nothing_and_a_newer_one_is_refused(stores, monkeypatch):
+    stores.open().close()
+    released = list(_schema.MIGRATIONS)
+
+    def add_table(database):
+        database.execute("CREATE TABLE later (id INTEGER)")
+
+    monkeypatch.setattr(_schema, "MIGRATIONS", [*released, add_table, lambda _: 1 / 0])
+    with pytest.raises(ZeroDivisionError):
+        open_crawl(stores.folder)
+    monkeypatch.setattr(_schema, "MIGRATIONS", [*released, add_table])
+    with open_crawl(stores.folder) as store:
+        assert [seed.url for seed in store.addresses.seeds()] == ["http://a.test/"]
+    monkeypatch.setattr(_schema, "MIGRATIONS", released)
+    with pytest.raises(InputError, match="Upgrade focused"):
+        open_crawl(stores.folder)
