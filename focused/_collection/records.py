@@ -1,8 +1,18 @@
 """A kept page as users get it."""
 
+import json
+import re
 from typing import Any
 
 from focused.store import Content, Page, Store
+
+# Valid inside a JSON string, but terminals obey them, programs split lines at them, or YAML refuses them.
+_BETTER_ESCAPED = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def to_json(value: object) -> str:
+    """One line of JSON that is safe to print."""
+    return _BETTER_ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 def page_record(store: Store, page: Page, content: Content) -> dict[str, Any]:
