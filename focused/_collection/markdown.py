@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -72,7 +73,9 @@ def _front_value(value: object) -> str:
 def _from_archive(store: Store, entry: Entry) -> str | None:
     if entry.page.kind == "html" and (found := store.locate(entry.page)):
         try:
-            with suppress(Unreadable):
+            with suppress(Unreadable), warnings.catch_warnings():
+                # Importing trafilatura warns of this, for downloads that it is never asked to make.
+                warnings.filterwarnings("ignore", "SOCKS support")
                 exchange = read_at(*found)
                 return to_markdown(entry.page.url, exchange.content(), exchange.header("Content-Type"))
         except (FocusedError, OSError) as error:
