@@ -27,7 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     web.add_argument("--web-pages", type=int, metavar="N", help="its size (default 2000)")
     web.add_argument("--sites", type=int, metavar="N", help="(default 8)")
     web.add_argument("--words", type=int, metavar="N", help="words per page (default 300)")
-    web.add_argument("--share", type=float, metavar="X", help="the share of pages on the topic (default 0.2)")
+    web.add_argument(
+        "--share", type=float, default=0.2, metavar="X", help="the share of pages on the topic (default 0.2)"
+    )
     web.add_argument(
         "--topic-words", type=_words, metavar="WORDS", help="comma-separated; the first eight are keywords"
     )
@@ -51,11 +53,11 @@ def run(options: argparse.Namespace) -> int:
         arguments = {"keywords": web.keywords, "seeds": server.seeds(3), "pages": options.pages, "out": options.out}
         status = _scrapy.crawl(arguments, {"DOWNLOAD_DELAY": 0, **_scrapy.pairs(options.set, "-s")})
     if status == 0:
-        _show_findings(web, Path(options.out).expanduser())
+        _show_findings(web, options.share, Path(options.out).expanduser())
     return status
 
 
-def _show_findings(web: "GeneratedWeb", folder: Path) -> None:
+def _show_findings(web: "GeneratedWeb", share: float, folder: Path) -> None:
     from focused.store import Fate, open_crawl
 
     with open_crawl(folder) as store:
@@ -66,7 +68,7 @@ def _show_findings(web: "GeneratedWeb", folder: Path) -> None:
     on_topic, kept = sum(relevant for relevant, _ in pages), sum(kept for _, kept in pages)
     print(
         f"\nThe generator knows the truth: {on_topic / len(pages):.0%} of the fetched pages are on the topic, against "
-        f"{web.share:.0%} of the web, and so are {sum(map(all, pages))} of the {kept} kept."
+        f"{share:.0%} of the web, and so are {sum(map(all, pages))} of the {kept} kept."
     )
     for cluster in clusters[:10]:
         print(f"{cluster['size']:6} pages  {printable(cluster['label'])}")

@@ -1,13 +1,11 @@
 """Other cores, for the pages that would keep the crawl's own thread busy for long."""
 
-import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from multiprocessing.connection import wait
+from concurrent.futures import BrokenExecutor, Executor, Future
 from typing import Any, TypeVar
 
 from focused import documents
@@ -33,14 +31,13 @@ def parse_or_reason(url: str, body: bytes, content_type: str | None) -> Document
         return error
 
 
-def _serve_the_crawl() -> None:
+def _serve_the_crawl(parent: int) -> None:
     """Leave Ctrl-C to the crawl, and never outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-    assert parent is not None
 
     def watch() -> None:
-        wait([parent.sentinel])
+        while os.getppid() == parent:
+            time.sleep(0.5)
         os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()
@@ -51,7 +48,7 @@ class HeavyWork:
 
     def __init__(self, processes: int) -> None:
         self._processes = processes
-        self._pool: ProcessPoolExecutor | None = None
+        self._pool: Executor | None = None
         self._room = threading.Semaphore(2 * processes)
         self._offered = 0
 
@@ -62,10 +59,13 @@ class HeavyWork:
         if self._offered <= _PAGES_BEFORE_STARTING or not self._room.acquire(blocking=False):
             return None
         if self._pool is None:
-            self._pool = ProcessPoolExecutor(self._processes, multiprocessing.get_context("spawn"), _serve_the_crawl)
+            # Unlike the standard library's, its processes don't run the user's script again.
+            from loky import ProcessPoolExecutor
+
+            self._pool = ProcessPoolExecutor(self._processes, initializer=_serve_the_crawl, initargs=(os.getpid(),))
         try:
             future = self._pool.submit(work, *arguments)
-        except (BrokenProcessPool, OSError):
+        except (BrokenExecutor, OSError):
             # Its place stays taken, so a pool that can't work is soon not asked again.
             return None
         future.add_done_callback(lambda _: self._room.release())
@@ -73,4 +73,4 @@ class HeavyWork:
 
     def close(self) -> None:
         if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.shutdown()

@@ -58,6 +58,10 @@ def note_visit(page: Page, visit: Visit, now: float) -> None:
     if exchange := visit.exchange:
         if exchange.status != 304:
             page.etag, page.last_modified, page.body_digest = None, None, body_digest(exchange.body)
+        # That a shell is unchanged says nothing of what its scripts fetch.
+        if visit.rendered:
+            page.body_digest = None
+            return
         page.etag = _validator(exchange.header("ETag")) or page.etag
         page.last_modified = _validator(exchange.header("Last-Modified")) or page.last_modified
 
