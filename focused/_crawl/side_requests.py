@@ -7,7 +7,7 @@ from focused._crawl.crawl import Crawl
 from focused._crawl.ledger import Ledger
 from focused._crawl.robots import Rules, rules_text
 from focused._crawl.scope import site_of
-from focused._crawl.visit import Visit
+from focused._crawl.visit import Result, Visit
 from focused.store import Address, Host, Kind, Rest, Robots
 
 _HOLD_SECONDS = 5.0
@@ -110,6 +110,10 @@ class SideRequests:
             host = ledger.host(turn.site)
             if _untouched(host, turn):
                 host.ready_at = ledger.now
+            answers = host.pages or self._rendering[turn.site]
+            if answers and visit.address.kind != Kind.ROBOTS and visit.result in (Result.STALLED, Result.BROKEN):
+                # A long poll or one broken script must not put a working site's pages out of reach.
+                visit.result = Result.MISSING
             # Politeness ends a lease, and this request had none.
             host.busy += 1
             self._politeness.record(ledger, visit)

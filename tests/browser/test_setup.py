@@ -1,0 +1,65 @@
+import sys
+
+import pytest
+from scrapy.http import Response
+from scrapy.settings import Settings
+
+from focused._browser import install
+from focused._browser._cache import ScriptCache
+from focused._browser._choice import Choice
+from focused.errors import InputError
+
+
+def settings(**values):
+    return Settings({"FOCUSED_RENDER": "shells"} | values)
+
+
+@pytest.mark.parametrize("value", ["Shells, *.Example.org", '["shells", "https://example.org/app"]'])
+def test_a_domain_covers_its_subdomains(value):
+    choice = Choice(settings(FOCUSED_RENDER=value))
+    assert choice.shells and choice.always("https://www.example.org/") and not choice.always("https://anexample.org/")
+
+
+@pytest.mark.parametrize("value", ["shell", "True", "1", "a b"])
+def test_a_slip_is_not_taken_for_a_domain(value):
+    with pytest.raises(InputError, match="Give `shells`, `all` or domains"):
+        install(settings(FOCUSED_RENDER=value))
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("focused._browser._")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "playwright.async_api", None)
+    with pytest.raises(InputError, match=r"Install focused\[browser\]"):
+        install(settings())
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        ({}, "needs Chromium, and none was found"),
+        ({"PLAYWRIGHT_LAUNCH_OPTIONS": '{"executable_path": "nowhere"}'}, "nowhere, which is no program"),
+        ({"PLAYWRIGHT_LAUNCH_OPTIONS": "{broken"}, "PLAYWRIGHT_LAUNCH_OPTIONS"),
+        ({"PLAYWRIGHT_LAUNCH_OPTIONS": {"args": ["--no-proxy-server"]}}, "Scrapy makes its requests"),
+        ({"PLAYWRIGHT_BROWSER_TYPE": "firefox"}, "Remove PLAYWRIGHT_BROWSER_TYPE"),
+        ({"PLAYWRIGHT_CDP_URL": "unused"}, "Remove PLAYWRIGHT_CDP_URL"),
+        ({"PLAYWRIGHT_DEFAULT_NAVIGATION_TIMEOUT": "5"}, "at least 1000"),
+    ],
+)
+def test_a_browser_that_cannot_be_used_is_named(values, message, monkeypatch, tmp_path):
+    pytest.importorskip("scrapy_playwright", reason="needs focused[browser]")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
+    with pytest.raises(InputError, match=message):
+        install(settings(**values))
+
+
+def test_the_cache_drops_the_script_that_was_used_longest_ago():
+    cache, script = ScriptCache(most_bytes=250_000), Response("http://site.test/", body=b";" * 100_000)
+    cache.put("a", script)
+    cache.put("b", script)
+    cache.get("a")
+    cache.put("c", script)
+    cache.put("failed", script.replace(status=503))
+    cache.put("private", script.replace(headers={"Cache-Control": "private, No-Store"}))
+    assert [name for name in ("a", "b", "c", "failed", "private") if cache.get(name)] == ["a", "c"]
