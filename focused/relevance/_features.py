@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from focused.relevance._sample import Sample
-from focused.relevance._vectors import Floats, emphasis
+from focused.relevance._vectors import Floats
 
 Indices = NDArray[np.intp]
 Marks = NDArray[np.bool_]
@@ -19,8 +19,10 @@ UNKNOWN = ""
 TITLE = "title: "
 ADDRESS = "address: "
 # How much a title and an address weigh beside a text of weight 1.
-_TITLE_WEIGHT = 0.4
-_ADDRESS_WEIGHT = 0.3
+_TITLE_WEIGHT = 0.25
+_ADDRESS_WEIGHT = 0.2
+_OPENING_TERMS = 100
+_OPENING_BONUS = 1.5
 _SMALL_COLLECTION = 200
 _MOST_TERMS = 150_000
 
@@ -39,7 +41,8 @@ class Features(NamedTuple):
         return np.bincount(self.weights.indices, minlength=self.weights.shape[1])
 
     def idf(self) -> Floats:
-        return np.asarray(np.log((self.weights.shape[0] + 1) / (self.holders() + 1)) + 1)
+        """The root of the usual IDF, which gives names and misspellings too much weight."""
+        return np.asarray(np.sqrt(np.log((self.weights.shape[0] + 1) / (self.holders() + 1)) + 1))
 
     def tfidf(self, idf: Floats) -> csr_array:
         """Rows of length 1."""
@@ -65,7 +68,7 @@ def _divided(matrix: csr_array, by_row: Floats) -> csr_array:
 def _entries(sample: Sample) -> tuple[list[str], Floats, Floats]:
     """A page's terms, with their counts and weights."""
     counts = np.fromiter(sample.counts.values(), np.float64, len(sample.counts))
-    weights = emphasis(counts)
+    weights = (1 + np.log(counts)) * (1 + _OPENING_BONUS * np.exp(np.arange(len(counts)) / -_OPENING_TERMS))
     terms, parts = list(sample.counts), [weights / (np.linalg.norm(weights) or 1.0)]
     for prefix, own, weight in ((TITLE, sample.title, _TITLE_WEIGHT), (ADDRESS, sample.address, _ADDRESS_WEIGHT)):
         named = [prefix + term for term in dict.fromkeys(own)]

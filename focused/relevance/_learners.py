@@ -20,8 +20,8 @@ Learner = Callable[[Features, Marks, int | None], rules.Rule]
 
 _TREES = 100
 _MOST_CLUSTERED = 2000
-_SVM_C = 1.0
-_LOGISTIC_C = 20.0
+_SVM_C = 3.0
+_LOGISTIC_C = 100.0
 _BAYES_ALPHA = 0.03
 
 

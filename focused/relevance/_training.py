@@ -22,7 +22,7 @@ FeatureCount = int | Literal["auto"] | None
 
 FEWEST_EXAMPLES = 3
 _FOLDS = 5
-_AUTO_FEATURES = {"svm": 10_000, "logistic": 10_000, "naive_bayes": 1000, "knn": 1000, "forest": 500}
+_AUTO_FEATURES = {"svm": 30_000, "logistic": 30_000, "naive_bayes": 10_000, "knn": 10_000, "forest": 500}
 # A scorer later in the list is slower or larger, and has to be better by this much to be picked.
 _WORTH_CHANGING = 0.005
 # Where no page shows what is off topic, a page must be this share as like a topic as its examples are.

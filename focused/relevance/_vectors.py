@@ -34,15 +34,11 @@ def term_idf(analyzer: Analyzer, terms: Sequence[str], language: str) -> Floats:
     return np.sqrt(analyzer.rarities(terms, language))
 
 
-def emphasis(counts: Floats) -> Floats:
-    """TF from a page's counts, which are in order of first occurrence."""
-    return np.asarray(counts**_TF_POWER * (1 + np.exp(np.arange(len(counts)) / -_OPENING_TERMS)))
-
-
 def weigh(sample: Sample, analyzer: Analyzer) -> tuple[Vector, dict[str, float]]:
     """The page's vector, and the weights of all its terms for a cosine with keywords."""
     terms = list(sample.counts)
-    weights = emphasis(np.fromiter(sample.counts.values(), np.float64, len(terms)))
+    weights = np.fromiter(sample.counts.values(), np.float64, len(terms)) ** _TF_POWER
+    weights *= 1 + np.exp(np.arange(len(terms)) / -_OPENING_TERMS)
     weights *= term_idf(analyzer, terms, sample.language)
     heaviest = np.argpartition(weights, -_KEPT_TERMS)[-_KEPT_TERMS:] if len(terms) > _KEPT_TERMS else range(len(terms))
     top = weights[heaviest]

@@ -1,13 +1,13 @@
 """From text to terms."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 from focused.errors import InputError
 from focused.text._literals import Literals
+from focused.text._rarity import RAREST, rarities
 from focused.text._stemmers import STEMMERS, make_stemmer
 from focused.text._stop_words import stop_words
 from focused.text._words import chunks, fold, is_unspaced, letter_pairs, letters, words
@@ -15,10 +15,6 @@ from focused.text._words import chunks, fold, is_unspaced, letter_pairs, letters
 _CACHED_CHUNKS = 120_000
 _CACHED_LANGUAGES = 12
 _LONGEST_WORD = 40
-# Rarity is the IDF that a word would have among pages of this many words, were it spread evenly over them.
-_PAGE_WORDS = 300
-_UNLISTED_FREQUENCY = 5e-7
-_RAREST = -math.log(_UNLISTED_FREQUENCY * _PAGE_WORDS)
 
 
 class Analyzer:
@@ -78,12 +74,11 @@ class Analyzer:
 
     def rarity(self, term: str, language: str = "en") -> float:
         """A term's IDF in the language at large: near 0 for the commonest, and about 9 for any that is not listed."""
-        return self._language(language).rarities.get(term, _RAREST)
+        return self._language(language).rarities.get(term, RAREST)
 
     def rarities(self, terms: Iterable[str], language: str = "en") -> list[float]:
         """`rarity` of many terms at once."""
-        rarity = self._language(language).rarities.get
-        return [rarity(term, _RAREST) for term in terms]
+        return list(map(self._language(language).rarities.get, terms, repeat(RAREST)))
 
     def _language(self, code: str) -> "_Language":
         known = self._languages.get(code)
@@ -104,6 +99,7 @@ class _Language(dict[bytes, tuple[str, ...]]):
 
     def __init__(self, code: str, stemmer: str, keywords: tuple[str, ...], literals: Literals) -> None:
         self._code = code
+        self._stemmer = stemmer
         self._literals = literals
         self._stem = make_stemmer(stemmer, code)
         split = [[word for chunk in chunks(literals.protect(keyword)) for word in words(chunk)] for keyword in keywords]
@@ -158,17 +154,4 @@ class _Language(dict[bytes, tuple[str, ...]]):
 
     @cached_property
     def rarities(self) -> Mapping[str, float]:
-        import wordfreq
-
-        path = wordfreq.available_languages("small").get(
-            {"no": "nb", "hr": "sh", "sr": "sh"}.get(self._code, self._code)
-        )
-        frequencies: dict[str, float] = {}
-        # The n-th band holds the words whose frequency is n hundredths of a power of ten below 1.
-        for band, listed in enumerate(wordfreq.read_cBpack(path) if path else ()):
-            frequency = 10 ** (-band / 100)
-            for word in listed:
-                for chunk in chunks(word):
-                    for term in self[chunk]:
-                        frequencies[term] = frequencies.get(term, 0.0) + frequency
-        return {term: -math.log(-math.expm1(-share * _PAGE_WORDS)) for term, share in frequencies.items()}
+        return rarities(self._stemmer, self._code)

@@ -1,11 +1,13 @@
 """From a word to its stem, by stemmer and language."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from focused.text._nltk import stemmer_module
 from focused.text._words import fold
 
 STEMMERS = ("snowball", "porter", "lancaster", "lemmas", "none")
+_CACHED_STEMS = 40_000
 
 _SNOWBALL_NAMES = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",
@@ -17,8 +19,13 @@ _SNOWBALL_NAMES = {
 }  # fmt: skip
 
 
+@lru_cache(maxsize=8)
 def make_stemmer(name: str, language: str) -> Callable[[str], str]:
     """A function from a lower-case word to its folded stem. Porter and Lancaster know only English."""
+    return lru_cache(_CACHED_STEMS)(_uncached(name, language))
+
+
+def _uncached(name: str, language: str) -> Callable[[str], str]:
     if name == "none":
         return fold
     if name == "lemmas":
@@ -67,5 +74,5 @@ def _lemmatiser(language: str) -> Callable[[str], str]:
     try:
         lemmatiser.lemmatize("a", language)
     except ValueError:
-        return make_stemmer("snowball", language)
+        return _uncached("snowball", language)
     return lambda word: fold(lemmatiser.lemmatize(word, language))

@@ -1,0 +1,32 @@
+"""How rare a term is in its language at large."""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+
+from focused.text._stemmers import make_stemmer
+from focused.text._words import chunks, is_unspaced, letter_pairs, words
+
+# Rarity is the IDF that a word would have among pages of this many words, were it spread evenly over them.
+_PAGE_WORDS = 300
+_UNLISTED_FREQUENCY = 5e-7
+RAREST = -math.log(_UNLISTED_FREQUENCY * _PAGE_WORDS)
+
+_LIST_NAMES = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
+
+
+@lru_cache(maxsize=8)
+def rarities(stemmer: str, language: str) -> Mapping[str, float]:
+    """The terms of the language's 30,000 or so commonest words; none if it has no list."""
+    import wordfreq
+
+    path = wordfreq.available_languages("small").get(_LIST_NAMES.get(language, language))
+    stem = make_stemmer(stemmer, language)
+    frequencies: dict[str, float] = {}
+    # The n-th band holds the words whose frequency is n hundredths of a power of ten below 1.
+    for band, listed in enumerate(wordfreq.read_cBpack(path) if path else ()):
+        frequency = 10 ** (-band / 100)
+        for word in (word for chunk in chunks(" ".join(listed)) for word in words(chunk)):
+            for term in letter_pairs(word, ()) if is_unspaced(word) else (stem(word),):
+                frequencies[term] = frequencies.get(term, 0.0) + frequency
+    return {term: -math.log(-math.expm1(-share * _PAGE_WORDS)) for term, share in frequencies.items()}
