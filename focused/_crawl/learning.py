@@ -2,6 +2,7 @@
 
 from focused._crawl.ledger import Ledger
 from focused.links import Lesson, Strategy
+from focused.links._evidence import hashed_terms
 from focused.relevance import Judge, Sample
 from focused.store import Store
 
@@ -56,8 +57,10 @@ class Learning:
             self._pages_from_others += 1
             self._judge.observe(Sample.from_bytes(content.sample), seed=page.seed, answer=page.answer)
 
-    def teach(self, ledger: Ledger, lesson: Lesson, again: bool) -> None:
+    def teach(self, ledger: Ledger, lesson: Lesson, again: bool, sample: Sample | None = None) -> None:
         """Log a lesson and learn it, unless this is a transaction that runs `again`."""
+        if sample and lesson.outcome == "page":
+            lesson.terms = hashed_terms(sample.counts)
         if not again:
             self._strategy.learn(lesson)
         seq = ledger.count("lessons")

@@ -8,7 +8,8 @@ from focused._crawl.ledger import Ledger
 from focused._crawl.ranking import Ranking
 from focused._crawl.visit import Follow, Visit
 from focused.documents import Link, is_media, normalise, url_shape
-from focused.links import Evidence, Parent, ScoredLink
+from focused.links import Evidence, ScoredLink
+from focused.links._pooling import Parent, Pooling, Target
 from focused.store import Address, Fate, Kind, Page, State, address_id
 
 _OPEN: Final = (State.WAITING, State.SHELVED, State.PARKED)
@@ -25,15 +26,13 @@ class Linking:
         self._id = lru_cache(20_000)(address_id)
         self._shape = lru_cache(20_000)(url_shape)
         self._touched: dict[int, Address] = {}
-        self._evidence: dict[int, Evidence] = {}
+        self._pooling = Pooling(ranking.strategy.judge)
 
     def begin(self) -> None:
-        self._touched, self._evidence = {}, {}
+        self._touched = {}
 
     def place(self, ledger: Ledger) -> None:
-        for id_, evidence in self._evidence.items():
-            self._touched[id_].evidence = evidence.to_bytes()
-        self._ranking.place(ledger, self._touched.values(), self._evidence)
+        self._ranking.place(ledger, self._touched.values())
         self.begin()
 
     def touch(self, address: Address) -> None:
@@ -81,19 +80,10 @@ class Linking:
                 targets[follow.id] = found.get(self._id(follow.url)) or [ScoredLink(Link(follow.url))]
         targets.pop(source.id, None)
 
-        parent = Parent(
-            source.id,
-            source.url,
-            0.0 if page.fate == Fate.REPLICA else page.score,
-            kept,
-            source.seed and not is_index,
-            len(targets),
-            page.language,
-            page.title,
-        )
         misses = 0 if relevant else source.misses + (not is_index)
         shape = self._shape(source.url)
         stored = ledger.addresses(id_ for id_ in targets if id_ not in known)
+        unfetched: list[tuple[Address, list[ScoredLink]]] = []
         for id_, links in targets.items():
             if id_ in known:
                 continue
@@ -114,14 +104,18 @@ class Linking:
                 if address.chain and (address.chain > source.chain + 1 or self._shape(link.url) != shape):
                     address.chain = min(address.chain, source.chain + 1) if self._shape(link.url) == shape else 0
             if address.state in _OPEN:
-                self._pool(address).add(links, parent)
+                unfetched.append((address, links))
+        score = 0.0 if page.fate == Fate.REPLICA else page.score
+        counts = visit.sample.counts if visit.sample else {}
+        parent = Parent(source.id, source.url, score, source.seed and not is_index, page.language, counts)
+        self._pool(parent, unfetched, len(targets))
         return tuple(targets)
 
-    def _pool(self, address: Address) -> Evidence:
-        self.touch(address)
-        if address.id not in self._evidence:
-            self._evidence[address.id] = Evidence.from_bytes(address.evidence)
-        return self._evidence[address.id]
+    def _pool(self, parent: Parent, unfetched: list[tuple[Address, list[ScoredLink]]], fan_out: int) -> None:
+        targets = [Target(Evidence.from_bytes(it.evidence), links, it.parent == parent.id) for it, links in unfetched]
+        for (address, _), evidence in zip(unfetched, self._pooling.pool(parent, targets, fan_out), strict=True):
+            address.evidence = evidence.to_bytes()
+            self.touch(address)
 
     def _improve_path(self, ledger: Ledger, address: Address, source: Address, depth: int, misses: int) -> None:
         if address.state in _OPEN:
@@ -160,7 +154,6 @@ class Linking:
         address.depth, address.misses = min(address.depth, source.depth), min(address.misses, source.misses)
         if source.priority >= address.priority and source.evidence:
             address.evidence = source.evidence
-            self._evidence.pop(id_, None)
         if source.seed:
             ledger.host(address.host).seed = True
         self.touch(address)

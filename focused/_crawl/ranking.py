@@ -22,7 +22,7 @@ _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
 _WORTH_WRITING = 0.03
 
 
-def candidate(address: Address, evidence: Evidence | None = None) -> Candidate:
+def candidate(address: Address) -> Candidate:
     return Candidate(
         address.id,
         address.url,
@@ -30,7 +30,7 @@ def candidate(address: Address, evidence: Evidence | None = None) -> Candidate:
         address.depth,
         address.misses,
         address.parent,
-        evidence or Evidence.from_bytes(address.evidence),
+        Evidence.from_bytes(address.evidence),
     )
 
 
@@ -46,7 +46,7 @@ def _fixed_priority(address: Address) -> float | None:
 
 class Ranking:
     def __init__(self, strategy: Strategy, scope: Scope, tunnel: int) -> None:
-        self._strategy = strategy
+        self.strategy = strategy
         self._scope = scope
         self._tunnel = tunnel
         self._cursor = -(2**63)
@@ -54,7 +54,7 @@ class Ranking:
     def tunnel_ended(self, misses: int) -> bool:
         return 0 < self._tunnel <= misses
 
-    def place(self, ledger: Ledger, addresses: Iterable[Address], evidence: dict[int, Evidence] | None = None) -> None:
+    def place(self, ledger: Ledger, addresses: Iterable[Address]) -> None:
         """Let each address wait at its priority, or shelve it with the reason."""
         ranked = []
         for address in addresses:
@@ -71,7 +71,7 @@ class Ranking:
                 address.state, address.note, address.priority = State.WAITING, None, fixed
             else:
                 ranked.append(address)
-        for address, priority in zip(ranked, self._priorities(ranked, evidence or {}), strict=True):
+        for address, priority in zip(ranked, self._priorities(ranked), strict=True):
             if priority is None:
                 address.state, address.note = State.SHELVED, _DECLINED
             else:
@@ -79,7 +79,7 @@ class Ranking:
 
     def rescore(self, ledger: Ledger, pages: int, fetched_from: Iterable[str]) -> None:
         """Apply what was learned to a fixed slice of the frontier: the best, and the longest untouched."""
-        if not self._strategy.learns or not pages:
+        if not self.strategy.learns or not pages:
             return
         store = ledger.store
         hosts = dict.fromkeys([*fetched_from, *(host.name for host in store.hosts.best(_HOSTS_IN_THE_SLICE))])
@@ -91,24 +91,24 @@ class Ranking:
         found.update((address.id, address) for address in stalest if address.state == State.WAITING)
         ranked = [address for address in found.values() if _fixed_priority(address) is None]
         changed = []
-        for address, priority in zip(ranked, self._priorities(ranked, {}), strict=True):
+        for address, priority in zip(ranked, self._priorities(ranked), strict=True):
             if priority is not None and abs(priority - address.priority) > _WORTH_WRITING * address.priority:
                 address.priority = priority
                 changed.append(address)
                 ledger.reordered.add(address.host)
         store.addresses.set_priorities(changed)
 
-    def _priorities(self, addresses: Sequence[Address], evidence: dict[int, Evidence]) -> list[float | None]:
+    def _priorities(self, addresses: Sequence[Address]) -> list[float | None]:
         if not addresses:
             return []
         try:
-            given = self._strategy.priorities([candidate(address, evidence.get(address.id)) for address in addresses])
+            given = self.strategy.priorities([candidate(address) for address in addresses])
             return [
                 None if priority is None else _damped(min(1.0, max(0.0, float(priority))), address)
                 for address, priority in zip(addresses, given, strict=True)
             ]
         except Exception as error:
-            raise FocusedError(f"The strategy {type(self._strategy).__name__} failed: {error!r}") from error
+            raise FocusedError(f"The strategy {type(self.strategy).__name__} failed: {error!r}") from error
 
 
 def _damped(priority: float, address: Address) -> float:

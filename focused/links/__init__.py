@@ -1,15 +1,17 @@
 """Link strategies: in which order the waiting addresses are fetched."""
 
-from focused.links._evidence import Candidate, Evidence, Lesson, Parent
+from focused.links._evidence import Candidate, Evidence, Lesson
+from focused.links._learned import Learned
 from focused.links._scoring import ScoredLink, score_links
-from focused.links._strategies import STRATEGIES, Strategy, load_strategy
+from focused.links._strategies import STRATEGIES, load_strategy
+from focused.links._strategy import Strategy
 
 __all__ = [
     "STRATEGIES",
     "Candidate",
     "Evidence",
+    "Learned",
     "Lesson",
-    "Parent",
     "ScoredLink",
     "Strategy",
     "load_strategy",

@@ -1,60 +1,100 @@
 """What is known about an address before it is fetched, and what fetching it taught."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from struct import Struct
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+from struct import Struct, pack
 from typing import Literal, Self
+from zlib import crc32
 
-from focused.links._scoring import ScoredLink
+VERSION = 1
 
-_NUMBERS = Struct("<I2f")
-_ANCHORS = 3
-_ANCHOR_LENGTH = 80
+MEANS = (
+    *("parent", "fan_out", "listing", "portal", "same_site", "mentions"),
+    *("anchor", "context", "heading", "position", "in_list", "in_navigation"),
+)
+"""Averaged over the pages that link to the address."""
+BESTS = ("best_parent", "best_link", "best_anchor", "best_context")
+OF_THE_ADDRESS = ("address", "path_depth", "index_like", "numbered", "query", "file")
+OF_THE_ANCHOR = ("anchor_words", "rarest_word", "commonest_word", "title_case", "meaning")
+OF_THE_PATH = ("below", "above", "crowd")
+"""From the page at the end of the best path to the address."""
+NUMBERS = MEANS + BESTS + OF_THE_ADDRESS + OF_THE_ANCHOR + OF_THE_PATH
+
+GROUPS = {
+    "site": 1,
+    "directory": 1,
+    "shape": 1,
+    "address_words": 4,
+    "anchor_form": 1,
+    "anchor_ending": 1,
+    "anchor_words": 3,
+    "block": 1,
+    "neighbours": 1,
+    "heading": 1,
+    "parents": 3,
+}
+"""The kinds of group that an address belongs to, and how many of each. A group is a 32-bit key, and 0 is none."""
+KEYS = tuple(kind for kind, count in GROUPS.items() for _ in range(count))
+
+FIXED = Struct(f"<BxH{len(KEYS)}I{len(NUMBERS)}e")
+"""The version, the number of parents, the keys and the numbers. Example anchors follow."""
+_NOTHING = bytes([VERSION]).ljust(FIXED.size, b"\0")
+_TERMS_PER_LESSON = 1000
 
 
-@dataclass(slots=True)
-class Parent:
-    """The fetched page that holds a link."""
-
-    id: int
-    url: str
-    score: float
-    relevant: bool
-    seed: bool
-    links: int
-    language: str = "und"
-    title: str = ""
+def key(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
 
 
-@dataclass(slots=True)
 class Evidence:
-    """Pooled over every page that links to an address, in a fixed size."""
+    """Pooled over every page that links to an address, in under 200 bytes."""
 
-    parents: int = 0
-    best_link: float = 0.0
-    best_parent: float = 0.0
-    anchors: list[str] = field(default_factory=list)
+    __slots__ = ("_packed",)
 
-    def add(self, links: Sequence[ScoredLink], parent: Parent) -> None:
-        """Pool one page's links to the address."""
-        self.parents += 1
-        self.best_link = max(self.best_link, *(link.score for link in links))
-        self.best_parent = max(self.best_parent, 1.0 if parent.seed else parent.score)
-        anchor = links[0].link.anchor[:_ANCHOR_LENGTH].replace("\n", " ")
-        if anchor and anchor not in self.anchors and len(self.anchors) < _ANCHORS:
-            self.anchors.append(anchor)
-
-    def to_bytes(self) -> bytes:
-        return _NUMBERS.pack(self.parents, self.best_link, self.best_parent) + "\n".join(self.anchors).encode()
+    def __init__(self, packed: bytes = _NOTHING) -> None:
+        self._packed = packed
 
     @classmethod
     def from_bytes(cls, packed: bytes | None) -> Self:
-        if not packed:
-            return cls()
-        parents, best_link, best_parent = _NUMBERS.unpack_from(packed)
-        anchors = packed[_NUMBERS.size :].decode()
-        return cls(parents, best_link, best_parent, anchors.split("\n") if anchors else [])
+        """What another version wrote counts as no evidence."""
+        return cls(packed) if packed and packed[0] == VERSION and len(packed) >= FIXED.size else cls()
+
+    def to_bytes(self) -> bytes:
+        return self._packed
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Evidence) and self._packed == other._packed
+
+    def __hash__(self) -> int:
+        return hash(self._packed)
+
+    def __repr__(self) -> str:
+        return f"<Evidence from {self.parents} pages: {self.anchors}>"
+
+    @property
+    def parents(self) -> int:
+        """How many fetched pages link to the address."""
+        return int.from_bytes(self._packed[2:4], "little")
+
+    @property
+    def anchors(self) -> list[str]:
+        """One or two, cut short. The first is on the best path to the address, and may be empty."""
+        return self._packed[FIXED.size :].decode(errors="ignore").split("\n") if self.parents else []
+
+    @property
+    def best_parent(self) -> float:
+        """The highest score of a page that links to it. A seed has 1."""
+        return self._number("best_parent")
+
+    @property
+    def best_link(self) -> float:
+        """How well the best link's anchor, surrounding words and address match the topic, from 0 to 1."""
+        return self._number("best_link")
+
+    def _number(self, name: str) -> float:
+        return float(FIXED.unpack_from(self._packed)[2 + len(KEYS) + NUMBERS.index(name)])
 
 
 @dataclass(slots=True)
@@ -80,25 +120,24 @@ class Lesson:
     score: float = 0.0
     relevant: bool = False
     seed: bool = False
+    terms: bytes = b""
+    """The page's terms, as `hashed_terms` gives them."""
 
     def to_bytes(self) -> bytes:
-        it = self.candidate
-        plain = [
-            it.id,
-            it.url,
-            it.host,
-            it.depth,
-            it.misses,
-            it.parent,
-            self.outcome,
-            self.score,
-            self.relevant,
-            self.seed,
-        ]
-        return json.dumps(plain).encode() + b"\n" + it.evidence.to_bytes()
+        it, evidence = self.candidate, self.candidate.evidence.to_bytes()
+        about = [it.id, it.url, it.host, it.depth, it.misses, it.parent]
+        result = [self.outcome, self.score, self.relevant, self.seed]
+        return b"".join((json.dumps([about, result, len(evidence)]).encode(), b"\n", evidence, self.terms))
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> Self:
-        head, _, evidence = packed.partition(b"\n")
-        id_, url, host, depth, misses, parent, *result = json.loads(head)
-        return cls(Candidate(id_, url, host, depth, misses, parent, Evidence.from_bytes(evidence)), *result)
+        head, _, rest = packed.partition(b"\n")
+        (id_, url, host, depth, misses, parent), (outcome, score, relevant, seed), size = json.loads(head)
+        candidate = Candidate(id_, url, host, depth, misses, parent, Evidence.from_bytes(rest[:size]))
+        return cls(candidate, outcome, score, relevant, seed, rest[size:])
+
+
+def hashed_terms(terms: Iterable[str]) -> bytes:
+    """The keys of a page's first distinct terms, as little-endian 32-bit numbers."""
+    encoded = "\n".join(islice(terms, _TERMS_PER_LESSON)).encode(errors="replace").splitlines()
+    return pack(f"<{len(encoded)}I", *map(crc32, encoded))

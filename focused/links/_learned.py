@@ -1,0 +1,143 @@
+"""The default strategy."""
+
+import logging
+import math
+import zlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from focused.links._evidence import Candidate, Lesson, key
+from focused.links._features import FEATURES, features, unpack
+from focused.links._prior import PRIOR
+from focused.links._records import Floats, Records, Vocabulary
+from focused.links._strategy import Strategy
+
+if TYPE_CHECKING:
+    from focused.relevance import Judge
+
+logger = logging.getLogger(__name__)
+
+_STATE_VERSION = 1
+_WEIGHED = np.array([FEATURES.index(name) for name in PRIOR])
+_ALIVE = {"alive:site": 0.7, "alive:directory": 0.5, "alive:shape": 0.3, "alive:block": 0.4, "bias": 1.0}
+
+_HUB_WORTH = 3.0
+"""What a page that leads to many relevant ones is worth, in relevant pages."""
+_DEAD_COST = 0.4
+"""A dead link costs time and no budget, so the chance that a link works counts only to this power."""
+_VARIANCE, _BIAS_VARIANCE, _DRIFT = 0.03, 1.0, 0.002
+_LEAST_CURVATURE = 0.05
+_RUN_TO_DOUBLE, _MOST_CURIOSITY = 20, 10.0
+
+
+class Learned(Strategy):
+    """Weighs the chances that a page is relevant, that it leads to relevant pages, and that its link works.
+
+    Each is a logistic model over the pooled evidence and the records of the groups that the address belongs to. The
+    records learn from every request. So do the weights for relevance, which start from `PRIOR` and move as an
+    extended Kalman filter moves them: fast where they are unsure, and with no learning rate to set.
+    """
+
+    learns = True
+    patience = 0.5
+
+    def __init__(self, judge: "Judge") -> None:
+        super().__init__(judge)
+        self._records = Records()
+        self._vocabulary = Vocabulary()
+        self._weights = np.array([weight.relevant for weight in PRIOR.values()], "<f8")
+        variances = np.diag([_BIAS_VARIANCE if name == "bias" else _VARIANCE for name in PRIOR])
+        self._covariance = variances.astype("<f8")
+        self._drift = _DRIFT * variances
+        self._run = np.zeros(2, "<i8")
+        """The site of the last page, and how many in a row came from it."""
+        self._models = np.zeros((len(FEATURES), 3), np.float32)
+        self._models[_WEIGHED, :2] = [(weight.relevant, weight.hub) for weight in PRIOR.values()]
+        self._models[[FEATURES.index(name) for name in _ALIVE], 2] = list(_ALIVE.values())
+
+    def priority(self, candidate: Candidate) -> float | None:
+        return self._priorities([candidate])[0]
+
+    def priorities(self, candidates: Sequence[Candidate]) -> Sequence[float | None]:
+        if type(self).priority is not Learned.priority:  # A subclass has its own say.
+            return super().priorities(candidates)
+        return self._priorities(candidates) if candidates else []
+
+    def _priorities(self, candidates: Sequence[Candidate]) -> list[float]:
+        relevant, hub, alive = self._chances(self._features(candidates)).T
+        worth = (relevant + _HUB_WORTH * hub) * alive**_DEAD_COST
+        site, run = self._run.tolist()
+        if run > _RUN_TO_DOUBLE:
+            # The longer one site has had every request, the more it is worth to look at another.
+            worth[unpack(candidates)["keys"][:, 0] != site] *= min(run / _RUN_TO_DOUBLE, _MOST_CURIOSITY)
+        priorities: list[float] = np.tanh(worth).tolist()
+        return priorities
+
+    def _features(self, candidates: Sequence[Candidate]) -> Floats:
+        return features(candidates, self._records, self._vocabulary)
+
+    def _chances(self, rows: Floats) -> NDArray[np.float64]:
+        return 1 / (1 + np.exp(-(rows @ self._models), dtype=np.float64))
+
+    def learn(self, lesson: Lesson) -> None:
+        candidate, fetched = lesson.candidate, lesson.outcome != "dead"
+        # A seed was the user's choice, and says nothing of how links turn out.
+        if not lesson.seed and candidate.evidence.parents:
+            keys = unpack([candidate])["keys"][0]
+            if fetched:
+                self._adjust(self._features([candidate])[0, _WEIGHED].astype(np.float64), lesson.score)
+                self._records.remember(candidate.id, keys)
+            self._records.add(keys, fetched, lesson.score)
+            if lesson.relevant and candidate.parent is not None:
+                self._records.credit(candidate.parent)
+        if lesson.terms:
+            self._vocabulary.add(np.frombuffer(lesson.terms, "<u4"), lesson.score)
+        if fetched:
+            site = key(candidate.host)
+            self._run[:] = site, self._run[1] + 1 if self._run[0] == site else 1
+
+    def _adjust(self, row: NDArray[np.float64], score: float) -> None:
+        expected = 0.5 + 0.5 * math.tanh(self._weights @ row / 2)
+        curvature = max(expected * (1 - expected), _LEAST_CURVATURE)
+        direction = self._covariance @ row
+        damping = 1 + curvature * (row @ direction)
+        self._weights += direction * ((score - expected) / damping)
+        self._covariance -= np.outer(direction, direction) * (curvature / damping)
+        # The frontier changes as the crawl goes on, so certainty wears off, back toward that of the start.
+        self._covariance *= 1 - _DRIFT
+        self._covariance += self._drift
+        self._models[_WEIGHED, 0] = self._weights
+
+    @property
+    def _arrays(self) -> list[NDArray[np.generic]]:
+        return [self._weights, self._covariance, self._run, *self._records.arrays, *self._vocabulary.arrays]
+
+    def state(self) -> bytes:
+        return bytes([_STATE_VERSION]) + zlib.compress(b"".join(array.tobytes() for array in self._arrays), 1)
+
+    def restore(self, state: bytes) -> None:
+        packed = zlib.decompress(state[1:]) if state[:1] == bytes([_STATE_VERSION]) else b""
+        if len(packed) != sum(array.nbytes for array in self._arrays):
+            logger.warning("The link model was saved by another release, so it starts to learn afresh.")
+            return
+        offset = 0
+        for array in self._arrays:
+            array[...] = np.frombuffer(packed, array.dtype, array.size, offset).reshape(array.shape)
+            offset += array.nbytes
+        self._models[_WEIGHED, 0] = self._weights
+
+    def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
+        """Each kind of evidence, with what it adds to the log odds behind the priority."""
+        row = self._features([candidate])[0]
+        relevant, hub, alive = self._chances(row)
+        hub_share = _HUB_WORTH * hub / (relevant + _HUB_WORTH * hub)
+        effects = row * (self._models @ np.array([1 - hub_share, hub_share, _DEAD_COST * (1 - alive)]))
+        found: dict[str, float] = {}
+        for name, effect in zip(FEATURES, effects.tolist(), strict=True):
+            if effect and name != "bias":
+                wording = PRIOR[name].wording if name in PRIOR else "how often links like it worked"
+                found[wording] = found.get(wording, 0.0) + effect
+        return sorted(found.items(), key=lambda pair: -abs(pair[1]))
