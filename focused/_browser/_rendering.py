@@ -108,14 +108,15 @@ class Renderer:
     async def _settle(self, page: Page, routing: Routing, deadline: float) -> bool:
         """Wait until the page asks for nothing and stays as it is. Tells whether it shows any text."""
         before, changed, idle = None, time.monotonic(), 0.0
-        routing.last_answer = changed
+        routing.last_answer = looked = changed
         while True:
             progress = await page.evaluate(_PROGRESS)
             now, shown = time.monotonic(), progress[0] >= _LEAST_TEXT
             if progress != before:
                 before, changed = progress, now
             quiet = 0.0 if routing.waiting else now - routing.last_answer
-            idle += 0 if routing.waiting else _TICK
+            idle += 0 if routing.waiting else now - looked
+            looked = now
             at_rest = (shown or routing.leaves_for) and min(quiet, now - changed) >= _QUIET_SECONDS
             # A page that never rests is taken as it is, before the watch gives it up.
             restless = idle >= self.script_seconds / 2 or now >= deadline

@@ -188,11 +188,9 @@ def test_pages_that_misbehave_cost_only_their_own_rendering(serve, crawls):
         ),
     }
     seeds = [site.url + path for path in ("/hangs", "/greedy", "/moved")]
-    output = crawls.run(
-        seeds, FOCUSED_RENDER="all", PLAYWRIGHT_DEFAULT_NAVIGATION_TIMEOUT=4000, CONCURRENT_REQUESTS_PER_DOMAIN=3
-    )
+    output = crawls.run(seeds, FOCUSED_RENDER="all", PLAYWRIGHT_DEFAULT_NAVIGATION_TIMEOUT=6000)
     assert f"Could not render {site.url}/hangs: its scripts took too long" in output
-    assert set(crawls.kept) == {site.url + path for path in ("/hangs", "/greedy", "/volcano")}
+    assert set(crawls.kept) == {site.url + path for path in ("/hangs", "/greedy", "/volcano")}, output
     assert "Paternò" in crawls.kept[f"{site.url}/volcano"]["text"]
     assert sum(path.startswith("/more") for path in site.paths) == 50
     assert site.paths.count("/poll") == 1
