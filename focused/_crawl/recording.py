@@ -90,7 +90,7 @@ class Recording:
             lesson = Lesson(candidate(address), outcome, seed=address.seed)
             if page and outcome == "page":
                 lesson.score, lesson.relevant = page.score, page.fate == Fate.KEPT
-            self.learning.teach(ledger, lesson, again=visit.taught)
+            self.learning.teach(ledger, lesson, again=visit.taught, sample=visit.sample)
             visit.taught = True
 
     def _record_robots(self, ledger: Ledger, visit: Visit, address: Address) -> None:

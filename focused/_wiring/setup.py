@@ -62,6 +62,9 @@ _EXPORTERS = {"csv": "focused._wiring.exporters.CsvExporter", "xml": "focused._w
 def open_session(crawler: Crawler, spider: Spider, settings: Settings) -> Session:
     _check_compatible(settings)
     settings.setdict(SETTINGS | _DEFAULTS, "addon")
+    if isinstance(spider, FocusedSpider):
+        # It makes one item of a page, and Scrapy starts this many tasks for each.
+        settings.set("CONCURRENT_ITEMS", 1, "addon")
     options = _options(spider, settings)
     _install(settings)
     options = _with_pipelines(options, settings)
