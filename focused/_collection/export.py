@@ -1,6 +1,7 @@
 """A crawl's chosen pages, in the format that the next tool wants."""
 
 import logging
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -95,4 +96,7 @@ def _checked(path: Path, format_: _Format, crawl: Path) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Can't make the folder {target.parent}: {error.strerror}. Give another --out.") from error
+    folder = target if target.is_dir() else target.parent
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"The folder {folder} can't be written to. Give another --out.")
     return target

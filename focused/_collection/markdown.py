@@ -25,7 +25,9 @@ _LONGEST_SLUG = 80
 _OUR_NAME = re.compile(r"[a-z0-9-]+-([0-9a-f]{16})\.md")
 _SPECIAL = re.compile(r"[\\`*_\[\]<>]|^[#+=~-]|&(?=#?\w+;)", re.M)
 _LINK_ELSEWHERE = re.compile(r"\\*\](?=[(:](?!https?://))")
-_BRACKET = re.compile(r"(\\*)<")
+# Markdown has no other way to write these, and without attributes they do nothing.
+_HARMLESS_TAG = re.compile("</?(?:sub|sup|u)>")
+_BRACKET = re.compile(rf"(\\*)(?!{_HARMLESS_TAG.pattern})<")
 
 
 def write_markdown(store: Store, entries: Iterable[Entry], folder: Path) -> None:
@@ -98,7 +100,8 @@ def _inert(markdown: str, parser: MarkdownIt) -> str:
 
 def _is_active(markdown: str, parser: MarkdownIt) -> bool:
     return any(
-        token.type in ("html_block", "html_inline", "image")
+        token.type in ("html_block", "image")
+        or (token.type == "html_inline" and not _HARMLESS_TAG.fullmatch(token.content))
         or (token.type == "link_open" and not str(token.attrs["href"]).startswith(("http://", "https://")))
         for block in parser.parse(markdown)
         for token in (block, *(block.children or ()))

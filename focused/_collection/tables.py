@@ -29,10 +29,11 @@ def _row(store: Store, entry: Entry) -> list[Any]:
 
 
 def _guarded(cell: Any) -> Any:
-    """An apostrophe of the text's own is doubled, so that taking the first off any cell always undoes the guard."""
+    """A text that already looks guarded gets an apostrophe too, so that the guard can always be undone."""
     if not isinstance(cell, str):
         return cell
-    return f"'{cell}" if cell.startswith("'") else for_spreadsheet(cell)
+    bare = cell.lstrip("'")
+    return cell[: len(cell) - len(bare)] + for_spreadsheet(bare)
 
 
 def _write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:

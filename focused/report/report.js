@@ -151,7 +151,8 @@ function showHeading() {
   const rest = keywords.length > 12 ? ` and ${number(keywords.length - 12)} more` : "";
   byId("keywords").textContent = keywords.length ? `Keywords: ${keywords.slice(0, 12).join(", ")}${rest}.` : "";
   const budget = crawl.budget ? `Budget: ${counted(crawl.budget, "page")}. ` : "";
-  byId("ending").textContent = budget + (crawl.ending ? `The run ended: ${crawl.ending.replaceAll("`", "")}.` : "The run has not ended.");
+  const ending = crawl.ending ? `The run ended: ${crawl.ending}.` : "The run has not ended.";
+  byId("ending").append(budget, ...ending.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part)));
   const figures = {
     Kept: number(kept.length),
     Fetched: number(fetched.length),
@@ -187,7 +188,7 @@ function showHarvest() {
   });
   byId("recent-key").textContent = `The last ${number(span)}`;
 
-  const [height, left, right, top, bottom] = [210, 40, 18, 14, 40];
+  const [height, left, right, top, bottom] = [210, 40, 28, 14, 40];
   const chart = byId("curve");
   const cursor = svg("line", { class: "cursor", y1: top, y2: height - bottom });
   const x = (at) => left + (at / total) * (chart.clientWidth - left - right);
@@ -212,8 +213,7 @@ function showHarvest() {
       );
     }
     for (let at = 0; at <= total; at += roundStep((total * 90) / Math.max(width, 90))) {
-      const anchor = x(at) > width - 30 ? "end" : "middle";
-      picture.append(svg("text", { x: x(at), y: y(0) + 17, "text-anchor": anchor }, number(at)));
+      picture.append(svg("text", { x: x(at), y: y(0) + 17, "text-anchor": "middle" }, number(at)));
     }
     picture.append(
       svg("text", { x: x(total / 2), y: height - 4, "text-anchor": "middle" }, "pages fetched"),
@@ -345,9 +345,11 @@ function showClusters() {
 // Sites, dates, languages and losses
 
 function showTally(id, counts, { name = (value) => value, figure = (_, count) => number(count), filter, ...list } = {}) {
-  const most = counts.reduce((highest, [, count]) => Math.max(highest, count), 1);
+  // Undated pages get no bar, which would dwarf the others.
+  const length = (value, count) => (value === UNDATED ? 0 : count);
+  const most = counts.reduce((highest, row) => Math.max(highest, length(...row)), 1);
   const draw = ([value, count]) => {
-    const look = { class: "tally", "--share": `${(100 * count) / most}%` };
+    const look = { class: "tally", "--share": `${(100 * length(value, count)) / most}%` };
     const cells = [html("span", {}, isolated(name(value))), html("span", {}, figure(value, count))];
     const button = { ...look, type: "button", onclick: () => listOnly(filter(value, count)) };
     return html("li", {}, filter ? html("button", button, ...cells) : html("div", look, ...cells));

@@ -148,7 +148,8 @@ def test_nothing_is_missed_when_the_crawl_writes_during_an_export(focused, varie
 def test_csv_holds_no_formula(focused, hostile):
     rows = list(csv.DictReader(io.StringIO(focused("export", hostile.folder, "--format", "csv").out, newline="")))
     assert not [cell for row in rows for cell in row.values() if cell.lstrip().startswith(tuple("=+-@"))]
-    assert [row["title"].removeprefix("'") for row in rows] == HOSTILE
+    assert [index for index, row in enumerate(rows) if row["title"] != HOSTILE[index]] == [2, 3, 4]
+    assert [row["title"] for row in rows[2:5]] == [f"'{text}" for text in HOSTILE[2:5]]
 
 
 def test_pandas_reads_csv_and_parquet_alike(focused, varied, tmp_path):
@@ -164,13 +165,14 @@ def test_pandas_reads_csv_and_parquet_alike(focused, varied, tmp_path):
     assert list(plain["url"]) == [A, B, C]
     pandas.testing.assert_frame_equal(plain, typed, check_dtype=False)
 
-    for index, text in enumerate([*HOSTILE, "2015", "a\0b"]):
+    for index, text in enumerate([*HOSTILE, "\xa0- item", "2015", "a\0b"]):
         varied.page(f"http://site.test/{index}", text.replace("\0", ""), text)
     export()
     # As in docs/export.md.
-    pages = pandas.read_csv(table, dtype=str, keep_default_na=False, na_values=[""])
-    pages = pages.apply(lambda column: column.str.removeprefix("'")).astype({"score": float, "cluster": float})
-    assert list(pages["text"][3:]) == [*HOSTILE, "2015", "ab"]
+    pages = pandas.read_csv(table, dtype=object, keep_default_na=False, na_values=[""])
+    pages = pages.replace(r"^'(?='*(\s*[-=+@＝＋－＠]|[\t\r]))", "", regex=True)
+    pages = pages.astype({"score": float, "cluster": float})
+    assert list(pages["text"][3:]) == [*HOSTILE, "\xa0- item", "2015", "ab"]
     pandas.testing.assert_frame_equal(pages, pandas.read_parquet(parquet), check_dtype=False)
 
 
@@ -205,12 +207,15 @@ def test_markdown_stays_in_its_folder_and_stays_text(focused, hostile, tmp_path)
 
 
 def test_markdown_has_structure_and_follows_changes(focused, varied, tmp_path):
-    html = f"<article>{ARTICLE}<h2>Strings</h2><p>It has <a href='/b'>four strings</a>, tuned in fifths.</p></article>"
+    html = (
+        f"<article>{ARTICLE}<h2>Strings</h2><p>It has <a href='/b'>four strings</a>, in 5<sup>ths</sup>.</p></article>"
+    )
     varied.page(A, "Violins", html=html)
     arguments = ["export", varied.folder, "--format", "md", "--out", tmp_path / "notes", "--json"]
     [summary] = focused(*arguments).records()
     [file] = tmp_path.glob("notes/site-test-a-*.md")
     assert "## Strings" in file.read_text() and f"[four strings]({B})" in file.read_text()
+    assert "&lt;" not in file.read_text()
     varied.page(A, "Fiddles", "rewritten")
     varied.page(B, fate=Fate.GONE)
     focused(*arguments, "--since", summary["next_since"])
