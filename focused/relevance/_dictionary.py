@@ -14,7 +14,7 @@ DICTIONARY_SIZE = 200
 
 def dictionary_weights(occurrences: Floats, idf: Floats, size: int = DICTIONARY_SIZE) -> Floats:
     """f(w) / max f × IDF for the `size` terms where that is highest, and 0 for the others."""
-    weights = occurrences / max(occurrences.max(initial=0), 1) * idf
+    weights = occurrences / (occurrences.max(initial=0) or 1) * idf
     weights[np.argsort(-weights, kind="stable")[size:]] = 0
     return np.asarray(weights, np.float64)
 

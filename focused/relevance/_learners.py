@@ -20,9 +20,11 @@ Learner = Callable[[Features, Marks, int | None], rules.Rule]
 
 _TREES = 100
 _MOST_CLUSTERED = 2000
+_LARGEST_KERNEL = 5000
 _SVM_C = 3.0
 _LOGISTIC_C = 100.0
-_BAYES_ALPHA = 0.03
+_BAYES_ALPHA = 0.3
+_TYPICAL_TERMS = 80
 
 
 def chi_square(weights: csr_array, marked: Marks) -> Floats:
@@ -85,10 +87,11 @@ def cosine(pages: csr_array, marked: Marks) -> tuple[Floats, float]:
 
 
 def likeness(pages: Features, marks: Marks, general_idf: Floats) -> rules.Rule:
-    """The cosine with each topic's mean page. It needs no page from outside the topics."""
-    means = csr_array(marks.T.astype(np.float64)) @ pages.tfidf(general_idf)
-    means.data[means.indices == 0] = 0
-    return rules.Linear(general_idf, csr_array(unit_rows(means).T), np.zeros(marks.shape[1]))
+    """The cosine with the terms that are typical of each topic. It needs no page from outside the topics."""
+    shares = marks.T.astype(np.float64) @ pages.shares()
+    shares[:, 0] = 0
+    typical = csr_array(np.array([dictionary_weights(own, general_idf**2, _TYPICAL_TERMS) for own in shares]))
+    return rules.Linear(general_idf, csr_array(unit_rows(typical).T), np.zeros(marks.shape[1]))
 
 
 def collection_idf(pages: Features) -> Floats:
@@ -120,9 +123,13 @@ def radial_svm(pages: Features, marks: Marks, most: int | None) -> rules.Rule:
     columns = _select_for_all(tfidf, marks, most)
     chosen = tfidf[:, columns]
     shares, bias = np.zeros(marks.shape), np.zeros(marks.shape[1])
+    # libsvm works the kernel out many times slower, but needs no room for all of it.
+    whole = len(marks) <= _LARGEST_KERNEL
+    given = rules.radial_kernel(chosen, csr_array(chosen.T), rules.squared_lengths(chosen)) if whole else chosen
     for topic, marked in enumerate(marks.T):
-        machine = SVC(C=5.0, gamma=1.0, class_weight="balanced").fit(chosen, marked)
-        shares[machine.support_, topic] = machine.dual_coef_.toarray()[0]
+        machine = SVC(C=5.0, kernel="precomputed" if whole else "rbf", gamma=1.0, class_weight="balanced")
+        machine.fit(given, marked)
+        shares[machine.support_, topic] = csr_array(machine.dual_coef_).toarray()[0]
         bias[topic] = machine.intercept_[0]
     used = shares.any(axis=1)
     support = chosen[used]

@@ -12,7 +12,9 @@ from focused.text import Analyzer
 from focused.topics import Topic
 
 _PHRASE_WORD_WEIGHT = 0.3
-_DICTIONARY_WEIGHT = 0.7
+_DICTIONARY_SHARE = 0.5
+_DICTIONARY_POWER = 1.5
+_DICTIONARY_DISCOUNT = 0.15
 # No page holds all of a long list, so keywords beyond this many dilute the cosine less.
 _USUAL_KEYWORDS = 10
 # Unwanted terms halve a score when they weigh this share of the keywords.
@@ -55,13 +57,20 @@ class Query:
             self.dictionary.pop(term, None)
         self.idf = dict(zip(self.dictionary, term_idf(analyzer, list(self.dictionary), language).tolist(), strict=True))
 
-        weights = Counter[str]()
         length = _length({term: self.idf.get(term, 0.0) for term in self.keywords})
-        weights.update({term: share * self.idf.get(term, 0.0) / length for term, share in shares.items()})
-        scale = (_DICTIONARY_WEIGHT if shares else 1.0) / (math.hypot(*further.values()) or 1.0)
-        weights.update({term: weight * scale for term, weight in further.items() if term in self.dictionary})
-        length = math.hypot(1, _DICTIONARY_WEIGHT) if shares and further else 1.0
-        self.weights = {term: weight / length for term, weight in weights.items()}
+        weights = {term: share * self.idf.get(term, 0.0) / length for term, share in shares.items()}
+        if further:
+            # Every page holds something of a long dictionary, so its tail counts for little and the whole for less.
+            sharp = {term: weight**_DICTIONARY_POWER for term, weight in further.items() if term in self.dictionary}
+            scale = min(1.0, _USUAL_KEYWORDS / len(further)) ** _DICTIONARY_DISCOUNT / (
+                math.hypot(*sharp.values()) or 1.0
+            )
+            share = _DICTIONARY_SHARE if shares else 1.0
+            weights = {
+                term: (1 - share) * weights.get(term, 0.0) + share * scale * sharp.get(term, 0.0)
+                for term in weights | sharp
+            }
+        self.weights = weights
 
     def cosine(self, page: Mapping[str, float]) -> float:
         return sum(weight * page[term] for term, weight in self.weights.items() if term in page)

@@ -26,7 +26,7 @@ _AUTO_FEATURES = {"svm": 30_000, "logistic": 30_000, "naive_bayes": 10_000, "knn
 # A scorer later in the list is slower or larger, and has to be better by this much to be picked.
 _WORTH_CHANGING = 0.005
 # Where no page shows what is off topic, a page must be this share as like a topic as its examples are.
-_LIKENESS_ALONE = 0.55
+_LIKENESS_ALONE = 0.65
 _LIKENESS_AMONG_TOPICS = 0.4
 _STRONGEST_TERMS = 15
 _SPELLED_PAGES = 200

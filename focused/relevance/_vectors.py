@@ -1,6 +1,8 @@
 """A page as TF-IDF weights, with IDF from the language at large: a young crawl's own would punish the topic."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain, count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +28,7 @@ class Vector(NamedTuple):
     weights: NDArray[np.float32]
 
     def dot(self, other: Mapping[str, float]) -> float:
-        weight = other.get
-        return float(np.dot([weight(term, 0.0) for term in self.terms], self.weights))
+        return float(np.fromiter(map(other.get, self.terms, repeat(0.0)), np.float64) @ self.weights)
 
 
 def term_idf(analyzer: Analyzer, terms: Sequence[str], language: str) -> Floats:
@@ -40,10 +41,12 @@ def weigh(sample: Sample, analyzer: Analyzer) -> tuple[Vector, dict[str, float]]
     weights = np.fromiter(sample.counts.values(), np.float64, len(terms)) ** _TF_POWER
     weights *= 1 + np.exp(np.arange(len(terms)) / -_OPENING_TERMS)
     weights *= term_idf(analyzer, terms, sample.language)
-    heaviest = np.argpartition(weights, -_KEPT_TERMS)[-_KEPT_TERMS:] if len(terms) > _KEPT_TERMS else range(len(terms))
+    heaviest = (
+        np.argpartition(-weights, _KEPT_TERMS)[:_KEPT_TERMS] if len(terms) > _KEPT_TERMS else np.arange(len(terms))
+    )
     top = weights[heaviest]
     length = float(np.linalg.norm(top)) or 1.0
-    vector = Vector(tuple([terms[index] for index in np.asarray(heaviest).tolist()]), (top / length).astype(np.float32))
+    vector = Vector(tuple([terms[index] for index in heaviest.tolist()]), (top / length).astype(np.float32))
     return vector, dict(zip(terms, (weights / np.hypot(length, _PADDING)).tolist(), strict=True))
 
 
@@ -51,9 +54,9 @@ class Matrix:
     """Vectors as the rows of a sparse matrix. SciPy would do, but a crawl with keywords alone need not load it."""
 
     def __init__(self, vectors: Sequence[Vector]) -> None:
-        columns: dict[str, int] = {}
-        column = columns.setdefault
-        self._columns = np.array([column(term, len(columns)) for row in vectors for term in row.terms], np.intp)
+        columns: defaultdict[str, int] = defaultdict(count().__next__)
+        terms = chain.from_iterable(row.terms for row in vectors)
+        self._columns = np.fromiter(map(columns.__getitem__, terms), np.intp)
         self._rows = np.repeat(np.arange(len(vectors)), [len(row.terms) for row in vectors])
         self._values = np.concatenate([row.weights for row in vectors], dtype=np.float64)
         self._height = len(vectors)
@@ -70,7 +73,7 @@ class Matrix:
     def named(self, term_weights: Floats, most: int) -> dict[str, float]:
         """The `most` entries farthest from 0, by term, the farthest first."""
         sizes = np.abs(term_weights)
-        order = np.flatnonzero(sizes > 1e-9)
+        order = np.flatnonzero(sizes >= max(np.partition(sizes, -most)[-most] if len(sizes) > most else 0.0, 1e-9))
         order = order[np.argsort(-sizes[order], kind="stable")[:most]]
         return dict(zip([self.terms[index] for index in order.tolist()], term_weights[order].tolist(), strict=True))
 

@@ -8,6 +8,8 @@ from focused.text._words import fold
 
 STEMMERS = ("snowball", "porter", "lancaster", "lemmas", "none")
 _CACHED_STEMS = 40_000
+# Every suffix that the English Snowball stemmer changes ends in one of these.
+_ENGLISH_ENDINGS = ("s", "e", "y", "i", "ed", "ing", "al", "ll", "ful", "er", "ator", "ion", "ism", "nt", "ic", "ist")
 
 _SNOWBALL_NAMES = {
     "ar": "arabic", "ca": "catalan", "cs": "czech", "da": "danish", "de": "german", "el": "greek", "en": "english",
@@ -55,16 +57,18 @@ def _snowball(language: str) -> Callable[[str], str] | None:
     name = _SNOWBALL_NAMES.get(language)
     if name is None:
         return None
-    stem: Callable[[str], str] | None = None
     snowball = stemmer_module("snowball").SnowballStemmer
     if name in snowball.languages:
-        stem = snowball(name).stem
-    else:
-        import Stemmer
+        stem: Callable[[str], str] = snowball(name).stem
+        return _only_with_an_ending(stem) if language == "en" else stem
+    import Stemmer
 
-        if name in Stemmer.algorithms():
-            stem = Stemmer.Stemmer(name, 0).stemWord
-    return stem
+    return Stemmer.Stemmer(name, 0).stemWord if name in Stemmer.algorithms() else None
+
+
+def _only_with_an_ending(stem: Callable[[str], str]) -> Callable[[str], str]:
+    """Most words that a crawl meets for the first time are names, which the stemmer is slow to leave as they are."""
+    return lambda word: stem(word) if word.endswith(_ENGLISH_ENDINGS) else word
 
 
 def _lemmatiser(language: str) -> Callable[[str], str]:

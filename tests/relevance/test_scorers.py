@@ -96,7 +96,9 @@ def test_selecting_features_does_not_flatter_the_figures():
     assert ((training.chosen.held_out >= 0.5) == training.marks).mean() < 0.65
 
 
-def test_stored_forests_and_kernels_give_what_scikit_learn_gives(rare_music):
+@pytest.mark.parametrize("largest_kernel", [10, 100])
+def test_stored_forests_and_kernels_give_what_scikit_learn_gives(rare_music, largest_kernel, monkeypatch):
+    monkeypatch.setattr(_learners, "_LARGEST_KERNEL", largest_kernel)
     _, pages = collect(Sample(Counter(text.split())) for text in rare_music[0])
     marked = np.arange(66) % 3 == 0
     known = pages.tfidf(pages.idf())[:, 1:]

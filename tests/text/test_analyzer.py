@@ -4,11 +4,14 @@ import sys
 from collections import Counter
 
 import pytest
+import wordfreq
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nltk.stem import SnowballStemmer
 
 from focused.errors import InputError
 from focused.text import STEMMERS, Analyzer, _analyzer, fold
+from focused.text._stemmers import make_stemmer
 
 PLAIN = Analyzer()
 
@@ -34,6 +37,12 @@ def test_content_words_of_published_stop_lists_stay():
 def test_each_stemmer(stemmer, terms):
     assert stemmer in STEMMERS
     assert Analyzer(stemmer).terms("Generously running mice") == terms
+
+
+def test_english_stems_are_exactly_those_of_nltk():
+    stem = SnowballStemmer("english").stem
+    listed = [word for word in wordfreq.top_n_list("en", 30_000, "small") if word.isascii() and word.isalpha()]
+    assert list(map(make_stemmer("snowball", "en"), listed)) == list(map(stem, listed))
 
 
 def test_an_unknown_stemmer_lists_the_known():
@@ -140,6 +149,7 @@ from focused.text import Analyzer
 terms = [Analyzer(name).terms("generously") for name in ("snowball", "porter", "lancaster")]
 assert not {"sklearn", "scipy", "onnxruntime"} & set(sys.modules)
 from nltk.stem import LancasterStemmer, PorterStemmer, SnowballStemmer
-assert terms == [[each.stem("generously")] for each in (SnowballStemmer("english"), PorterStemmer(), LancasterStemmer())]
+stemmers = SnowballStemmer("english"), PorterStemmer(), LancasterStemmer()
+assert terms == [[each.stem("generously")] for each in stemmers]
 """
     subprocess.run([sys.executable, "-c", code], check=True)
