@@ -17,14 +17,11 @@ from twisted.python.failure import Failure
 from focused._crawl.visit import Result, Visit
 from focused._wiring.failures import Handled, classified
 from focused._wiring.flight import Flight
-from focused._wiring.session import LEASE, STORED, Session
+from focused._wiring.session import LEASE, STORED, TAKEN_OVER, Session
 from focused.documents import origin_of
 from focused.topics import accept_language
 
 logger = logging.getLogger(__name__)
-
-# The store does these jobs, so that redirects and retries wait their turn and survive a crash.
-_TAKEN_OVER = {"dont_redirect": True, "dont_retry": True, "dont_obey_robotstxt": True, "allow_offsite": True}
 
 
 class Scheduler(BaseScheduler):
@@ -64,7 +61,7 @@ class Scheduler(BaseScheduler):
             source.visit.failed(Result.MISSING, "replaced by a middleware")
             session.land(source)
         start = not replaces and bool(request.meta.get("is_start_request"))
-        lent = source.lent if source else {**_TAKEN_OVER, LEASE: None}
+        lent = source.lent if source else {**TAKEN_OVER, LEASE: None}
         follow = self._session.stored.follow(request, start, lent)
         if follow:
             session.add_request(follow)
@@ -90,13 +87,13 @@ class Scheduler(BaseScheduler):
         stored = None if self._session.crawl.options.recrawl else visit.address.request
         fields = self._session.stored.fields(stored) if stored else {}
         meta = fields.pop("meta", {})
-        lent = {**_TAKEN_OVER, "depth": visit.address.depth}
+        lent = {**TAKEN_OVER, "depth": visit.address.depth}
         flight.lent = {key: value for key, value in lent.items() if key not in meta} | {LEASE: visit.token}
         flight.lent["focused_links"] = []
         return Request(
             visit.address.url,
             headers=self._headers_for(visit) | fields.pop("headers", {}),
-            meta=meta | _TAKEN_OVER | flight.lent,
+            meta=meta | TAKEN_OVER | flight.lent,
             errback=_Errback(self._session, flight, fields.pop("errback", None)),
             **fields,
         )

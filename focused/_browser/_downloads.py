@@ -11,11 +11,10 @@ from focused._browser._cache import ScriptCache
 from focused._crawl.side_requests import SideRequests, Turn
 from focused._crawl.visit import Visit
 from focused._wiring.failures import classified
-from focused._wiring.session import Session
+from focused._wiring.session import TAKEN_OVER, Session
 from focused.middlewares._archive import exchange_of
 
 _WIRE = "focused_side_exchange"
-_TAKEN_OVER = {"dont_redirect": True, "dont_retry": True, "dont_obey_robotstxt": True, "allow_offsite": True}
 _LONGEST_DOWNLOAD = 20.0
 
 
@@ -54,7 +53,7 @@ class Downloads:
 
     async def _download(self, request: Request, visit: Visit, turn: Turn) -> Response | None:
         crawler, started, response = self.session.crawler, time.monotonic(), None
-        request.meta.update({**_TAKEN_OVER, "download_timeout": self._timeout, _WIRE: None})
+        request.meta.update({**TAKEN_OVER, "download_timeout": self._timeout, _WIRE: None})
         try:
             response = await crawler.engine.download_async(request)
         except Exception as error:

@@ -5,6 +5,7 @@ import logging
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,39 +19,55 @@ logger = logging.getLogger(__name__)
 
 
 def write_warc(store: Store, entries: Iterable[Entry], path: Path) -> None:
-    with _located(store, entries) as (folder, pages), _as_a_file(path, unzip=path.suffix.lower() == ".warc") as file:
-        archive.copy_records(folder, (location for location, _ in pages), file)
+    with _records(store) as records, _as_a_file(path, unzip=path.suffix.lower() == ".warc") as file:
+        archive.copy_records(
+            records.folder, chain((place for place, _ in records.pages(entries)), records.resources), file
+        )
 
 
 def write_wacz(store: Store, entries: Iterable[Entry], path: Path) -> None:
-    with _located(store, entries) as (folder, pages), _as_a_file(path) as file:
-        archive.write_wacz(folder, ((place, page.url, page.title, page.fetched_at) for place, page in pages), file)
+    with _records(store) as records, _as_a_file(path) as file:
+        pages = ((place, page.url, page.title, page.fetched_at) for place, page in records.pages(entries))
+        archive.write_wacz(records.folder, pages, file, records.resources)
 
 
 @contextmanager
-def _located(store: Store, entries: Iterable[Entry]) -> Iterator[tuple[Path, Iterator[tuple[archive.Location, Page]]]]:
-    """One folder that has every file, and the pages' places in it. A shared crawl's files are linked into it."""
+def _records(store: Store) -> Iterator["_Records"]:
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch) if store.shared else store.folder / "archive"
+        yield _Records(store, Path(scratch) if store.shared else store.folder / "archive")
 
-        def pages() -> Iterator[tuple[archive.Location, Page]]:
-            missing = present = 0
-            for entry in entries:
-                found = store.locate(entry.page)
-                if found is None:
-                    missing += 1
-                    continue
+
+class _Records:
+    """The chosen pages' places in one folder that has every file. A shared crawl's files are linked into it."""
+
+    def __init__(self, store: Store, folder: Path) -> None:
+        self._store = store
+        self.folder = folder
+        self.resources: dict[archive.Location, None] = {}
+        """Those of the pages given so far."""
+
+    def pages(self, entries: Iterable[Entry]) -> Iterator[tuple[archive.Location, Page]]:
+        missing = present = 0
+        for entry in entries:
+            found = self._store.locate(entry.page)
+            if found and self._reach(found[1].file):
                 present += 1
-                source, location = found
-                link = folder / location.file
-                if store.shared and not link.exists():
-                    link.symlink_to((source / location.file).resolve())
-                elif not store.shared and source != folder:
-                    raise InputError(f"{folder} lacks {location.file}. Copy it there from {source}.")
-                yield location, entry.page
-            _tell_of_missing(store, missing, present)
+                resources = self._store.resources.of(entry.page.id)
+                self.resources.update((place, None) for place in resources if self._reach(place.file))
+                yield found[1], entry.page
+            else:
+                missing += 1
+        _tell_of_missing(self._store, missing, present)
 
-        yield folder, pages()
+    def _reach(self, file: str) -> bool:
+        if (self.folder / file).exists():
+            return True
+        if (source := self._store.archive_folder(file)) is None:
+            return False
+        if not self._store.shared:
+            raise InputError(f"{self.folder} lacks {file}. Copy it there from {source}.")
+        (self.folder / file).symlink_to((source / file).resolve())
+        return True
 
 
 def _tell_of_missing(store: Store, missing: int, present: int) -> None:

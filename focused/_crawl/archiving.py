@@ -3,7 +3,7 @@
 from focused._crawl.options import Options
 from focused._crawl.visit import Visit
 from focused.archive import ArchiveWriter, cut_to
-from focused.store import Fate, Kind, Store
+from focused.store import Fate, Kind, Store, stable_id
 
 
 class Archiving:
@@ -23,7 +23,7 @@ class Archiving:
         if self._kept_only and not kept and visit.address.kind != Kind.ASSET:
             return
         for side in visit.side_exchanges:
-            self._writer.write(side)
+            visit.resources.append((stable_id(side.url), self._writer.write(side)))
         if exchange is None:
             return
         original = self._store.locate(previous) if previous and (visit.unchanged or exchange.status == 304) else None
@@ -31,5 +31,7 @@ class Archiving:
             self._writer.write_revisit(exchange, original[1])
         else:
             visit.location = self._writer.write(exchange)
+            if visit.rendered or visit.address.kind == Kind.ASSET:
+                visit.resources.append((visit.address.id, visit.location))
         if visit.rendered:
             visit.location = self._writer.write_rendered(exchange.url, visit.body, exchange.fetched_at)

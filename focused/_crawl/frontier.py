@@ -53,7 +53,7 @@ class Frontier:
         self._ranking = Ranking(strategy, scope, options.tunnel)
         self._linking = Linking(self._ranking, options.own_links)
         self._learning = Learning(store, worker, strategy, strategy.judge)
-        self.robots = robots = RobotsCache(store, options.user_agent)
+        self.robots = robots = RobotsCache(store, options.user_agent, options.robots_seconds)
         patience = strategy.patience if options.patience is None else options.patience
         self._leasing = Leasing(worker, options, scope, self.politeness, robots, patience)
         self.budget_counter = self._leasing.counter

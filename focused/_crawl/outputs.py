@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from focused._collection import atomic_file, page_record
+from focused._collection.records import to_json
 from focused._crawl.options import Options
 from focused.clustering import ClusterOptions, ClusterPage, cluster_pages
 from focused.relevance import Judge, Sample
@@ -14,11 +15,7 @@ from focused.store import Fate, Store
 def write_pages(store: Store) -> None:
     with atomic_file(store.folder / "pages.jsonl") as file:
         for page, content in store.read_pages([Fate.KEPT]):
-            file.write(json.dumps(page_record(store, page, content), ensure_ascii=False).translate(_LINE_BREAKS) + "\n")
-
-
-# Valid inside a JSON string, but many programs split lines at them.
-_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+            file.write(to_json(page_record(store, page, content)) + "\n")
 
 
 def write_clusters(store: Store, judge: Judge, options: Options) -> None:

@@ -70,6 +70,9 @@ class Politeness:
                 host.ready_at = min(host.ready_at, now + delay)
             self._pause(host, now, delay)
 
+    def keep_delay(self, host: Host, now: float) -> None:
+        self._pause(host, now, self.delay(host))
+
     def record(self, ledger: Ledger, visit: Visit) -> None:
         host = ledger.host(visit.address.host)
         self.end(host, ledger.now)

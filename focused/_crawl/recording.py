@@ -12,12 +12,12 @@ from focused._crawl.linking import Linking
 from focused._crawl.options import Options
 from focused._crawl.politeness import Politeness
 from focused._crawl.ranking import candidate
-from focused._crawl.robots import MAX_REDIRECTS, RobotsCache, Rules, rules_text
+from focused._crawl.robots import MAX_REDIRECTS, RobotsCache
 from focused._crawl.scope import site_of
 from focused._crawl.visit import TRANSIENT, Result, Visit
 from focused.documents import normalise, origin_of
 from focused.links import Lesson
-from focused.store import Address, Fate, Kind, Page, Robots, State, address_id
+from focused.store import Address, Fate, Kind, Page, State, address_id
 
 _ASCII = "".join(map(chr, range(33, 127)))
 _NOT_WORTH_FOLLOWING = (Fate.ERROR_PAGE, Fate.GONE)
@@ -74,7 +74,10 @@ class Recording:
             ledger.count("assets")
         else:
             self._record_page(ledger, visit, address)
-        self.linking.add_assets(ledger, address, visit.assets)
+        if visit.assets or visit.resources:
+            self.linking.add_assets(ledger, address, visit.assets)
+            ledger.store.resources.need(address.id, map(address_id, visit.assets))
+            ledger.store.resources.have(address.id, visit.resources)
         if not visit.is_page:
             for follow in visit.follows:
                 self.linking.add_request(ledger, follow)
@@ -101,18 +104,8 @@ class Recording:
             ledger.move(address, target)
         elif visit.result in (Result.FETCHED, Result.MISSING, Result.REDIRECTED):
             # RFC 9309: a file that is unavailable, or behind too many redirects, allows everything.
-            text = rules_text(visit.body) if visit.result is Result.FETCHED else ""
-            robots = Robots(origin, text, ledger.now + self.options.robots_seconds)
-            ledger.store.robots.save(robots)
-            site = ledger.host(site_of(f"{origin}/"))
-            delay = Rules(robots, self.robots.token).delay
-            # A host's http and https may have a file each, and the longer delay holds.
-            twin = self.robots.rules(("http" if origin.startswith("https") else "https") + origin[origin.index(":") :])
-            site.crawl_delay = max(delay, twin.delay if twin else 0.0)
-            if site is not host:
-                site.ready_at = max(site.ready_at, ledger.now + self.politeness.delay(site))
-            ledger.store.addresses.release_held(site.name)
-            ledger.reordered.add(site.name)
+            self.robots.save(ledger, origin, visit.body if visit.result is Result.FETCHED else b"")
+            self.politeness.keep_delay(ledger.host(site_of(f"{origin}/")), ledger.now)
         elif visit.result is Result.UNTRIED:
             address.state = State.WAITING
         else:
@@ -168,6 +161,8 @@ class Recording:
             return
         address.note, address.target = "redirect", target
         self.linking.add_redirect(ledger, address, target, request)
+        if address.kind == Kind.ASSET:
+            ledger.store.resources.need(address.id, [address_id(target)])
         if visit.previous and status in (301, 308):
             self._mark_gone(ledger, address.id, "moved")
 

@@ -8,6 +8,8 @@ from functools import lru_cache
 
 from protego import Protego
 
+from focused._crawl.ledger import Ledger
+from focused._crawl.scope import site_of
 from focused.store import Robots, Store
 
 MAX_REDIRECTS = 5
@@ -49,17 +51,30 @@ class Rules:
 class RobotsCache:
     """The store's copies of robots.txt, parsed once each."""
 
-    def __init__(self, store: Store, user_agent: str) -> None:
+    def __init__(self, store: Store, user_agent: str, seconds: float) -> None:
         self._store = store
-        self.token = product_token(user_agent)
+        self._seconds = seconds
+        self._token = product_token(user_agent)
         self._parsed = lru_cache(_CACHED_SITES)(self._parse)
 
     def rules(self, origin: str) -> Rules | None:
         expires = self._store.robots.expiry(origin)
         return None if expires is None else self._parsed(origin, expires)
 
+    def save(self, ledger: Ledger, origin: str, body: bytes) -> Rules:
+        """Store a site's robots.txt, and let go the addresses that waited for it."""
+        expires, host = ledger.now + self._seconds, ledger.host(site_of(f"{origin}/"))
+        self._store.robots.save(Robots(origin, rules_text(body), expires))
+        rules = self._parsed(origin, expires)
+        # A host's http and https may have a file each, and the longer delay holds.
+        twin = self.rules(f"{'http' if origin.startswith('https') else 'https'}://{host.name}")
+        host.crawl_delay = max(rules.delay, twin.delay if twin else 0.0)
+        self._store.addresses.release_held(host.name)
+        ledger.reordered.add(host.name)
+        return rules
+
     def _parse(self, origin: str, expires: float) -> Rules:
-        return Rules(self._store.robots.get(origin) or Robots(origin, "", expires), self.token)
+        return Rules(self._store.robots.get(origin) or Robots(origin, "", expires), self._token)
 
 
 def header_directives(values: Iterable[str], token: str) -> set[str]:

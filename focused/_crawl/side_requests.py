@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from focused._crawl.crawl import Crawl
 from focused._crawl.ledger import Ledger
-from focused._crawl.robots import Rules, rules_text
+from focused._crawl.robots import Rules
 from focused._crawl.scope import site_of
 from focused._crawl.visit import Result, Visit
-from focused.store import Address, Host, Kind, Rest, Robots
+from focused.store import Address, Host, Kind, Rest
 
 _HOLD_SECONDS = 5.0
 """How long an unfinished request keeps others from its host."""
@@ -47,7 +47,7 @@ class SideRequests:
 
     def page_arrived(self, site: str) -> None:
         """The delay after a page runs from now, and not from its commit."""
-        self._frontier.transact(lambda ledger: self._keep_delay(ledger.host(site), ledger.now))
+        self._frontier.transact(lambda ledger: self._politeness.keep_delay(ledger.host(site), ledger.now))
         self._rendering[site] += 1
 
     def page_rendered(self, site: str) -> None:
@@ -67,15 +67,8 @@ class SideRequests:
 
     def save_rules(self, origin: str, body: bytes) -> Rules:
         def run(ledger: Ledger) -> Rules:
-            cache, host = self._frontier.robots, ledger.host(site_of(f"{origin}/"))
-            robots = Robots(origin, rules_text(body), ledger.now + self._crawl.options.robots_seconds)
-            ledger.store.robots.save(robots)
-            rules = Rules(robots, cache.token)
-            twin = cache.rules(f"{'http' if origin.startswith('https') else 'https'}://{host.name}")
-            host.crawl_delay = max(rules.delay, twin.delay if twin else 0.0)
-            self._keep_delay(host, ledger.now)
-            ledger.store.addresses.release_held(host.name)
-            ledger.reordered.add(host.name)
+            rules = self._frontier.robots.save(ledger, origin, body)
+            self._politeness.keep_delay(ledger.host(site_of(f"{origin}/")), ledger.now)
             return rules
 
         return self._frontier.transact(run)
@@ -119,9 +112,6 @@ class SideRequests:
             self._politeness.record(ledger, visit)
 
         self._frontier.transact(run)
-
-    def _keep_delay(self, host: Host, now: float) -> None:
-        host.ready_at = max(host.ready_at, now + self._politeness.delay(host))
 
 
 def _untouched(host: Host, turn: Turn) -> bool:

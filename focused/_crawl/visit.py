@@ -63,6 +63,8 @@ class Visit:
     side_exchanges: list[Exchange] = field(default_factory=list)
     """What a browser fetched to render the page."""
     location: Location | None = None
+    resources: list[tuple[int, Location]] = field(default_factory=list)
+    """By address id, the further records that an export of the page must take along."""
 
     document: Document | None = None
     links: list[ScoredLink] = field(default_factory=list)

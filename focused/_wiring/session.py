@@ -29,6 +29,8 @@ T = TypeVar("T")
 LEASE = "focused_lease"
 STORED = "focused_stored"
 """Marks a request that the scheduler has nothing more to do about."""
+# The store does these jobs, so that redirects and retries wait their turn and survive a crash.
+TAKEN_OVER = {"dont_redirect": True, "dont_retry": True, "dont_obey_robotstxt": True, "allow_offsite": True}
 # Other workers and `focused add` change the store without telling.
 _POLL_SECONDS, _SHARED_POLL_SECONDS = 0.5, 0.1
 

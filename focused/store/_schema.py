@@ -51,6 +51,11 @@ CREATE TABLE contents (
     packed_links {bytes} NOT NULL
 );
 
+CREATE TABLE resources (
+    owner BIGINT NOT NULL, address BIGINT NOT NULL, archive_file TEXT, archive_offset BIGINT,
+    PRIMARY KEY (owner, address)
+) {clustered};
+
 CREATE TABLE replica_keys (band BIGINT NOT NULL, page BIGINT NOT NULL, PRIMARY KEY (band, page)) {clustered};
 CREATE TABLE mirrors (
     host TEXT NOT NULL, prefix TEXT NOT NULL, twin TEXT NOT NULL, seen INTEGER NOT NULL,

@@ -14,6 +14,7 @@ from focused.store._hosts import Hosts, RobotsFiles
 from focused.store._leases import Leases
 from focused.store._pages import Pages
 from focused.store._repeats import Repeats
+from focused.store._resources import Resources
 from focused.store._rows import Address, Content, Fate, Page, stable_id
 from focused.store._schema import migrate
 from focused.store._table import Table
@@ -42,6 +43,7 @@ class Store:
         self.leases = Leases(database)
         self.pages = Pages(database)
         self.contents = Table(database, "contents", Content)
+        self.resources = Resources(database)
         self.repeats = Repeats(database)
 
     def __enter__(self) -> Self:
@@ -120,9 +122,12 @@ class Store:
         if page.archive_file is None or page.archive_offset is None:
             return None
         location = Location(page.archive_file, page.archive_offset)
-        if (self.folder / "archive" / location.file).is_file():
-            return self.folder / "archive", location
-        for (folder,) in self._database.execute("SELECT folder FROM archives WHERE name = ?", location.file):
-            if Path(folder, location.file).is_file():
-                return Path(folder), location
-        return None
+        folder = self.archive_folder(location.file)
+        return (folder, location) if folder else None
+
+    def archive_folder(self, file: str) -> Path | None:
+        """This crawl's own, or that of the worker that wrote the file."""
+        if (self.folder / "archive" / file).is_file():
+            return self.folder / "archive"
+        rows = self._database.execute("SELECT folder FROM archives WHERE name = ?", file)
+        return next((Path(folder) for (folder,) in rows if Path(folder, file).is_file()), None)

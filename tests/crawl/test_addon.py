@@ -83,7 +83,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def site(serve):
-    links = [(f"/f{n}", "tractor") for n in range(6)] + [(f"/m{n}", "violin") for n in range(8)]
+    links = [(f"/f{n}", "barley") for n in range(6)] + [(f"/m{n}", "violin") for n in range(8)]
     pages = {f"/m{n}": page(f"m{n}") for n in range(8)} | {f"/f{n}": page(f"f{n}", FARMING) for n in range(6)}
     pages |= {"/m0": redirect("/moved"), "/moved": page("moved"), "/never": page("never")}
     return serve(pages | {"/": page("home", links=[*links, ("/never", "violin"), ("/dead", "violin")])})

@@ -1,10 +1,12 @@
 import os
+import time
 import zlib
 from collections import Counter
 
 import pytest
 
 from focused._crawl.changes import same_text
+from tests.archive.pywb_server import pywb  # noqa: F401
 from tests.crawl.test_sources import XML, feed
 from tests.harness import Reply, check_archive, crawl, kept, page, prose, records, run, served
 
@@ -46,6 +48,27 @@ def test_recrawl_reports_exactly_what_happened(serve, out):
     assert sum("encore" in record["text"] for record in records(out)) == changed
     assert f"0 new, 0 changed, {size - gone + new} unchanged, 0 gone" in run("focused", "recrawl", out).stdout
     check_archive(out)
+
+
+def test_pywb_replays_both_versions_a_revisit_and_an_image(serve, out, pywb):  # noqa: F811
+    pages = {"/news": page("first", extra='<img src="/a.png">'), "/still": page("still")}
+    site = serve({"/a.png": Reply(b"\x89PNG picture", headers={"Content-Type": "image/png"})})
+    site.fallback, first = with_validators(pages), pages["/news"]
+    crawl(out, [site.address + path for path in pages], {"FOCUSED_ARCHIVE_ASSETS": True})
+    pages["/news"] = page("second")
+    time.sleep(1)  # pywb tells captures apart by the second.
+    run("focused", "recrawl", out)
+
+    viewer = pywb(out / "archive")
+
+    def versions(path):
+        url = site.address + path
+        return [viewer.replay(url, capture["timestamp"]) for capture in viewer.captures(url)]
+
+    assert versions("/news") == [(200, first.encode()), (200, pages["/news"].encode())]
+    assert versions("/still") == [(200, pages["/still"].encode())] * 2
+    assert viewer.captures(f"{site.address}/still")[1]["mime"] == "warc/revisit"
+    assert versions("/a.png") == [(200, b"\x89PNG picture")]
 
 
 def test_a_date_or_an_advertisement_is_no_change_and_the_old_frontier_waits(serve, out):

@@ -5,7 +5,7 @@ import gzip
 from focused.archive import Replay
 from focused.generated_web import GeneratedWeb
 from tests.discovery.services import SearchServices
-from tests.harness import FARMING, Reply, crawl, fate, kept, page, prose, records, served
+from tests.harness import FARMING, Reply, crawl, fate, kept, page, prose, records, run, served
 
 XML = {"Content-Type": "application/xml"}
 
@@ -92,8 +92,10 @@ def test_assets_are_archived_outside_the_budget_and_only_kept_pages_on_request(s
     }
     crawl(out, site.address, {"FOCUSED_ARCHIVE_ASSETS": True, "FOCUSED_ARCHIVE_KEPT_ONLY": True}, pages=2)
     assert sorted(served(site.log)) == ["/", "/a.png", "/b.png", "/off", "/s.css"]
-    with Replay([out / "archive"]) as archive:
-        assert sorted(it.url.removeprefix(site.address) for it in archive) == ["/", "/a.png", "/b.png", "/s.css"]
+    run("focused", "export", out, "--out", out / "chosen.wacz")
+    for path in (out / "archive", out / "chosen.wacz"):
+        with Replay([path]) as archive:
+            assert sorted(it.url.removeprefix(site.address) for it in archive) == ["/", "/a.png", "/b.png", "/s.css"]
 
 
 def test_a_search_service_does_as_well_as_good_seeds(tmp_path):
