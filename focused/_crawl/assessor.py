@@ -80,10 +80,14 @@ class Assessor:
         assert old is not None and content is not None
         if old.fate == Fate.GONE or document.noindex != (old.fate == Fate.NOINDEX):
             return False
-        if same_text(content.text, document.text):
+        if content.text == document.text and old.title == document.title:
             return True
+        if old.fate != Fate.KEPT:
+            return same_text(old.title, document.title) and same_text(content.text, document.text)
         # The quick reading may have let an advertisement in that the careful one leaves out.
-        return old.fate == Fate.KEPT and same_text(content.clean_text, self._refined(visit).text)
+        refined = self._refined(visit)
+        same_body = same_text(content.text, document.text) or same_text(content.clean_text, refined.text)
+        return same_body and same_text(old.title, refined.title)
 
     def clean(self, visit: Visit) -> None:
         """Stop words out, stems in."""

@@ -4,6 +4,8 @@ from hashlib import blake2b
 
 from focused._crawl.ledger import Ledger
 from focused._crawl.visit import Visit
+from focused.clustering import is_replica, replica_keys
+from focused.relevance import Sample
 from focused.store import Content, Fate, Page
 
 _LONGEST_IN_INTERVALS = 144
@@ -22,7 +24,7 @@ def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, C
     address, exchange = visit.address, visit.exchange
     assert exchange is not None and visit.fate is not None
     fetched_at = exchange.fetched_at.strftime("%Y-%m-%dT%H:%M:%SZ")
-    seq = old.seq if old and old.fate != Fate.GONE else ledger.count("pages")
+    seq = old.seq if old and (old.fate == Fate.KEPT or visit.fate != Fate.KEPT) else ledger.count("pages")
     page = Page(address.id, seq, address.url, address.host, visit.fate, fetched_at, seed=address.seed)
     content = Content(address.id)
     page.reason = visit.reason and storable(visit.reason)
@@ -76,12 +78,30 @@ def plan_revisit(page: Page, changed: bool, shortest: float) -> None:
     page.revisit_after = min(max(interval, shortest), shortest * _LONGEST_IN_INTERVALS)
 
 
-def promote_a_replica(ledger: Ledger, original: int) -> None:
-    """The first copy is gone or has changed, so the second stands for the rest. The closing judges it."""
-    replicas = ledger.store.pages.replicas_of(original)
-    if replicas:
-        first, *rest = replicas
-        first.replica_of, first.fate = None, Fate.OFF_TOPIC if first.fate == Fate.REPLICA else first.fate
-        for replica in rest:
-            replica.replica_of = first.id
-        ledger.store.pages.save(*replicas)
+def take_new_stamps(page: Page, content: Content, visit: Visit) -> None:
+    """A page that differs only in a date is no new version, but its text should not be stale."""
+    assert visit.document and visit.refined
+    content.text, content.clean_text = visit.document.text, visit.refined.text
+    page.title = storable(visit.refined.title)
+    if visit.location:
+        page.archive_file, page.archive_offset = visit.location
+
+
+def promote_a_replica(ledger: Ledger, original: int, new: Visit | None = None, threshold: float | None = None) -> None:
+    """The first copy is gone, or its `new` version is another text, so the second stands for the rest."""
+    store = ledger.store
+    replicas = store.pages.replicas_of(original)
+    content = store.contents.get(replicas[0].id) if replicas else None
+    if content is None or content.sample is None:
+        return
+    counts = Sample.from_bytes(content.sample).counts
+    document, sample = (new.document, new.sample) if new and new.fate in Fate.JUDGED else (None, None)
+    if document and sample and threshold and is_replica(document.text, sample.counts, content.text, counts, threshold):
+        return
+    first, *rest = replicas
+    # The closing judges it.
+    first.replica_of, first.fate = None, Fate.OFF_TOPIC if first.fate == Fate.REPLICA else first.fate
+    for replica in rest:
+        replica.replica_of = first.id
+    store.pages.save(*replicas)
+    store.repeats.index_page(first.id, replica_keys(content.text, counts))

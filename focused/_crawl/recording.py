@@ -83,6 +83,8 @@ class Recording:
                 self.linking.add_request(ledger, follow)
         if address.state == State.DONE:
             address.revisit = False
+            if visit.previous and visit.result is not Result.REDIRECTED:
+                address.target = None
         self.politeness.record(ledger, visit)
 
     def _teach(
@@ -159,11 +161,13 @@ class Recording:
             address.state, address.redirects, address.request = State.WAITING, address.redirects + 1, request
             ledger.move(address, exact if exact.startswith(f"{origin_of(target)}/") else target)
             return
+        # A redirect that is called temporary, but is still there at the next recrawl, is not.
+        moved_before = address.target == target
         address.note, address.target = "redirect", target
         self.linking.add_redirect(ledger, address, target, request)
         if address.kind == Kind.ASSET:
             ledger.store.resources.need(address.id, [address_id(target)])
-        if visit.previous and status in (301, 308):
+        if visit.previous and (status in (301, 308) or moved_before):
             self._mark_gone(ledger, address.id, "moved")
 
     def _mark_gone(self, ledger: Ledger, id_: int, reason: str | None) -> None:
@@ -186,6 +190,8 @@ class Recording:
         known = set(content.links)
         if visit.document:
             content.links = self.linking.add_links(ledger, address, visit, page, known)
+            if visit.refined:
+                page_rows.take_new_stamps(page, content, visit)
             ledger.store.contents.save(content)
         page_rows.note_visit(page, visit, ledger.now)
         new_links = page.fate != Fate.KEPT and not known.issuperset(content.links)
@@ -198,6 +204,9 @@ class Recording:
         if old and visit.fate == Fate.ERROR_PAGE:
             self._mark_gone(ledger, old.id, "error page")
             return
+        if old and old.fate == Fate.KEPT and visit.fate in (Fate.UNREADABLE, Fate.ERROR):
+            address.note = Fate.WORDING[visit.fate]
+            return
         page, content = page_rows.new_version(ledger, visit, old)
         page.seed = address.seed
         kept = page.fate == Fate.KEPT
@@ -205,7 +214,8 @@ class Recording:
         if old:
             ledger.count("recrawl_changed", old.fate == Fate.KEPT)
             page_rows.plan_revisit(page, True, self.options.revisit_seconds)
-            page_rows.promote_a_replica(ledger, old.id)
+            ledger.count("recrawl_dropped", old.fate == Fate.KEPT and not kept)
+            page_rows.promote_a_replica(ledger, old.id, visit, self.options.replica_threshold)
         elif page.fate == Fate.INDEX:
             host.indexes += 1
         else:

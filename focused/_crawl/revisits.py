@@ -7,11 +7,18 @@ from focused._crawl.options import Options
 from focused._crawl.ranking import FREE_PRIORITY
 from focused.store import Fate, Page, State, Store
 
-_ROUND_COUNTERS = ("recrawl_spent", "recrawl_changed", "recrawl_unchanged", "recrawl_gone")
+_ROUND_COUNTERS = (
+    "recrawl_spent",
+    "recrawl_changed",
+    "recrawl_unchanged",
+    "recrawl_gone",
+    "recrawl_dropped",
+    "recrawl_due",
+)
 
 
 def _worth_revisiting(store: Store) -> Iterator[list[Page]]:
-    yield from store.pages.batches([Fate.KEPT, Fate.GONE], size=2000)
+    yield from store.pages.ever_kept()
     yield from store.pages.hubs()
 
 
@@ -38,6 +45,7 @@ def begin_recrawl(ledger: Ledger, options: Options) -> None:
             address.state, address.priority, address.note = State.WAITING, FREE_PRIORITY, None
             address.revisit, address.attempts, address.redirects = True, 0, 0
             ledger.save(address)
+        ledger.count("recrawl_due", sum(page.fate == Fate.KEPT for page in due))
         # A page that fails or is forbidden has had its turn too, or a watch would ask for it without pause.
         for page in due:
             page.visited = ledger.now

@@ -96,4 +96,9 @@ def describe_recrawl(store: Store) -> str:
     counters = store.counters()
     new = store.pages.count_kept_after(counters["recrawl_after_page"])
     counts = [("new", new), *((name, counters[f"recrawl_{name}"]) for name in ("changed", "unchanged", "gone"))]
-    return f"Recrawl: {', '.join(f'{count} {name}' for name, count in counts)}."
+    missed = counters["recrawl_due"] - sum(count for _, count in counts[1:])
+    return (
+        f"Recrawl: {', '.join(f'{count} {name}' for name, count in counts)}."
+        + (f" Of the changed, {dropped} left the collection." if (dropped := counters["recrawl_dropped"]) else "")
+        + (f" Not reached, and kept as before: {missed}." if missed > 0 else "")
+    )

@@ -136,8 +136,8 @@ def _install(settings: Settings) -> None:
         for component, order in components.items():
             settings.setdefault_in_component_priority_dict(name, component, order)
     for scheme in settings["DOWNLOAD_HANDLERS_BASE"]:
-        if scheme not in ("http", "https"):
-            settings["DOWNLOAD_HANDLERS"].set(scheme, None, "addon")
+        handler = "focused._wiring.handler.PoliteHandler" if scheme in ("http", "https") else None
+        settings["DOWNLOAD_HANDLERS"].set(scheme, handler, "addon")
     for name, exporter in _EXPORTERS.items():
         settings["FEED_EXPORTERS"].set(name, exporter, "addon")
 

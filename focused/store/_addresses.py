@@ -45,7 +45,10 @@ class Addresses(Table[Address]):
 
     def park(self) -> None:
         self._database.execute(
-            "UPDATE addresses SET state = ? WHERE state = ? AND kind <> ?", State.PARKED, State.WAITING, Kind.ROBOTS
+            "UPDATE addresses SET state = ? WHERE state = ? AND kind <> ? AND NOT seed",
+            State.PARKED,
+            State.WAITING,
+            Kind.ROBOTS,
         )
 
     def cancel_revisits(self) -> None:

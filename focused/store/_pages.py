@@ -6,6 +6,8 @@ from focused.store._database import Database
 from focused.store._rows import Fate, Page
 from focused.store._table import Table
 
+_EVER_KEPT = f"first_kept IS NOT NULL AND fate NOT IN ('{Fate.REJECTED}', '{Fate.REPLICA}')"
+
 
 class Pages(Table[Page]):
     def __init__(self, database: Database) -> None:
@@ -27,12 +29,16 @@ class Pages(Table[Page]):
     def replicas_of(self, page: int) -> list[Page]:
         return self._where("replica_of = ? ORDER BY seq", page)
 
+    def ever_kept(self) -> Iterator[list[Page]]:
+        """Pages that are in the collection or may come back to it."""
+        return self._batches(_EVER_KEPT, size=2000)
+
     def hubs(self) -> Iterator[list[Page]]:
-        """Pages that are not kept, but are seeds, feeds or sitemaps or led to a page that is."""
+        """Other pages that are seeds, feeds or sitemaps, or led to a page that is kept."""
         return self._batches(
-            "NOT fate IN ?? AND (seed OR fate = ? OR id IN "
+            f"NOT ({_EVER_KEPT}) AND fate <> ? AND (seed OR fate = ? OR id IN "
             "(SELECT parent FROM addresses JOIN pages AS child USING (id) WHERE child.fate = ?))",
-            *([Fate.KEPT, Fate.GONE], Fate.INDEX, Fate.KEPT),
+            *(Fate.GONE, Fate.INDEX, Fate.KEPT),
             size=20000,
         )
 

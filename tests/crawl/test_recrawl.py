@@ -8,7 +8,7 @@ import pytest
 from focused._crawl.changes import same_text
 from tests.archive.pywb_server import pywb  # noqa: F401
 from tests.crawl.test_sources import XML, feed
-from tests.harness import Reply, check_archive, crawl, kept, page, prose, records, run, served
+from tests.harness import Reply, check_archive, crawl, kept, page, prose, records, redirect, run, served
 
 
 def with_validators(pages):
@@ -85,6 +85,25 @@ def test_a_date_or_an_advertisement_is_no_change_and_the_old_frontier_waits(serv
     assert len(kept(out)) == 3
 
 
+def test_a_bad_day_loses_no_page_and_an_edit_frees_no_replica(serve, out):
+    good = {f"/{name}": page(name) for name in ("upkeep", "blank", "original", "headline", "moved")}
+    site = serve(good | {"/copy": good["/original"]})
+    crawl(out, [site.address + path for path in site.pages])
+    assert kept(out) == {site.address + path for path in good}
+    site.pages |= {
+        "/upkeep": "<title>Back soon</title><p>We are doing scheduled maintenance.</p>",
+        "/blank": Reply(b""),
+        "/original": good["/original"].replace("</p>", " One name was misspelt.</p>"),
+        "/headline": good["/headline"].replace("Page headline", "Violinist found"),
+        "/moved": redirect("/headline"),
+    }
+    said = run("focused", "recrawl", out).stdout
+    assert "0 new, 3 changed, 0 unchanged, 0 gone. Of the changed, 1 left the collection. Not reached" in said
+    assert kept(out) == {site.address + path for path in good if path != "/upkeep"}
+    site.pages |= {path: good[path] for path in ("/upkeep", "/blank")}
+    assert "1 new, 0 changed, 3 unchanged, 1 gone." in run("focused", "recrawl", out).stdout
+
+
 def test_watch_visits_more_often_what_changes_more_often(serve, out):
     site = serve({"/still": page("still"), "/live": lambda _: page(f"live {len(site.log)}")})
     crawl(out, [site.address + path for path in site.pages])
@@ -101,8 +120,14 @@ def test_watch_visits_more_often_what_changes_more_often(serve, out):
         ("Monday, May 6, 2024 at 9:15 pm", "Tuesday, May 7th, 2024 at 10:00 am", True),
         ("2024-05-06T10:00:00Z", "2024-06-01T11:30:12+02:00", True),
         ("posted 3 hours ago", "posted a day ago", True),
+        ("Mis à jour le 12 février 2026 à 14h30", "Mis à jour le 1er mars 2026 à 9h05", True),
         ("12 people were hurt", "13 people were hurt", False),
+        (
+            "The concert takes place on 12 March 2027 at 19:30",
+            "The concert takes place on 19 June 2027 at 15:00",
+            False,
+        ),
     ],
 )
 def test_what_counts_as_a_change(old, new, same):
-    assert same_text(f"{old} {prose(1)}", f"{new} {prose(1)}") is same
+    assert same_text(f"{old}\n{prose(1)}", f"{new}\n{prose(1)}") is same

@@ -1,0 +1,60 @@
+"""What the benchmarks of whole crawls share."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from urllib.parse import urlsplit
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+
+
+@dataclass
+class Usage:
+    cpu: float
+    megabytes: int
+
+
+def start(out, keywords, seeds, pages, env, settings=None, **arguments):
+    arguments |= {"keywords": ",".join(keywords), "seeds": ",".join(seeds), "pages": pages, "out": out}
+    words = [sys.executable, "-m", "scrapy", "crawl", "focused"]
+    for flag, values in (("-a", arguments), ("-s", {"DOWNLOAD_DELAY": 0, "LOG_LEVEL": "WARNING"} | (settings or {}))):
+        words += [word for name, value in values.items() for word in (flag, f"{name}={value}")]
+    env = env | {"PYTHONPATH": str(ROOT / "benchmarks")}
+    return subprocess.Popen(words, env=env, cwd=ROOT, stderr=subprocess.PIPE, text=True)
+
+
+def finish(process):
+    errors = process.stderr.read()
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    if process.returncode:
+        sys.exit(errors)
+    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
+
+
+def page_times(log):
+    return [time for time, url, status in log if status == 200 and not url.endswith("/robots.txt")]
+
+
+def steady_rate(log):
+    """Pages per second as the server saw them, without the first fifth, in which the crawl spreads."""
+    times = page_times(log)
+    times = times[len(times) // 5 :]
+    return (len(times) - 1) / (times[-1] - times[0])
+
+
+def shortest_gap(log):
+    by_host = {}
+    for time, url, _ in log:
+        by_host.setdefault(urlsplit(url).netloc, []).append(time)
+    return min(b - a for times in by_host.values() for a, b in pairwise(times))
+
+
+def table(head, rows):
+    print(
+        "\n" + "\n".join("| " + " | ".join(map(str, row)) + " |" for row in [head, ["---"] * len(head), *rows]),
+        flush=True,
+    )

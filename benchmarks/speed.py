@@ -1,0 +1,196 @@
+"""Speed and scale: `python benchmarks/speed.py [PART ...]`, on a machine that does nothing else."""
+
+import argparse
+import gzip
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+from running import ROOT, SHARED, finish, page_times, shortest_gap, start, steady_rate, table
+
+from focused._crawl.crawl import Crawl
+from focused._crawl.options import Options
+from focused._crawl.scope import site_of
+from focused.archive import Exchange
+from focused.generated_web import GeneratedWeb
+from focused.store import State, address_id, open_crawl
+from focused.topics import Topic
+
+BIN = Path(sys.executable).parent
+SCHOOLS = SHARED / "corpora/schools"
+
+
+def stock(_):
+    """Pages per CPU second and peak memory, against a stock spider that only follows links."""
+    ours = (
+        f"{BIN}/scrapy crawl focused -a keywords={{keywords}} -a seeds={{seeds}} -a pages={{pages}} -a out={{out}} "
+        "-s DOWNLOAD_DELAY=0 -s CONCURRENT_REQUESTS_PER_DOMAIN=8"
+    )
+    theirs = f"{sys.executable} {SHARED}/tools/peers/plain_scrapy.py {{seeds}} {{pages}}"
+    subprocess.run(
+        [sys.executable, SHARED / "tools/speed.py", SCHOOLS, "--run", theirs, "--run", ours], cwd=ROOT, check=True
+    )
+
+
+def growth(scratch):
+    """Time per page, start-up and closing included, as the crawl grows."""
+    web, rows = GeneratedWeb(pages=1_000_000, sites=1000), []
+    for pages in (10_000, 100_000):
+        with web.serve() as server:
+            began = time.monotonic()
+            usage = finish(start(scratch / str(pages), web.keywords, web.seeds(20), pages, server.environment()))
+            each = 1000 * (time.monotonic() - began) / len(page_times(server.log))
+        rows.append([pages, f"{each:.2f}", f"{1000 / steady_rate(server.log):.2f}", usage.megabytes])
+    table(["Pages", "ms per page", "ms per page while crawling", "MB"], rows)
+
+
+def _fill_frontier(folder, web, count):
+    """Adds the web's addresses, each with the evidence and priority of one that the crawl found itself."""
+    with open_crawl(folder) as store:
+        models = [it for batch in store.addresses.undecided() for it in batch if it.state == State.WAITING]
+        urls, seq = islice(web.urls(), count), store.counters()["addresses"]
+        while batch := {address_id(url): url for url in islice(urls, 250_000)}:
+            known = store.addresses.get_many(batch)
+            rows = [
+                replace(
+                    models[id_ % len(models)], id=id_, url=batch[id_], host=site_of(batch[id_]), seq=(seq := seq + 1)
+                )
+                for id_ in sorted(batch.keys() - known.keys())
+            ]
+            store.atomically(lambda: (store.addresses.save(*rows), store.hosts.refresh({it.host for it in rows})))  # noqa: B023
+        store.atomically(lambda: store.set_counters({"addresses": seq}))
+
+
+def frontier(scratch):
+    """Time per page with 5 million addresses waiting on 50,000 hosts, against the same crawl without them."""
+    web, rows = GeneratedWeb(pages=5_050_000, sites=50_000), []
+    for filled in (False, True):
+        out = scratch / f"frontier-{filled}"
+        with web.serve() as server:
+            finish(start(out, web.keywords, web.seeds(20), 300, server.environment()))
+            if filled:
+                _fill_frontier(out, web, 5_050_000)
+            server.log.clear()
+            usage = finish(start(out, web.keywords, web.seeds(20), 5300, server.environment()))
+        with open_crawl(out) as store:
+            waiting = store.addresses.count_by_state()[State.WAITING]
+        size = (out / "crawl.sqlite").stat().st_size
+        rows.append([f"{waiting:,}", f"{1000 / steady_rate(server.log):.2f}", usage.megabytes, size // 2**20])
+    table(["Waiting", "ms per page", "MB of memory", "MB of store"], rows)
+
+
+def latency(scratch):
+    """300 connections to 1,000 hosts."""
+    web, rows, delay = GeneratedWeb(pages=200_000, sites=1000), [], 0.1
+    settings = {"CONCURRENT_REQUESTS": 300, "DOWNLOAD_DELAY": delay, "FOCUSED_ALLOW_NETWORKS": "127.0.0.0/8"}
+    for seconds in (0.0, 0.2):
+        with web.serve(latency=seconds, direct=True) as server:
+            finish(
+                start(
+                    scratch / f"latency-{seconds}", web.keywords, server.seeds(20), 6000, server.environment(), settings
+                )
+            )
+        rows.append([seconds, f"{steady_rate(server.log):.0f}", f"{shortest_gap(server.log) / delay:.2f}"])
+    table(["Latency, s", "Pages per second", "Shortest gap, in delays"], rows)
+
+
+def start_up(_):
+    def seconds(*command):
+        began = time.monotonic()
+        subprocess.run(command, check=True, capture_output=True)
+        return time.monotonic() - began
+
+    commands = [("scrapy", "version"), ("focused", "--help")]
+    rows = [[f"{name} {word}", f"{median(seconds(BIN / name, word) for _ in range(9)):.3f}"] for name, word in commands]
+    table(["Command", "Seconds"], rows)
+
+
+def _articles():
+    folder = SHARED / "corpora/articles"
+    truth = json.loads((folder / "ground-truth.json").read_text())
+    return {
+        f"http://a{number}.test/": gzip.decompress((folder / f"html/{name}.html.gz").read_bytes())
+        for number, name in enumerate(truth)
+    }
+
+
+def stages(scratch):
+    """CPU per page on today's pages, by stage. Every page gets the clean text that only kept pages get in a crawl."""
+    pages, spent = _articles(), Counter()
+    topic = Topic("news", ("government", "police", "company", "people"), seeds=tuple(pages))
+    crawl = Crawl(Options(scratch / "stages", [topic], delay=0, obey_robots=False))
+
+    def timed(name, work, *arguments):
+        began = time.process_time()
+        result = work(*arguments)
+        spent[name] += time.process_time() - began
+        return result
+
+    steps = crawl.assessor
+    for _ in pages:
+        [visit] = timed("Lease", crawl.lease, 1).visits
+        visit.body = pages[visit.address.url]
+        visit.answered(Exchange(visit.address.url, 200, [], visit.body), [])
+        timed("Parse and score links", steps.read, visit)
+        timed("Terms", steps.clean, visit)
+        timed("Replicas", steps.find_replica, visit)
+        timed("Score and learn", steps.score, visit)
+        if visit.document:
+            timed("Clean text", steps._refined, visit)
+        timed("Archive, pool links and commit", crawl.commit, [visit])
+    crawl.close()
+    table(
+        ["Stage", "ms"],
+        [[name, f"{1000 * cpu / len(pages):.1f}"] for name, cpu in [*spent.items(), ("All", spent.total())]],
+    )
+
+
+def stalls(scratch):
+    """The event loop's lateness and the disk used, on small and on large pages."""
+    web, articles, rows = GeneratedWeb(pages=20_000, sites=100), _articles(), []
+
+    async def serve_articles(url, headers, writer):
+        if url.startswith("http://site-"):
+            return False
+        body = articles.get(url, b"")
+        writer.write(b"HTTP/1.1 %d X\r\nContent-Length: %d\r\n\r\n%s" % (200 if body else 404, len(body), body))
+        return True
+
+    for name, keywords, seeds, pages in [
+        ("generated", web.keywords, web.seeds(10), 3000),
+        ("articles", ["government", "police", "company"], list(articles), len(articles)),
+    ]:
+        out, settings = scratch / name, {"EXTENSIONS": '{"stalls.Stalls": 0}', "STALLS_FILE": scratch / "stalls.json"}
+        with web.serve(intercept=serve_articles) as server:
+            finish(start(out, keywords, seeds, pages, server.environment(), settings))
+        late = [round(1000 * seconds) for seconds in json.loads((scratch / "stalls.json").read_text())]
+        sizes = [sum(file.stat().st_size for file in out.glob(pattern)) for pattern in ("archive/*", "crawl.sqlite")]
+        rows.append([name, *late, *(f"{size / pages / 1000:.1f}" for size in sizes)])
+    table(["Pages", "99th percentile, ms", "Worst stall, ms", "Archive, KB per page", "Store, KB per page"], rows)
+
+
+def classify(scratch):
+    keywords = ",".join(json.loads((SCHOOLS / "topics/music.json").read_text())["keywords"])
+    with (scratch / "verdicts").open("w+") as verdicts:
+        command = [BIN / "focused", "classify", SCHOOLS / "site.warc.gz", "--keywords", keywords]
+        usage = finish(subprocess.Popen(command, stdout=verdicts, stderr=subprocess.PIPE, text=True))
+        verdicts.seek(0)
+        pages = sum(1 for _ in verdicts)
+    table(["Pages classified", "Per CPU second", "MB"], [[pages, round(pages / usage.cpu), usage.megabytes]])
+
+
+PARTS = {part.__name__: part for part in (stock, start_up, stages, stalls, classify, latency, frontier, growth)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
+    for name in parser.parse_args().parts or PARTS:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[name](Path(folder))
