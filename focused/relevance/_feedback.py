@@ -1,7 +1,7 @@
 """The cosine scorer: one topic's vector and threshold, derived from a crawl's pages in one language.
 
 The keywords alone pick the pages that teach. What those pages have in common, less what the others have, then has
-half the say in every score. Nothing that was learned ever picks a teacher, so the topic cannot drift.
+a large say in every score. Nothing that was learned ever picks a teacher, so the topic cannot drift.
 """
 
 from collections.abc import Sequence
@@ -19,18 +19,18 @@ _LOWEST_LEVEL = 0.7
 _HIGHEST_LEVEL = 2.0
 _FEW_PAGES = 30
 _PRIOR_PAGES = 2.0
-_TEACHES_FROM = 0.6
+_TEACHES_FROM = 0.65
 _TEACHING_SOFTNESS = 0.07
 _SEED_TEACHES_FROM = 0.3
 _MARKED_WEIGHT = 2.0
-_FEEDBACK_SHARE = 0.5
+_FEEDBACK_SHARE = 0.6
 # Pages that differ from the good ones by less than this share of what those have in common are more of the same.
 _LEAST_CONTRAST = 0.6
 _SEMANTIC_SHARE = 0.5
 _STEEPNESS = 9.0
 _KEPT_TERMS = 8000
 # The cut where a third of the pages are on topic. It moves with the log odds of that share, as a prior does.
-_CUT = 0.5
+_CUT = 0.54
 _CUT_PER_LOG_ODDS = 0.05
 _USUAL_SHARE = 1 / 3
 _PRIOR_SHARE_PAGES = 6
