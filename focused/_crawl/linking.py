@@ -108,12 +108,20 @@ class Linking:
         score = 0.0 if page.fate == Fate.REPLICA else page.score
         counts = visit.sample.counts if visit.sample else {}
         parent = Parent(source.id, source.url, score, source.seed and not is_index, page.language, counts)
-        self._pool(parent, unfetched, len(targets))
+        self._pool(ledger, parent, list(targets), unfetched)
         return tuple(targets)
 
-    def _pool(self, parent: Parent, unfetched: list[tuple[Address, list[ScoredLink]]], fan_out: int) -> None:
-        targets = [Target(Evidence.from_bytes(it.evidence), links, it.parent == parent.id) for it, links in unfetched]
-        for (address, _), evidence in zip(unfetched, self._pooling.pool(parent, targets, fan_out), strict=True):
+    def _pool(
+        self, ledger: Ledger, parent: Parent, linked: list[int], unfetched: list[tuple[Address, list[ScoredLink]]]
+    ) -> None:
+        ranks = {id_: rank for rank, id_ in enumerate(linked)}
+        targets = [
+            Target(Evidence.from_bytes(address.evidence), links, address.parent == parent.id, ranks.pop(address.id))
+            for address, links in unfetched
+        ]
+        pages = ledger.store.pages.get_many(ranks) if targets else {}
+        scores = [pages[id_].score if id_ in pages else None for id_ in linked]
+        for (address, _), evidence in zip(unfetched, self._pooling.pool(parent, targets, scores), strict=True):
             address.evidence = evidence.to_bytes()
             self.touch(address)
 

@@ -11,7 +11,7 @@ from zlib import crc32
 VERSION = 1
 
 MEANS = (
-    *("parent", "fan_out", "listing", "portal", "same_site", "mentions"),
+    *("parent", "fan_out", "listing", "portal", "same_site", "mentions", "company"),
     *("anchor", "context", "heading", "position", "in_list", "in_navigation"),
 )
 """Averaged over the pages that link to the address."""
@@ -26,7 +26,8 @@ GROUPS = {
     "site": 1,
     "directory": 1,
     "shape": 1,
-    "address_words": 4,
+    "folder_words": 2,
+    "address_words": 3,
     "anchor_form": 1,
     "anchor_ending": 1,
     "anchor_words": 3,
@@ -41,7 +42,7 @@ KEYS = tuple(kind for kind, count in GROUPS.items() for _ in range(count))
 FIXED = Struct(f"<BxH{len(KEYS)}I{len(NUMBERS)}e")
 """The version, the number of parents, the keys and the numbers. Example anchors follow."""
 _NOTHING = bytes([VERSION]).ljust(FIXED.size, b"\0")
-_TERMS_PER_LESSON = 1000
+_TERMS_PER_LESSON = 1500
 
 
 def key(text: str) -> int:

@@ -14,11 +14,14 @@ _WORD_KINDS = ("anchor_words", "address_words")
 _WORDS = np.array([place for kind in _WORD_KINDS for place, other in enumerate(KEYS) if other == kind])
 _OF_KIND = np.array([[kind == other for kind in GROUPS] for other in KEYS], np.float32)
 _OF_WORD_KIND = np.array([[KEYS[place] == kind for kind in _WORD_KINDS] for place in _WORDS], np.float32)
-_PARENT = NUMBERS.index("parent")
+_PARENT, _BEST_ANCHOR, _BEST_LINK, _LISTING, _IN_LIST = map(
+    NUMBERS.index, ("parent", "best_anchor", "best_link", "listing", "in_list")
+)
 
 # A record counts as if this many pages of the crawl's usual kind had come before it.
 _PRIOR_PAGES = 2.5
 _PRIOR_CREDIT = 0.5
+_FIRST_PAGES = 8
 _USUAL_TERM_SHARE = 0.05
 
 FEATURES = (
@@ -26,6 +29,7 @@ FEATURES = (
     *(f"{measure}:{kind}" for measure in ("record", "led", "untried", "alive") for kind in GROUPS),
     *(f"{measure}:{kind}" for measure in ("topical", "common") for kind in _WORD_KINDS),
     *("relevant_parents", "specificity", "depth", "misses", "bias"),
+    *("first_impression", "listed", "least_topical", "most_topical"),
 )
 
 
@@ -54,25 +58,29 @@ def features(candidates: Sequence[Candidate], records: Records, vocabulary: Voca
 
     parents = packed["parents"].astype(np.float32)
     relevant_parents = parents * numbers[:, _PARENT]
+    words, topical = _word_features(keys[:, _WORDS], given[:, _WORDS], vocabulary)
     others = [
         np.log1p(relevant_parents),
         _lift(relevant_parents, parents, rate),
         np.log1p(np.array([it.depth for it in candidates], np.float32)),
         np.array([min(it.misses, 3) for it in candidates], np.float32),
         np.ones(len(candidates), np.float32),
+        (numbers[:, _BEST_ANCHOR] + numbers[:, _BEST_LINK]) / (1 + total[FETCHED] / _FIRST_PAGES),
+        numbers[:, _LISTING] * numbers[:, _IN_LIST],
+        topical.min(axis=1),
+        topical.max(axis=1),
     ]
-    words = _word_features(keys[:, _WORDS], given[:, _WORDS], vocabulary)
     return np.concatenate([numbers, *by_kind, *words, np.array(others).T], axis=1)
 
 
-def _word_features(keys: Keys, given: Floats, vocabulary: Vocabulary) -> Floats:
+def _word_features(keys: Keys, given: Floats, vocabulary: Vocabulary) -> tuple[Floats, Floats]:
     """How much likelier the words are in relevant pages' texts than in others, and how common in all."""
     pages, relevant = vocabulary.of(keys)
     all_pages, all_relevant = vocabulary.total.tolist()
     topical = _lift(relevant, pages, _moderate(all_relevant, all_pages))
     common = np.log1p(pages / (all_pages * _USUAL_TERM_SHARE + 0.5))
     means: Floats = np.array([topical, common]) @ _OF_WORD_KIND / np.maximum(given @ _OF_WORD_KIND, 1)
-    return means
+    return means, topical
 
 
 def _moderate(part: float, whole: float) -> float:

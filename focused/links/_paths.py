@@ -16,7 +16,9 @@ class Path(NamedTuple):
     """The one that holds it. An index page stands for its own directory, and so lies in the one above."""
     shape: str
     """What the addresses of one kind of page on a site tend to share."""
+    folder_words: str
     words: str
+    """Those of its last step and its query."""
     depth: int
     index_like: bool
     numbered: bool
@@ -36,9 +38,9 @@ def read_path(url: str) -> Path:
     index_like = stem in _INDEX_NAMES or (bool(steps) and steps[-1].lower().endswith(stem))
     if not index_like:
         steps.append(name)
-    words = unquote(" ".join([*steps, query]))
+    words = unquote(" ".join(steps[:-1])), unquote(" ".join([*steps[-1:], query]))
     numbered = bool(steps and _DIGIT.search(unquote(steps[-1])))
     shape = f"{site} {len(steps)} {index_like or extension} {numbered} {bool(query)} {path[:1].isalnum()}"
     directory = "/".join([site, *steps[:-1]])
     file = extension not in _PAGE_EXTENSIONS
-    return Path(site, directory, shape, words, len(steps), index_like, numbered, bool(query), file)
+    return Path(site, directory, shape, *words, len(steps), index_like, numbered, bool(query), file)

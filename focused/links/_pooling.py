@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -46,10 +47,11 @@ _PATH_KEYS, _PARENT_KEYS = _keys("block", "heading"), _keys("parents", "parents"
 _MOST_PARENTS = 2**16 - 1
 _MEAN_OVER = 32
 """Half-precision means can't take in smaller steps."""
-_ANCHOR_BYTES, _ALL_ANCHOR_BYTES = 44, 62
+_ANCHOR_BYTES, _ALL_ANCHOR_BYTES = 44, 56
 _USUAL_LINKS, _MANY_LINKS = 30, 200
 _NEIGHBOURS = 5
 _CROWD = 100
+_USUAL_SCORE = 0.45
 _USUAL_RARITY, _RARITY_SPREAD = 5.0, 5.0
 _FORMS = bytes(
     ord("A" if char.isupper() else "a" if char.islower() else "0" if char.isdigit() else char) if char < "\x80" else 97
@@ -78,30 +80,37 @@ class Target(NamedTuple):
     links: Sequence[ScoredLink]
     on_path: bool = True
     """Whether the page is the last step of the best path to it."""
+    rank: int = 0
+    """Its place among the page's links."""
 
 
 class Pooling:
     def __init__(self, judge: "Judge") -> None:
         self._judge = judge
         self._meanings = Meanings(judge)
+        self._folder_words = lru_cache(256)(self._read_folders)
 
-    def pool(self, parent: Parent, targets: Sequence[Target], fan_out: int) -> list[Evidence]:
-        """Each target's evidence with the page's links in it. The page links to `fan_out` addresses in all."""
+    def pool(self, parent: Parent, targets: Sequence[Target], fetched: Sequence[float | None]) -> list[Evidence]:
+        """Each target's evidence with the page's links in it.
+
+        `fetched` has an entry for each address that the page links to, in order: its score, if it has one yet.
+        """
         weights = self._judge.term_weights(parent.language)
-        best = [links[0] if len(links) == 1 else max(links, key=_promise) for _, links, _ in targets]
+        best = [links[0] if len(links) == 1 else max(links, key=_promise) for _, links, _, _ in targets]
         rows = [list(FIXED.unpack_from(target.evidence.to_bytes())) for target in targets]
         unnamed = (scored for scored, row in zip(best, rows, strict=True) if not row[_ANCHOR.start])
         meanings = self._meanings.of(map(_name, unnamed))
 
         site, folder = parent.url.split("/", 3)[2], _folder(parent.url)
         score, vouched, count = parent.score, 1.0 if parent.seed else parent.score, parent.counts.get
-        breadth = math.log(min(fan_out + 1, _MANY_LINKS) / _USUAL_LINKS)
+        breadth = math.log(min(len(fetched) + 1, _MANY_LINKS) / _USUAL_LINKS)
         # Many links on a page that is off topic make a list, and a seed that is off topic is a portal.
         of_the_page = (score, score * breadth, (1 - score) * breadth, parent.seed * (1 - score))
         parent_key = key(str(parent.id))
+        company = [0, 0, *(0 if known is None else known - _USUAL_SCORE for known in fetched)]
         alike = [0, 0]
         pooled = []
-        for rank, (target, scored, row) in enumerate(zip(targets, best, rows, strict=True)):
+        for target, scored, row in zip(targets, best, rows, strict=True):
             link, anchor, context, heading, terms = scored
             parents = row[_PARENTS]
             if not parents:
@@ -113,6 +122,7 @@ class Pooling:
                 *of_the_page,
                 link.url.split("/", 3)[2] == site,
                 math.log1p(min(map(count, terms, repeat(0)), default=0)),
+                sum(company[target.rank : target.rank + _NEIGHBOURS]),
                 *(anchor, context, heading, link.position, link.place == "list", link.place == "navigation"),
             )
             if parents:
@@ -132,7 +142,7 @@ class Pooling:
                 row[_PATH] = *_nesting(folder, link.url), math.log(max(1.0, alike[promising] / _CROWD))
                 row[_PATH_KEYS] = (
                     key(f"{parent_key} {link.place} {link.heading}"),
-                    key(f"{parent_key} {rank // _NEIGHBOURS}"),
+                    key(f"{parent_key} {target.rank // _NEIGHBOURS}"),
                     key(link.heading.lower()),
                 )
             anchors = target.evidence.to_bytes()[FIXED.size :]
@@ -141,10 +151,15 @@ class Pooling:
 
     def _describe_address(self, row: list[Any], url: str, language: str, weights: Mapping[str, float]) -> None:
         path = read_path(url)
-        terms = self._judge.analyzer.terms(path.words, language)
-        words = [term for term in dict.fromkeys(reversed(terms)) if not term.isdigit()]
-        row[_ADDRESS_KEYS] = key(path.site), key(path.directory), key(path.shape), *_term_keys(words, "address_words")
-        row[_ADDRESS] = match(words, weights), math.log1p(path.depth), *path[-4:]
+        folder_words, folder_keys = self._folder_words(path.folder_words, language)
+        words = [term for term in self._judge.analyzer.terms(path.words, language) if not term.isdigit()]
+        groups = key(path.site), key(path.directory), key(path.shape)
+        row[_ADDRESS_KEYS] = *groups, *folder_keys, *_term_keys(words, "address_words")
+        row[_ADDRESS] = match(dict.fromkeys(words + folder_words), weights), math.log1p(path.depth), *path[-4:]
+
+    def _read_folders(self, text: str, language: str) -> tuple[list[str], list[int]]:
+        words = [term for term in reversed(self._judge.analyzer.terms(text, language)) if not term.isdigit()]
+        return words, _term_keys(words, "folder_words")
 
     def _describe_anchor(self, row: list[Any], scored: ScoredLink, language: str, meaning: float) -> None:
         text, terms = scored.link.anchor, scored.terms
