@@ -58,8 +58,7 @@ class Scheduler(BaseScheduler):
         if source and replaces:
             # A downloader middleware answered with another request, which is new whatever its address.
             request = request.replace(dont_filter=True)
-            source.visit.failed(Result.MISSING, "replaced by a middleware")
-            session.land(source)
+            session.land_replaced(source)
         start = not replaces and bool(request.meta.get("is_start_request"))
         lent = source.lent if source else {**TAKEN_OVER, LEASE: None}
         follow = self._session.stored.follow(request, start, lent)
@@ -73,7 +72,8 @@ class Scheduler(BaseScheduler):
             flight = Flight(session.leased.popleft())
             session.flights[flight.visit.token] = flight
             try:
-                return self._request(flight)
+                flight.request = self._request(flight)
+                return flight.request
             except (LookupError, ValueError) as error:
                 flight.visit.failed(
                     Result.MISSING, str(error) if isinstance(error, LookupError) else "address not valid"
@@ -87,11 +87,11 @@ class Scheduler(BaseScheduler):
         stored = None if self._session.crawl.options.recrawl else visit.address.request
         fields = self._session.stored.fields(stored) if stored else {}
         meta = fields.pop("meta", {})
-        lent = {**TAKEN_OVER, "depth": visit.address.depth}
+        lent = {**TAKEN_OVER, "depth": visit.address.depth, "download_slot": visit.address.host}
         flight.lent = {key: value for key, value in lent.items() if key not in meta} | {LEASE: visit.token}
         flight.lent["focused_links"] = []
         return Request(
-            visit.address.url,
+            fields.pop("url", visit.address.url),
             headers=self._headers_for(visit) | fields.pop("headers", {}),
             meta=meta | TAKEN_OVER | flight.lent,
             errback=_Errback(self._session, flight, fields.pop("errback", None)),
@@ -124,7 +124,8 @@ class _Errback:
         if not isinstance(error, Handled | HttpError):
             if self._flight.answered:
                 self._flight.error = error
-            else:
+            elif visit.exchange is None or visit.result is Result.FETCHED or isinstance(error, IgnoreRequest):
+                # A redirect or an error stands, whatever is wrong with its body.
                 visit.failed(*classified(error, visit.exchange is not None))
                 if visit.result is Result.MISSING and not visit.exchange and not isinstance(error, IgnoreRequest):
                     logger.error("Could not request %s", visit.address.url, exc_info=error)

@@ -53,7 +53,7 @@ class Downloads:
 
     async def _download(self, request: Request, visit: Visit, turn: Turn) -> Response | None:
         crawler, started, response = self.session.crawler, time.monotonic(), None
-        request.meta.update({**TAKEN_OVER, "download_timeout": self._timeout, _WIRE: None})
+        request.meta.update({**TAKEN_OVER, "download_timeout": self._timeout, "download_slot": turn.site, _WIRE: None})
         try:
             response = await crawler.engine.download_async(request)
         except Exception as error:

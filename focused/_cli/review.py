@@ -56,8 +56,8 @@ def run(options: argparse.Namespace) -> int:
 
 def _given_answers(options: argparse.Namespace) -> dict[str, bool] | None:
     """By address key."""
-    from focused.documents import address_key, normalise
-    from focused.topics import read_labels
+    from focused.documents import address_key
+    from focused.topics import read_labels, to_address
 
     if not (options.answers or options.yes or options.no):
         return None
@@ -66,9 +66,11 @@ def _given_answers(options: argparse.Namespace) -> dict[str, bool] | None:
         if labels[0].lower() not in _ANSWERS:
             raise InputError(f"{options.answers}: the answer for {key} is {labels[0]!r}. Write yes or no.")
         given[key] = _ANSWERS[labels[0].lower()]
+        if any(_ANSWERS.get(label.lower(), given[key]) != given[key] for label in labels):
+            raise InputError(f"{options.answers}: {key} is answered with both yes and no. Remove one of its rows.")
     for answer, urls in ((True, options.yes), (False, options.no)):
         for url in urls:
-            if (address := normalise(url)) is None:
+            if (address := to_address(url)) is None:
                 raise InputError(f"{url!r} is not an http or https address.")
             given[address_key(address)] = answer
     return given

@@ -1,6 +1,7 @@
 """A visit's exchange, into this worker's archive files."""
 
 from focused._crawl.options import Options
+from focused._crawl.page_rows import body_digest
 from focused._crawl.visit import Visit
 from focused.archive import ArchiveWriter, cut_to
 from focused.store import Fate, Kind, Store, stable_id
@@ -26,9 +27,13 @@ class Archiving:
             visit.resources.append((stable_id(side.url), self._writer.write(side)))
         if exchange is None:
             return
-        original = self._store.locate(previous) if previous and (visit.unchanged or exchange.status == 304) else None
+        same = previous and (exchange.status == 304 or previous.body_digest == body_digest(exchange.body))
+        original = self._store.locate(previous) if previous and same else None
         if original and original[0] == self._folder:
             self._writer.write_revisit(exchange, original[1])
+        elif exchange.status == 304:
+            # The original is another worker's, and stays the page's record.
+            self._writer.write(exchange)
         else:
             visit.location = self._writer.write(exchange)
             if visit.rendered or visit.address.kind == Kind.ASSET:

@@ -1,5 +1,7 @@
 """The steps that a page goes through. Each runs those before it that have not run, and none runs twice."""
 
+import re
+
 from focused import documents
 from focused._crawl.changes import same_text
 from focused._crawl.options import Options
@@ -7,11 +9,12 @@ from focused._crawl.page_rows import body_digest
 from focused._crawl.robots import header_directives, product_token
 from focused._crawl.visit import Visit
 from focused.clustering import is_replica, replica_keys
-from focused.documents import Document, Unreadable
+from focused.documents import Document, Link, Unreadable
 from focused.links import score_links
 from focused.relevance import OUTLIER, Judge, Sample, Verdict
 from focused.store import Fate, Kind, Store
 
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _INDEX_KINDS = (Kind.FEED, Kind.SITEMAP)
 
 
@@ -67,12 +70,15 @@ class Assessor:
         assert visit.exchange is not None
         headers = (value for name, value in visit.exchange.headers if name.lower() == "x-robots-tag")
         directives = header_directives(headers, self._token)
+        refresh = _REFRESH.match(visit.exchange.header("Refresh") or "")
+        if refresh and (target := documents.normalise(refresh[1], visit.address.url)):
+            document.links.append(Link(target, kind="refresh"))
         document.noindex = (document.noindex or "noindex" in directives) and "noindex" not in self._options.ignore
         if "nofollow" not in self._options.ignore:
             everywhere = document.nofollow or "nofollow" in directives
             followed = [] if everywhere else [link for link in document.links if not link.nofollow]
-            visit.nofollow_all = everywhere
-            visit.nofollow = {link.url for link in document.links if link.nofollow} - {link.url for link in followed}
+            if len(followed) < len(document.links):
+                visit.nofollow = {link.url for link in document.links} - {link.url for link in followed}
             document.links = followed
 
     def _same_as_before(self, visit: Visit, document: Document) -> bool:
@@ -107,7 +113,7 @@ class Assessor:
         threshold = self._options.replica_threshold
         if threshold is None or visit.replica_keys is not None or not (visit.sample and visit.document):
             return
-        if visit.fate is not None and visit.fate not in Fate.JUDGED:
+        if (visit.fate is not None and visit.fate not in Fate.JUDGED) or (visit.previous and visit.previous.answer):
             return
         visit.replica_keys = replica_keys(visit.document.text, visit.sample.counts)
         self.look_for_original(visit)

@@ -28,7 +28,7 @@ def same_text(old: str, new: str) -> bool:
 
 
 def _without_stamps(text: str) -> list[str]:
-    words = []
+    words: list[str] = []
     for line in text.lower().splitlines():
         sentences = _SENTENCE_END.split(line)
         for index, sentence in enumerate(sentences):

@@ -35,6 +35,7 @@ _RANKING_OPTIONS = (
     *("allow_domains", "deny_domains", "allow_patterns", "deny_patterns", "allow_networks", "depth", "tunnel"),
     *("pages_per_site", "obey_robots", "user_agent"),
 )
+_PAGES_WORTH_A_WORD = 1000
 _COMPLETE = ("finished", "budget_spent", "hosts_unavailable")
 
 
@@ -95,7 +96,7 @@ class Crawl:
         topics = [topic_to_dict(topic) for topic in options.topics]
         model = options.model.read_bytes() if options.model else b"" if edited_model else store.blob("model") or b""
         setup = stable_id(repr([remembered, topics, [str(path) for path in options.replay], stable_id(model.hex())]))
-        edited = store.fact("setup", setup) != setup
+        edited = store.fact("setup", setup) != setup and not options.recrawl
         frontier.restore()
         judging.settle(store, self.judge)
         if edited:
@@ -123,7 +124,11 @@ class Crawl:
         frontier.join(
             lambda ledger: revisits.begin_recrawl(ledger, options) if options.recrawl else revisits.end_recrawl(ledger)
         )
+        if not store.counters()["pages"]:
+            # The user has been told that no seed could be fetched, and may have mended the cause.
+            frontier.retry_seeds([seed.id for seed in store.addresses.seeds()])
         self._built = store.counters()["built"]
+        self._revised = store.pages.last_revised() if options.due_only else None
 
     def will_retry(self, visit: Visit) -> bool:
         return visit.result in TRANSIENT and self.frontier.politeness.may_retry(visit, visit.address.attempts + 1)
@@ -131,6 +136,15 @@ class Crawl:
     @property
     def spent(self) -> int:
         return self.frontier.counters.get(self.frontier.budget_counter, 0)
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """Pages done and pages to do: of the budget, or of a recrawl's revisits."""
+        counters = self.frontier.counters
+        if not self.options.recrawl:
+            return self.spent, self.options.pages
+        done = sum(counters.get(f"recrawl_{name}", 0) for name in ("changed", "unchanged", "gone"))
+        return done + self.spent, counters.get("recrawl_due", 0) + self.spent
 
     @property
     def kept(self) -> int:
@@ -179,11 +193,17 @@ class Crawl:
                 return False
             ledger.count("built")
             ledger.counters["built_at_lease"] = ledger.counters["leases"]
-            self.store.set_fact("ending", summary.ENDINGS.get(ending, ending))
-            return True
+            if not self.options.recrawl:
+                self.store.set_fact("ending", summary.ENDINGS.get(ending, ending))
+                return True
+            self.store.set_fact("recrawl_unfinished", ending not in _COMPLETE)
+            # A round of a watch that brought nothing leaves the files as they are.
+            return not self.options.due_only or self.store.pages.last_revised() != self._revised
 
         if (others and ending not in _COMPLETE) or not self.frontier.transact(claim_the_closing):
             return False
+        if self.spent > _PAGES_WORTH_A_WORD:
+            logger.info("Judging the pages again and clustering them.")
         self.frontier.reopen_paths(judging.judge_again(self.store, self.judge, self.options.dictionary_filter))
         write_outputs(self.store, self.judge, self.options, cluster)
         return True

@@ -1,13 +1,16 @@
 """Changing a crawl from outside, whether or not it runs."""
 
+from typing import Any
+
 from focused._crawl.frontier import Frontier, transact
 from focused._crawl.judging import judge_again, stored_judge, stored_options
 from focused._crawl.ledger import Ledger
 from focused._crawl.outputs import write_outputs
 from focused._crawl.scope import Scope
+from focused.clustering import ClusterOptions
 from focused.links import load_strategy
 from focused.relevance import Judge
-from focused.store import Store
+from focused.store import Store, address_id
 
 
 def _frontier(store: Store, judge: Judge) -> Frontier:
@@ -19,7 +22,10 @@ def _frontier(store: Store, judge: Judge) -> Frontier:
 
 
 def add_seeds(store: Store, seeds: list[str]) -> int:
-    return _frontier(store, stored_judge(store)).add_seeds(seeds)
+    """Gives the number that are new. One that failed before is tried again."""
+    frontier = _frontier(store, stored_judge(store))
+    frontier.retry_seeds([address_id(seed) for seed in seeds])
+    return frontier.add_seeds(seeds)
 
 
 def set_blocks(store: Store, block: set[str], unblock: set[str]) -> list[str]:
@@ -33,6 +39,16 @@ def set_blocks(store: Store, block: set[str], unblock: set[str]) -> list[str]:
     if unblock:
         _frontier(store, stored_judge(store)).reconsider()
     return blocked
+
+
+def set_clustering(store: Store, clustering: dict[str, Any]) -> None:
+    ClusterOptions.from_mapping(clustering)
+
+    def run() -> None:
+        store.set_fact("options", store.fact("options") | {"clustering": clustering})
+        store.set_fact("settings", store.fact("settings") | {"FOCUSED_CLUSTERING": clustering})
+
+    store.atomically(run)
 
 
 def rebuild(store: Store, judge: Judge) -> None:

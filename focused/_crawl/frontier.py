@@ -94,7 +94,10 @@ class Frontier:
             self._beat(ledger)
             ledger.write()
             if alone:
-                self._store.addresses.retry_unfinished()
+                for state in (State.HELD, State.POSTPONED):
+                    self._store.addresses.retry(state)
+                if not self.politeness.obeys_crawl_delay:
+                    self._store.hosts.lift_crawl_delays(ledger.now)
                 self._store.hosts.forgive(ledger.now)
                 if when_alone:
                     when_alone(ledger)
@@ -123,6 +126,18 @@ class Frontier:
             return sum(self._linking.add_seed(ledger, address_id(url), url) for url in urls)
 
         return self.transact(run)
+
+    def retry_seeds(self, ids: Collection[int]) -> None:
+        """Those that failed for good wait again."""
+
+        def run(ledger: Ledger) -> None:
+            for address in ledger.addresses(ids).values():
+                failed = address.state in (State.DONE, State.POSTPONED) and not address.target
+                if failed and not self._store.pages.get(address.id):
+                    address.state, address.attempts = State.SHELVED, 0
+                    self._linking.touch(address)
+
+        self.transact(run)
 
     def _trust(self, ledger: Ledger, urls: Iterable[str]) -> None:
         if hosts := set(map(host_of, urls)) - self._scope.guard.trusted_hosts:

@@ -18,6 +18,7 @@ FORBIDDEN = "forbidden by robots.txt"
 _SET_ASIDE_PER_CALL = 500
 _INDEXES_PER_SITE = 200
 _ABOVE = 0.25
+_LEAST_PAGES_PER_SECOND = 4
 
 
 @dataclass
@@ -47,7 +48,9 @@ class Leasing:
         in_flight, reserved = store.leases.count()
         room = self._options.pages - ledger.counters[self.counter] - reserved
         floor = self._floor(ledger) if room > 0 else FREE_PRIORITY
-        ready = store.hosts.ready(now, self._options.per_host, floor, count)
+        # The last pages of the budget must not sit out a failing host's timeouts while sound hosts have work.
+        sound_only = 0 < room <= in_flight + count and bool(store.hosts.best_prompt(now, PROMPT_SECONDS, 1))
+        ready = store.hosts.ready(now, self._options.per_host, floor, count, sound_only)
         queue = [(-(host.best or 0.0), host.name, host) for host in ready]
         leases, granted, set_aside = Leases(), [], 0
         while queue and len(leases.visits) < count and set_aside < _SET_ASIDE_PER_CALL:
@@ -85,8 +88,10 @@ class Leasing:
 
     def _floor(self, ledger: Ledger) -> float:
         """A request to a free host is wasted while a much better address is about to be available."""
-        best = ledger.store.hosts.best_prompt(ledger.now, PROMPT_SECONDS, 1) if self._patience else []
-        return self._patience * min(1.0, best[0]) if best else 0.0
+        # Under a delay one host can't keep a crawl busy, so the bar is set by as many hosts as can.
+        hosts = 1 + round(self._options.delay * _LEAST_PAGES_PER_SECOND)
+        best = ledger.store.hosts.best_prompt(ledger.now, PROMPT_SECONDS, hosts) if self._patience else []
+        return self._patience * min(1.0, best[-1]) if len(best) == hosts else 0.0
 
     def _ending(self, ledger: Ledger, room: int) -> str | None:
         hosts, floor = ledger.store.hosts, 0.0 if room > 0 else FREE_PRIORITY
@@ -129,7 +134,7 @@ class Leasing:
         if address.seed:
             return None
         if address.kind == Kind.PAGE:
-            return repetition(ledger, address)
+            return repetition(ledger, address, host)
         return "too many feeds and sitemaps on the site" if host.indexes >= _INDEXES_PER_SITE else None
 
     def _ask_for_robots(self, ledger: Ledger, address: Address) -> None:

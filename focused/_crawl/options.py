@@ -29,7 +29,10 @@ class Options:
     recrawl: bool = False
     due_only: bool = False
     """A recrawl leaves alone the pages whose time has not come."""
-    revisit_seconds: float = 600.0
+    watch_seconds: float | None = None
+    """Under watch, the shortest time between two visits to a page."""
+    credentials: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)
+    """By origin, besides those of the topics' seeds."""
     own_links: bool = False
     """The spider yields the requests to follow, in place of the links that the crawl finds."""
 

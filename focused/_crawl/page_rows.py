@@ -3,12 +3,14 @@
 from hashlib import blake2b
 
 from focused._crawl.ledger import Ledger
+from focused._crawl.ranking import FREE_PRIORITY
 from focused._crawl.visit import Visit
 from focused.clustering import is_replica, replica_keys
 from focused.relevance import Sample
-from focused.store import Content, Fate, Page
+from focused.store import Content, Fate, Page, State
 
-_LONGEST_IN_INTERVALS = 144
+_LONGEST_FOR_A_PAGE, _LONGEST_FOR_A_HUB = 144, 12
+"""In multiples of the shortest interval."""
 
 
 def body_digest(body: bytes) -> str:
@@ -43,8 +45,6 @@ def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, C
         page.topic, page.score = visit.verdict.topic, visit.verdict.score
     if visit.replica_of:
         page.replica_of = visit.replica_of[0]
-    if visit.location:
-        page.archive_file, page.archive_offset = visit.location
     if old:
         page.version, page.answer, page.revised = old.version + 1, old.answer, old.revised
         page.revisit_after, page.first_kept = old.revisit_after, old.first_kept
@@ -57,6 +57,8 @@ def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, C
 def note_visit(page: Page, visit: Visit, now: float) -> None:
     """Remember what the next conditional request needs. A 304 may leave out a validator that still holds."""
     page.visited = now
+    if visit.location:
+        page.archive_file, page.archive_offset = visit.location
     if exchange := visit.exchange:
         if exchange.status != 304:
             page.etag, page.last_modified, page.body_digest = None, None, body_digest(exchange.body)
@@ -72,10 +74,16 @@ def _validator(value: str | None) -> str | None:
     return value if value and len(value) < 500 and value.isprintable() else None
 
 
-def plan_revisit(page: Page, changed: bool, shortest: float) -> None:
-    """Come back twice as soon after a change, and half as soon after none."""
-    interval = (page.revisit_after or shortest) * (0.5 if changed else 2.0)
-    page.revisit_after = min(max(interval, shortest), shortest * _LONGEST_IN_INTERVALS)
+def revisit_interval(page: Page, shortest: float) -> float:
+    """Feeds and hubs are where news appears, so they are never left alone for long."""
+    longest = shortest * (_LONGEST_FOR_A_PAGE if page.first_kept and not page.seed else _LONGEST_FOR_A_HUB)
+    return min(max(page.revisit_after, shortest), longest)
+
+
+def plan_revisit(page: Page, changed: bool, shortest: float | None) -> None:
+    """Under watch, come back twice as soon after a change, and half as soon after none."""
+    if shortest:
+        page.revisit_after = revisit_interval(page, shortest) * (0.5 if changed else 2.0)
 
 
 def take_new_stamps(page: Page, content: Content, visit: Visit) -> None:
@@ -83,8 +91,6 @@ def take_new_stamps(page: Page, content: Content, visit: Visit) -> None:
     assert visit.document and visit.refined
     content.text, content.clean_text = visit.document.text, visit.refined.text
     page.title = storable(visit.refined.title)
-    if visit.location:
-        page.archive_file, page.archive_offset = visit.location
 
 
 def promote_a_replica(ledger: Ledger, original: int, new: Visit | None = None, threshold: float | None = None) -> None:
@@ -105,3 +111,7 @@ def promote_a_replica(ledger: Ledger, original: int, new: Visit | None = None, t
         replica.replica_of = first.id
     store.pages.save(*replicas)
     store.repeats.index_page(first.id, replica_keys(content.text, counts))
+    # It may be gone too.
+    if (address := ledger.address(first.id)) and address.state == State.DONE:
+        address.state, address.priority, address.revisit = State.WAITING, FREE_PRIORITY, True
+        ledger.save(address)

@@ -8,13 +8,16 @@ from focused._crawl.ledger import Ledger
 from focused._crawl.options import Options
 from focused._crawl.visit import TRANSIENT, Result, Visit
 from focused.archive import Exchange
-from focused.store import Host, Kind, Rest
+from focused.store import Host, Kind, Rest, State
 
 logger = logging.getLogger(__name__)
 
 PROMPT_SECONDS = 1.0
 """A host that takes longer to answer is slow: no other host waits for it."""
-_LONGEST_WAIT = 2 * 3600.0
+_LONGEST_WAIT, _LONGEST_WAIT_FOR_A_STRANGER, _WAIT_WORTH_A_WORD = 2 * 3600.0, 300.0, 60.0
+_LONGEST_PAUSE = 7 * 86400.0
+_DENIED = (401, 403, 407)
+_DENIALS_THAT_MEAN_A_BAN = 20
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 0.5, 30.0
 _FAILING_REST = 600.0
 _FAILURES_OF_A_STRANGER, _FAILURES_OF_AN_ACQUAINTANCE = 3, 8
@@ -28,9 +31,13 @@ def retry_after(exchange: Exchange, now: float) -> float | None:
     """Seconds to wait. A date is read against the server's own clock where it gives one."""
     value = (exchange.header("Retry-After") or "").strip()
     if value.isascii() and value.replace(".", "", 1).isdigit():
-        return min(float(value), 365 * 86400.0)
+        return min(float(value), _LONGEST_PAUSE)
     until = _timestamp(value)
-    return None if until is None else max(0.0, until - (_timestamp(exchange.header("Date") or "") or now))
+    return (
+        None
+        if until is None
+        else min(max(0.0, until - (_timestamp(exchange.header("Date") or "") or now)), _LONGEST_PAUSE)
+    )
 
 
 def _timestamp(text: str) -> float | None:
@@ -41,16 +48,21 @@ def _timestamp(text: str) -> float | None:
         return None
 
 
+def _silence(visit: Visit) -> bool:
+    """A page that breaks the connection again is more likely at fault than the network."""
+    return visit.result is Result.UNREACHABLE or (visit.result in TRANSIENT and not visit.address.attempts)
+
+
 class Politeness:
     def __init__(self, options: Options) -> None:
         self._delay = options.delay
         self._retries = options.retries
-        self._obey_crawl_delay = options.obey_robots and "crawl-delay" not in options.ignore
+        self.obeys_crawl_delay = options.obey_robots and "crawl-delay" not in options.ignore
         self._silent_hosts: set[str] = set()
         self._silent_since = 0.0
 
     def delay(self, host: Host) -> float:
-        return max(self._delay, host.crawl_delay if self._obey_crawl_delay else 0.0)
+        return max(self._delay, host.crawl_delay if self.obeys_crawl_delay else 0.0)
 
     def offline(self, now: float) -> bool:
         """Several hosts that used to answer are silent, and none has answered since: the fault is likely ours."""
@@ -84,14 +96,20 @@ class Politeness:
             self._back_off(host, visit, ledger.now)
         else:
             host.failures, host.error = 0, None
+        if visit.exchange and visit.address.kind != Kind.ROBOTS:
+            host.denials = host.denials + 1 if visit.exchange.status in _DENIED else 0
+            if host.denials >= _DENIALS_THAT_MEAN_A_BAN:
+                host.rest, host.error = Rest.FAILING, f"{visit.reason} to every request"
+                host.ready_at = max(host.ready_at, ledger.now + _LONGEST_WAIT)
 
     def _watch_network(self, ledger: Ledger, host: Host, visit: Visit) -> None:
         if visit.exchange is not None:
             if len(self._silent_hosts) >= _SILENT_HOSTS_IN_AN_OUTAGE:
                 logger.warning("The network is back.")
                 ledger.store.hosts.forgive(ledger.now + self._delay)
+                ledger.reordered.update(ledger.store.addresses.retry(State.POSTPONED))
             self._silent_hosts.clear()
-        elif host.pages and visit.result in TRANSIENT and len(self._silent_hosts) < _SILENT_HOSTS_IN_AN_OUTAGE:
+        elif host.pages and _silence(visit) and len(self._silent_hosts) < _SILENT_HOSTS_IN_AN_OUTAGE:
             self._silent_hosts.add(host.name)
             self._silent_since = ledger.now
             if self.offline(ledger.now):
@@ -100,12 +118,13 @@ class Politeness:
     def _back_off(self, host: Host, visit: Visit, now: float) -> None:
         host.error = visit.reason
         # One broken page that is tried again says nothing more about its host.
-        if visit.result is not Result.BROKEN or not visit.address.attempts or visit.address.kind == Kind.ROBOTS:
+        about_the_page = visit.result in (Result.BROKEN, Result.STALLED) and visit.address.kind != Kind.ROBOTS
+        if not (about_the_page and visit.address.attempts) or self.offline(now):
             host.failures += 2 if visit.result is Result.STALLED else 1
         asked = retry_after(visit.exchange, now) if visit.exchange else None
         backoff = min(_FIRST_BACKOFF * 2 ** min(host.failures - 1, 10), _LONGEST_BACKOFF)
         self._pause(host, now, backoff if asked is None else asked)
-        answers = asked is not None or (visit.exchange is not None and visit.address.kind != Kind.ROBOTS)
+        answers = asked is not None or about_the_page or (visit.exchange and visit.address.kind != Kind.ROBOTS)
         limit = _FAILURES_OF_AN_ACQUAINTANCE if host.pages or answers else _FAILURES_OF_A_STRANGER
         if host.failures >= limit and host.rest != Rest.AWAY and not (host.pages and self.offline(now)):
             host.rest = Rest.FAILING if asked is None else Rest.AWAY
@@ -116,7 +135,12 @@ class Politeness:
         host.ready_at = max(host.ready_at, now + seconds)
         wait = host.ready_at - now
         if host.rest < Rest.FAILING and wait > self._delay + PROMPT_SECONDS:
-            host.rest = Rest.AWAY if wait > _LONGEST_WAIT else Rest.PAUSED
+            longest = _LONGEST_WAIT if host.seed or host.kept else _LONGEST_WAIT_FOR_A_STRANGER
+            if host.rest == Rest.AWAKE and _WAIT_WORTH_A_WORD < wait <= longest:
+                logger.info(
+                    "%s asks for a pause of %d minutes (%s).", host.name, wait / 60, host.error or "Crawl-delay"
+                )
+            host.rest = Rest.AWAY if wait > longest else Rest.PAUSED
 
     def may_retry(self, visit: Visit, attempts: int) -> bool:
         return attempts <= self._retries + (2 if visit.result is Result.BUSY else 0)

@@ -1,11 +1,9 @@
 """What each way that a visit can end does to the store."""
 
-import json
 from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import quote, urldefrag, urljoin
 
-from focused._crawl import page_rows, repeats
+from focused._crawl import page_rows, redirects, repeats
 from focused._crawl.learning import Learning
 from focused._crawl.ledger import Ledger
 from focused._crawl.linking import Linking
@@ -15,34 +13,12 @@ from focused._crawl.ranking import candidate
 from focused._crawl.robots import MAX_REDIRECTS, RobotsCache
 from focused._crawl.scope import site_of
 from focused._crawl.visit import TRANSIENT, Result, Visit
-from focused.documents import normalise, origin_of
+from focused.documents import origin_of
 from focused.links import Lesson
 from focused.store import Address, Fate, Kind, Page, State, address_id
 
-_ASCII = "".join(map(chr, range(33, 127)))
+_DENIALS_THAT_MAY_BE_A_BAN = 3
 _NOT_WORTH_FOLLOWING = (Fate.ERROR_PAGE, Fate.GONE)
-
-
-def _location(visit: Visit) -> str:
-    assert visit.exchange is not None
-    return quote((visit.exchange.header("Location") or "").encode("latin-1", "replace"), safe=_ASCII + " ")
-
-
-def _redirected_request(request: bytes | None, source: str, target: str, status: int) -> bytes | None:
-    """A spider's request as it goes on after a redirect: its callback and meta stay, its credentials don't travel."""
-    if request is None:
-        return None
-    fields = json.loads(request)
-    if status not in (307, 308):
-        fields.pop("method", None)
-        fields.pop("body", None)
-    if origin_of(source) != origin_of(target):
-        fields.pop("cookies", None)
-        headers = fields.get("headers", {})
-        fields["headers"] = {
-            name: value for name, value in headers.items() if name.lower() not in ("authorization", "cookie")
-        }
-    return json.dumps(fields).encode()
 
 
 @dataclass
@@ -78,7 +54,7 @@ class Recording:
             self.linking.add_assets(ledger, address, visit.assets)
             ledger.store.resources.need(address.id, map(address_id, visit.assets))
             ledger.store.resources.have(address.id, visit.resources)
-        if not visit.is_page:
+        if not visit.is_page or visit.fate in _NOT_WORTH_FOLLOWING:
             for follow in visit.follows:
                 self.linking.add_request(ledger, follow)
         if address.state == State.DONE:
@@ -99,38 +75,42 @@ class Recording:
             visit.taught = True
 
     def _record_robots(self, ledger: Ledger, visit: Visit, address: Address) -> None:
-        origin, host = address.target or origin_of(address.url), ledger.host(address.host)
-        target = normalise(_location(visit), address.url) if visit.result is Result.REDIRECTED else None
+        origin, exchange = address.target or origin_of(address.url), visit.exchange
+        target = redirects.target_of(exchange) if exchange and visit.result is Result.REDIRECTED else None
         if target and address.redirects < MAX_REDIRECTS:
             address.state, address.redirects = State.WAITING, address.redirects + 1
             ledger.move(address, target)
-        elif visit.result in (Result.FETCHED, Result.MISSING, Result.REDIRECTED):
+        elif exchange and visit.result in (Result.FETCHED, Result.MISSING, Result.REDIRECTED):
             # RFC 9309: a file that is unavailable, or behind too many redirects, allows everything.
-            self.robots.save(ledger, origin, visit.body if visit.result is Result.FETCHED else b"")
+            # One that is wrongly said to be compressed is read as it came.
+            self.robots.save(ledger, origin, (visit.body or exchange.body) if exchange.status < 300 else b"")
             self.politeness.keep_delay(ledger.host(site_of(f"{origin}/")), ledger.now)
         elif visit.result is Result.UNTRIED:
             address.state = State.WAITING
         else:
             address.attempts += 1
             address.note = visit.reason
-            # A host that works, under its other scheme, is not held up for this one.
-            elsewhere = host.pages and self.robots.rules(origin) is None and not self.politeness.offline(ledger.now)
-            give_up = visit.result not in TRANSIENT or (
-                elsewhere and not self.politeness.may_retry(visit, address.attempts)
-            )
-            address.state = State.POSTPONED if give_up else State.WAITING
+            address.state = State.WAITING if visit.result in TRANSIENT else State.POSTPONED
+            if not self.politeness.may_retry(visit, address.attempts) and not self.politeness.offline(ledger.now):
+                self._make_way_for_other_scheme(ledger, address, origin)
+
+    def _make_way_for_other_scheme(self, ledger: Ledger, robots: Address, origin: str) -> None:
+        """A host whose https is down may well answer over http, and the other way round."""
+        other = "http:" if origin.startswith("https:") else "https:"
+        if robots.host == site_of(f"{origin}/") and ledger.store.addresses.any_waits(robots.host, other):
+            robots.state, ledger.host(robots.host).failures = State.POSTPONED, 0
 
     def _record_setback(self, ledger: Ledger, visit: Visit, address: Address) -> None:
-        offline = self.politeness.offline(ledger.now)
-        if visit.result is not Result.UNREACHABLE and not offline:
+        if visit.result is not Result.UNREACHABLE:
             address.attempts += 1
         if self.politeness.may_retry(visit, address.attempts):
-            address.state = State.WAITING
+            # Behind the host's other addresses of the same priority, which may be sound.
+            address.state, address.seq = State.WAITING, ledger.count("addresses")
             self.linking.touch(address)
             return
         address.state, address.note = State.POSTPONED, visit.reason
-        ledger.count("failed")
-        self._teach(ledger, visit, "dead", None)
+        if not self.politeness.offline(ledger.now):
+            self._teach(ledger, visit, "dead", None)
 
     def _record_failure(self, ledger: Ledger, visit: Visit, address: Address) -> None:
         address.note = visit.reason and page_rows.storable(visit.reason)
@@ -140,7 +120,8 @@ class Recording:
         if visit.previous and visit.exchange and visit.exchange.status in (404, 410):
             self._mark_gone(ledger, visit.previous.id, visit.reason)
             return
-        ledger.count("failed")
+        if ledger.host(address.host).denials >= _DENIALS_THAT_MAY_BE_A_BAN and not address.revisit:
+            address.state = State.POSTPONED
         if visit.result is Result.TOO_LARGE and address.kind == Kind.PAGE and not address.revisit:
             # The server counts it as a page served, and so must the budget.
             ledger.count(self.budget_counter)
@@ -148,22 +129,26 @@ class Recording:
 
     def _record_redirect(self, ledger: Ledger, visit: Visit, address: Address) -> None:
         assert visit.exchange is not None
-        status, target = visit.exchange.status, normalise(_location(visit), address.url)
+        status, target = visit.exchange.status, redirects.target_of(visit.exchange)
         if target is None or address.redirects >= self.options.redirects:
             address.note = "too many redirects" if target else "redirect to no http or https address"
-            ledger.count("failed")
             self._teach(ledger, visit, "dead", None)
             return
-        request = _redirected_request(address.request, address.url, target, status)
+        request = redirects.next_request(address.request, visit.exchange, address.url, target)
         if address_id(target) == address.id:
             # The server insists on another spelling, with a session id perhaps: ask for exactly that.
-            exact = urldefrag(urljoin(address.url, _location(visit).strip().replace(" ", "%20"))).url
             address.state, address.redirects, address.request = State.WAITING, address.redirects + 1, request
-            ledger.move(address, exact if exact.startswith(f"{origin_of(target)}/") else target)
+            ledger.move(address, redirects.exact_target(visit.exchange, target))
             return
         # A redirect that is called temporary, but is still there at the next recrawl, is not.
         moved_before = address.target == target
         address.note, address.target = "redirect", target
+        known = ledger.address(address_id(target))
+        if known and known.state == State.DONE and redirects.leads_back(ledger, known, address.id):
+            # A bounce that sets a cookie ends at the second try, and a true loop at the limit.
+            known.note, known.redirects, known.request = None, address.redirects + 1, request
+            known.state = State.WAITING
+            self.linking.touch(known)
         self.linking.add_redirect(ledger, address, target, request)
         if address.kind == Kind.ASSET:
             ledger.store.resources.need(address.id, [address_id(target)])
@@ -177,8 +162,8 @@ class Recording:
             ledger.count("recrawl_gone")
             ledger.count("kept", -1)
             page.revise(ledger.now)
-            page_rows.promote_a_replica(ledger, id_)
-        page_rows.plan_revisit(page, page.fate != Fate.GONE, self.options.revisit_seconds)
+        page_rows.promote_a_replica(ledger, id_)
+        page_rows.plan_revisit(page, page.fate != Fate.GONE, self.options.watch_seconds)
         page.fate, page.reason, page.visited = Fate.GONE, reason, ledger.now
         page.etag = page.last_modified = page.body_digest = None
         ledger.store.pages.save(page)
@@ -195,7 +180,7 @@ class Recording:
             ledger.store.contents.save(content)
         page_rows.note_visit(page, visit, ledger.now)
         new_links = page.fate != Fate.KEPT and not known.issuperset(content.links)
-        page_rows.plan_revisit(page, new_links, self.options.revisit_seconds)
+        page_rows.plan_revisit(page, new_links, self.options.watch_seconds)
         ledger.store.pages.save(page)
 
     def _record_page(self, ledger: Ledger, visit: Visit, address: Address) -> None:
@@ -213,7 +198,7 @@ class Recording:
         ledger.count("kept", kept - bool(old and old.fate == Fate.KEPT))
         if old:
             ledger.count("recrawl_changed", old.fate == Fate.KEPT)
-            page_rows.plan_revisit(page, True, self.options.revisit_seconds)
+            page_rows.plan_revisit(page, True, self.options.watch_seconds)
             ledger.count("recrawl_dropped", old.fate == Fate.KEPT and not kept)
             page_rows.promote_a_replica(ledger, old.id, visit, self.options.replica_threshold)
         elif page.fate == Fate.INDEX:

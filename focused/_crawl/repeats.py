@@ -3,7 +3,7 @@
 from focused._crawl.ledger import Ledger
 from focused._crawl.scope import site_of
 from focused.documents import url_shape
-from focused.store import Address, State, address_id
+from focused.store import Address, Host, State, address_id
 
 _REPLICAS_THAT_SHOW_A_MIRROR = 3
 _WASTED_IN_A_ROW = 8
@@ -28,7 +28,7 @@ def note_page(ledger: Ledger, url: str, original: str | None, wasted: bool) -> N
         repeats.note_shape(url_shape(url), wasted or original is not None)
 
 
-def repetition(ledger: Ledger, address: Address) -> str | None:
+def repetition(ledger: Ledger, address: Address, host: Host) -> str | None:
     """Why fetching the address would bring nothing new."""
     store = ledger.store
     for prefix, twin_prefix in store.repeats.mirrors(address.host, _REPLICAS_THAT_SHOW_A_MIRROR):
@@ -36,6 +36,14 @@ def repetition(ledger: Ledger, address: Address) -> str | None:
             twin = ledger.address(address_id(twin_prefix + address.url.removeprefix(prefix)))
             if twin and (twin.state == State.LEASED or store.pages.get(twin.id)):
                 return "mirror of a page that was fetched"
+            # Of two copies, the user wants the one on the site that they named.
+            if twin and twin.state == State.WAITING and not host.seed and _has_a_seed(ledger, twin.host):
+                return "mirror of a seed's site"
     if store.repeats.wasted(url_shape(address.url)) >= _WASTED_IN_A_ROW:
         return "trap: addresses like it bring nothing new"
     return None
+
+
+def _has_a_seed(ledger: Ledger, name: str) -> bool:
+    host = ledger.store.hosts.get(name)
+    return host is not None and host.seed

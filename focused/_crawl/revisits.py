@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from focused._crawl.ledger import Ledger
 from focused._crawl.options import Options
+from focused._crawl.page_rows import revisit_interval
 from focused._crawl.ranking import FREE_PRIORITY
 from focused.store import Fate, Page, State, Store
 
@@ -23,7 +24,7 @@ def _worth_revisiting(store: Store) -> Iterator[list[Page]]:
 
 
 def _due(page: Page, shortest: float) -> float:
-    return page.visited + (page.revisit_after or shortest)
+    return page.visited + revisit_interval(page, shortest)
 
 
 def next_due(store: Store, shortest: float) -> float | None:
@@ -32,6 +33,9 @@ def next_due(store: Store, shortest: float) -> float | None:
 
 def begin_recrawl(ledger: Ledger, options: Options) -> None:
     store = ledger.store
+    if store.fact("recrawling") and store.fact("recrawl_unfinished"):
+        return
+    store.set_fact("recrawl_unfinished", True)
     store.addresses.cancel_revisits()
     if not store.fact("recrawling"):
         store.addresses.park()
@@ -39,8 +43,9 @@ def begin_recrawl(ledger: Ledger, options: Options) -> None:
     for name in _ROUND_COUNTERS:
         ledger.counters[name] = 0
     ledger.counters["recrawl_after_page"] = ledger.counters["pages"]
+    shortest = options.watch_seconds if options.due_only else None
     for batch in _worth_revisiting(store):
-        due = [page for page in batch if not options.due_only or _due(page, options.revisit_seconds) <= ledger.now]
+        due = [page for page in batch if not shortest or _due(page, shortest) <= ledger.now]
         for address in ledger.addresses(page.id for page in due).values():
             address.state, address.priority, address.note = State.WAITING, FREE_PRIORITY, None
             address.revisit, address.attempts, address.redirects = True, 0, 0

@@ -14,6 +14,9 @@ from focused.store import Robots, Store
 
 MAX_REDIRECTS = 5
 _MAX_CHARACTERS = 512 * 1024
+_USER_AGENT = re.compile(r"^([ \t]*user[- ]?agent[ \t]*:[ \t]*)(\*|[\w-]+)[^\n#]*", re.IGNORECASE | re.MULTILINE)
+_INDEX_PAGE = re.compile(r"^([ \t]*allow[ \t]*:[^\n#]*/index\.html)(?=\s|#|$)", re.IGNORECASE | re.MULTILINE)
+_DELAY = re.compile(r"^([ \t]*crawl-?delay[ \t]*:[ \t]*)(\d+(?:[.,]\d+)?)[^\n]*", re.IGNORECASE | re.MULTILINE)
 _CACHED_SITES = 2000
 _VALUED_DIRECTIVES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 
@@ -33,12 +36,26 @@ def rules_text(body: bytes) -> str:
     return text
 
 
+def _for_protego(rules: str, token: str) -> str:
+    """The same rules, spelt so that protego reads them as RFC 9309 does."""
+
+    # It takes a group for `focus` to mean `focused`, and one for `focused/1.0` not to.
+    def exact(line: re.Match[str]) -> str:
+        name = line[2].lower()
+        return line[1] + (name if name in ("*", token) else "\N{NOT SIGN}")
+
+    rules = _USER_AGENT.sub(exact, rules.replace("\r", "\n"))
+    # It takes an allowed index.html to allow its directory, and a delay with a unit or a comma for none.
+    rules = _INDEX_PAGE.sub(r"\1*", rules)
+    return _DELAY.sub(lambda line: line[1] + line[2].replace(",", "."), rules)
+
+
 class Rules:
     """What one site's robots.txt says to this crawler."""
 
     def __init__(self, robots: Robots, token: str) -> None:
         self.expires = robots.expires
-        self._parser = Protego.parse(robots.rules)
+        self._parser = Protego.parse(_for_protego(robots.rules, token))
         self._token = token
         self.sitemaps = list(self._parser.sitemaps)
         delay = self._parser.crawl_delay(token) or 0.0

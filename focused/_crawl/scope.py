@@ -15,7 +15,7 @@ BLOCKED = "site blocked"
 
 def site_of(url: str) -> str:
     """The unit of politeness: the host, with its port if that is not the default."""
-    return url.split("/", 3)[2]
+    return url.split("/", 3)[2].replace(".:", ":").rstrip(".")
 
 
 def domain(text: str) -> str:

@@ -1,5 +1,6 @@
 """How a crawl stands, in words."""
 
+from collections import Counter
 from itertools import islice
 
 from focused._crawl.guard import PRIVATE
@@ -8,7 +9,7 @@ from focused._crawl.ranking import TUNNEL_ENDED
 from focused.store import Fate, Rest, State, Store
 
 ENDINGS = {
-    "finished": "no address is left to fetch",
+    "finished": "no address is left that can be fetched now",
     "budget_spent": "the budget is spent; a higher `pages` extends the crawl",
     "time_limit": "the time limit is reached; the same command resumes",
     "harvest_dried_up": "the harvest has dried up",
@@ -25,7 +26,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def _listed(counts: list[tuple[str, int]]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in counts)
+    nouns = (Fate.WORDING[Fate.REPLICA], Fate.WORDING[Fate.ERROR_PAGE])
+    return ", ".join(counted(count, name) if name in nouns else f"{count:,} {name}" for name, count in counts)
 
 
 def seed_failure(store: Store) -> str:
@@ -59,6 +61,8 @@ def describe(store: Store) -> list[str]:
     if resting := store.hosts.resting(Rest.FAILING, 0.0, _EXAMPLES) + store.hosts.resting(Rest.AWAY, 0.0, _EXAMPLES):
         examples = "; ".join(f"{host.name} ({host.error or 'long Crawl-delay'})" for host in resting)
         lines.append(f"Left for the next run, among other hosts: {examples}.")
+    for robots in store.addresses.unread_robots(_EXAMPLES):
+        lines.append(f"Left out {robots.target}, whose robots.txt could not be fetched: {robots.note}.")
     for page in store.pages.broken_indexes(_EXAMPLES):
         lines.append(f"Could not read {page.url}: {page.reason}.")
     shells = store.pages.count_empty_shells()
@@ -92,13 +96,21 @@ def _likeliest_cause(store: Store, fates: dict[str, int], skipped: dict[str, int
     }.get(commonest, f"most pages were dropped ({Fate.WORDING[commonest]}). report.html lists them.")
 
 
-def describe_recrawl(store: Store) -> str:
+def recrawl_counts(store: Store) -> Counter[str]:
     counters = store.counters()
-    new = store.pages.count_kept_after(counters["recrawl_after_page"])
-    counts = [("new", new), *((name, counters[f"recrawl_{name}"]) for name in ("changed", "unchanged", "gone"))]
-    missed = counters["recrawl_due"] - sum(count for _, count in counts[1:])
+    counts = Counter({name: counters[f"recrawl_{name}"] for name in ("changed", "unchanged", "gone")})
+    counts["missed"] = max(0, counters["recrawl_due"] - counts.total())
+    counts["new"], counts["dropped"] = (
+        store.pages.count_kept_after(counters["recrawl_after_page"]),
+        counters["recrawl_dropped"],
+    )
+    return counts
+
+
+def describe_recrawl(counts: Counter[str]) -> str:
     return (
-        f"Recrawl: {', '.join(f'{count} {name}' for name, count in counts)}."
-        + (f" Of the changed, {dropped} left the collection." if (dropped := counters["recrawl_dropped"]) else "")
-        + (f" Not reached, and kept as before: {missed}." if missed > 0 else "")
+        ", ".join(f"{counts[name]} {name}" for name in ("new", "changed", "unchanged", "gone"))
+        + "."
+        + (f" Of the changed, {counts['dropped']} left the collection." if counts["dropped"] else "")
+        + (f" Not reached, and kept as before: {counts['missed']}." if counts["missed"] else "")
     )

@@ -89,6 +89,18 @@ def _list(value: Any, separator: str | None = ",") -> list[str]:
     return [str(item).strip() for item in value or () if str(item).strip()]
 
 
+def pairs(name: str, value: Any) -> dict[str, Any]:
+    """A mapping as Python has it, as JSON, or as `a=1,b=2`."""
+    try:
+        if not isinstance(value, str):
+            return dict(value or {})
+        if value.lstrip().startswith("{"):
+            return dict(json.loads(value))
+        return dict(pair.replace(" ", "").split("=") for pair in _list(value))
+    except ValueError:
+        raise InputError(f"{name}={value} is not valid. Give pairs such as T=auto,c=0.4.") from None
+
+
 class Reader:
     """Settings with errors that name the setting."""
 
@@ -108,13 +120,7 @@ class Reader:
             raise InputError(f"{name}={self._settings[name]} is not valid. Give True or False.") from None
 
     def mapping(self, name: str) -> dict[str, Any]:
-        value = self._settings[name]
-        try:
-            if isinstance(value, str) and not value.lstrip().startswith("{"):
-                return dict(pair.replace(" ", "").split("=") for pair in _list(value))
-            return self._settings.getdict(name)
-        except ValueError:
-            raise InputError(f"{name}={value} is not valid. Give pairs such as T=auto,c=0.4.") from None
+        return pairs(name, self._settings[name])
 
     def import_path(self, name: str) -> str | None:
         value = self._settings[name]

@@ -4,15 +4,20 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from scrapy import Request
+
 from focused._crawl.visit import Visit
 
 
 @dataclass(eq=False)
 class Flight:
     visit: Visit
+    request: Request | None = None
     lent: dict[str, Any] = field(default_factory=dict)
     """The meta that the crawl added to the request."""
     sent_at: float = field(default_factory=time.monotonic)
+    missed_at: float | None = None
+    """When it was first seen to be neither in the downloader nor answered."""
     answered: bool = False
     """The response has left the downloader for the spider."""
     callback_done: bool = False

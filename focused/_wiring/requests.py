@@ -86,6 +86,8 @@ class StoredRequests:
             key: value for key, value in request.meta.items() if key not in dropped and not key.startswith("focused_")
         }
         fields = {
+            # The spider may mean the parameters that normalising drops. A password is not stored.
+            "url": request.url != url and "@" not in request.url and request.url,
             "callback": self._method(request.callback),
             "errback": self._method(getattr(request.errback, "spiders_errback", request.errback)),
             "method": request.method != "GET" and request.method,

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import CloseSpider, NotConfigured
 
 from focused._crawl.crawl import Crawl, explained
 from focused._crawl.heavy import HeavyWork, parse_or_reason
@@ -33,6 +33,7 @@ STORED = "focused_stored"
 TAKEN_OVER = {"dont_redirect": True, "dont_retry": True, "dont_obey_robotstxt": True, "allow_offsite": True}
 # Other workers and `focused add` change the store without telling.
 _POLL_SECONDS, _SHARED_POLL_SECONDS = 0.5, 0.1
+_SECONDS_TO_REACH_THE_SPIDER = 2.0
 
 
 class Session:
@@ -42,7 +43,7 @@ class Session:
         self.heavy = heavy
         assert crawler.spider is not None
         self.stored = StoredRequests(crawler.spider)
-        self.credentials = {
+        self.credentials = crawl.options.credentials | {
             origin: login for topic in crawl.options.topics for origin, login in topic.credentials.items()
         }
         self.flights: dict[int, Flight] = {}
@@ -92,6 +93,23 @@ class Session:
     def flight(self, request: Request | None) -> Flight | None:
         return self.flights.get(request.meta.get(LEASE, 0)) if request else None
 
+    def downloading(self, request: Request) -> Flight | None:
+        """Not for a copy of a leased request, which a spider may download on its own."""
+        flight = self.flight(request)
+        return flight if flight and flight.request is request else None
+
+    def _end_abandoned_flights(self) -> None:
+        """A middleware may answer a request with a new one that tells nothing of its origin."""
+        active, now = self.crawler.engine.downloader.active, time.monotonic()
+        for flight in [it for it in self.flights.values() if not it.answered and it.request not in active]:
+            flight.missed_at = flight.missed_at or now
+            if now - flight.missed_at > _SECONDS_TO_REACH_THE_SPIDER:
+                self.land_replaced(flight)
+
+    def land_replaced(self, flight: Flight) -> None:
+        flight.visit.failed(Result.MISSING, "replaced by a middleware")
+        self.land(flight)
+
     def add_item(self, flight: Flight, item: Any) -> None:
         flight.items[id(item)] = item
         flight.items_in_pipelines += 1
@@ -131,7 +149,7 @@ class Session:
         for key in flight.items:
             self._flight_of_item.pop(key, None)
         if visit.is_page and not flight.scraped:
-            if flight.error is not None:
+            if flight.error is not None and not isinstance(flight.error, CloseSpider):
                 visit.lost_to(flight.error)
             elif flight.dropped is not None:
                 visit.fate, visit.reason = Fate.DROPPED, flight.dropped[:300]
@@ -151,6 +169,7 @@ class Session:
         poll = _SHARED_POLL_SECONDS if self.crawl.store.shared else _POLL_SECONDS
         try:
             while not self._closing:
+                self._end_abandoned_flights()
                 self._news.clear()
                 leases = await self._exchange(max(0, self._slots - len(self.flights) - len(self.leased)))
                 self.leased.extend(leases.visits)

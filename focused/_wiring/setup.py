@@ -1,13 +1,15 @@
 """The settings and components of a focused crawl, and opening it."""
 
+import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares import cookies
 from scrapy.settings import Settings
-from scrapy.utils.asyncio import is_asyncio_available
 from scrapy.utils.log import get_scrapy_root_handler
 from scrapy.utils.misc import load_object
 
@@ -31,8 +33,6 @@ _DEFAULTS = {
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_DELAY_JITTER": 0,
     "REDIRECT_MAX_TIMES": 10,
-    # Scrapy's cookie handling downloads the public suffix list.
-    "COOKIES_ENABLED": False,
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
     "LOG_FORMATTER": "focused._wiring.log.ShortLogFormatter",
@@ -65,7 +65,12 @@ def open_session(crawler: Crawler, spider: Spider, settings: Settings) -> Sessio
     if isinstance(spider, FocusedSpider):
         # It makes one item of a page, and Scrapy starts this many tasks for each.
         settings.set("CONCURRENT_ITEMS", 1, "addon")
+        settings.set("COOKIES_ENABLED", False, "addon")
+    # At the first cookie Scrapy would download the public suffix list, and block. tldextract has a copy.
+    if splitter := getattr(cookies, "_split_domain", None):
+        splitter.suffix_list_urls = ()
     options = _options(spider, settings)
+    _check_feeds(settings)
     _install(settings)
     options = _with_pipelines(options, settings)
     read = Reader(settings)
@@ -104,8 +109,18 @@ def _check_compatible(settings: Settings) -> None:
             f"SCHEDULER is set to {settings['SCHEDULER']}, but focused crawling needs its own. Remove that setting, "
             "or subclass focused.scheduler.Scheduler."
         )
-    if not settings.getbool("TWISTED_REACTOR_ENABLED") or not is_asyncio_available():
+    if not settings.getbool("TWISTED_REACTOR_ENABLED") or "asyncio" not in str(settings["TWISTED_REACTOR"]):
         raise InputError("Focused crawling needs Scrapy's default, the asyncio reactor. Remove TWISTED_REACTOR.")
+
+
+def _check_feeds(settings: Settings) -> None:
+    """Scrapy opens a feed at the first item, and goes on without it if that fails."""
+    for name in map(str, settings.getdict("FEEDS")):
+        if "%(" not in name and not re.match(r"\w{2,}:", name):
+            path = Path(name).absolute()
+            nearest = next(it for it in (path, *path.parents) if os.access(it, os.F_OK))
+            if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+                raise InputError(f"Can't write the feed {name}. Give a file in a folder that can be written to.")
 
 
 def _loaded(setting: str, path: Any) -> Any:

@@ -46,7 +46,9 @@ class Ending(Component, _LastWord):
         crawl = self._session.crawl
         self._session.crawler.stats.set_value("focused/out", str(crawl.options.out.resolve()))
         topics = ", ".join(topic.name for topic in crawl.options.topics)
-        logger.info("Crawling %s into %s", printable(topics), crawl.options.out.resolve())
+        if not crawl.options.due_only:
+            doing = "Recrawling" if crawl.options.recrawl else "Crawling"
+            logger.info("%s %s into %s", doing, printable(topics), crawl.options.out.resolve())
 
     def _idle(self) -> None:
         raise CloseSpider(self._session.ended or "finished")
@@ -72,12 +74,21 @@ class Ending(Component, _LastWord):
             self._say(logging.ERROR, summary.seed_failure(store))
             return
         files = f"The files are in {crawl.options.out}: pages.jsonl, clusters.json, report.html and archive/."
+        if not self._session.wrote_files and store.shared:
+            files = "Another worker writes pages.jsonl, clusters.json and report.html."
+        ending = summary.ENDINGS.get(reason, reason)
+        if not crawl.options.recrawl:
+            self._say(logging.INFO, f"The crawl ended: {ending}.", *summary.describe(store), files)
+            return
+        counts = summary.recrawl_counts(store)
+        self._session.crawler.stats.set_value("focused/recrawl", counts)
+        in_vain = counts["missed"] and counts["missed"] == counts.total() and reason not in ("shutdown", "time_limit")
         self._say(
-            logging.INFO,
-            f"The crawl ended: {summary.ENDINGS.get(reason, reason)}.",
+            logging.ERROR if in_vain else logging.INFO,
+            "No page could be revisited." if in_vain else f"The recrawl ended: {ending}.",
             *summary.describe(store),
-            files if self._session.wrote_files else "Another worker writes pages.jsonl, clusters.json and report.html.",
-            *([summary.describe_recrawl(store)] if crawl.options.recrawl else []),
+            files,
+            f"Recrawl: {summary.describe_recrawl(counts)}",
         )
 
 

@@ -22,7 +22,7 @@ _LIVE_SECONDS, _LOG_SECONDS = 0.25, 15.0
 class Progress(Component):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._pace = Pace(session.crawl.options.pages, session.crawl.options.minutes)
+        self._pace = Pace(session.crawl.options.minutes)
         self._live: Live | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._redirected: list[logging.StreamHandler] = []  # type: ignore[type-arg]
@@ -50,13 +50,13 @@ class Progress(Component):
 
     def _show(self, first: bool = False) -> None:
         crawl = self._session.crawl
-        line = self._pace.line(crawl.spent, crawl.kept)
+        line = self._pace.line(*crawl.progress, crawl.kept)
         if self._live:
             from rich.console import Group
             from rich.progress_bar import ProgressBar
             from rich.text import Text
 
-            self._live.update(Group(Text(line), ProgressBar(crawl.options.pages, crawl.spent)), refresh=True)
+            self._live.update(Group(Text(line), ProgressBar(crawl.progress[1] or 1, crawl.progress[0])), refresh=True)
         elif not first:
             logger.info("%s", line)
         self._timer = asyncio.get_running_loop().call_later(_LIVE_SECONDS if self._live else _LOG_SECONDS, self._show)

@@ -38,7 +38,7 @@ class ArchiveMiddleware(Component):
     """Takes each exchange as it was on the wire, before anything decodes it. It is written with its commit."""
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if flight := self._session.flight(request):
+        if flight := self._session.downloading(request):
             visit = flight.visit
             visit.seconds = time.monotonic() - flight.sent_at
             visit.answered(visit.exchange or exchange_of(request, response), self._session.crawl.options.retry_statuses)
@@ -58,7 +58,7 @@ class ReplayMiddleware(Component):
         exchange = await self._session.call(self._replay.get, request.url)
         if exchange is None:
             raise Refused("not in the archive")
-        if flight := self._session.flight(request):
+        if flight := self._session.downloading(request):
             flight.visit.exchange = replace(exchange, url=request.url)
         headers = Headers()
         for name, value in exchange.headers:

@@ -65,7 +65,7 @@ class AddressGuardMiddleware(Component):
             and response.ip_address
             and not self._session.crawl.scope.guard.allows_address(str(response.ip_address))
         ):
-            if flight := self._session.flight(request):
+            if flight := self._session.downloading(request):
                 flight.visit.exchange = None
             raise Refused(PRIVATE)
         return response

@@ -18,7 +18,7 @@ class LinkContextMiddleware(Component):
 
     async def process_response(self, request: Request, response: Response) -> Response:
         session = self._session
-        flight = session.flight(request)
+        flight = session.downloading(request)
         if flight is None:
             return response
         visit = flight.visit

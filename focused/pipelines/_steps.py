@@ -13,7 +13,8 @@ class Step(Component):
 
     async def process_item(self, item: Any) -> Any:
         flight = self._session.flight_of_item(item)
-        if flight is None or not flight.visit.is_page:
+        # Another project's spider may make items of what can't be judged, such as JSON.
+        if flight is None or not flight.visit.is_page or flight.visit.fate in (Fate.UNREADABLE, Fate.INDEX):
             return item
         visit = flight.visit
         await self._apply(visit, item)

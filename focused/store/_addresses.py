@@ -34,11 +34,12 @@ class Addresses(Table[Address]):
             f"UPDATE addresses SET state = {State.WAITING} WHERE state = {State.HELD} AND host = ?", host
         )
 
-    def retry_unfinished(self) -> None:
-        for state in (State.HELD, State.POSTPONED):
-            self._database.execute(
-                f"UPDATE addresses SET state = {State.WAITING}, attempts = 0, note = NULL WHERE state = {state}"
-            )
+    def retry(self, state: int) -> set[str]:
+        """Let the addresses in that state wait again. Gives their hosts."""
+        rows = self._database.execute(
+            f"UPDATE addresses SET state = {State.WAITING}, attempts = 0, note = NULL WHERE state = {state} RETURNING host"
+        )
+        return {host for (host,) in rows}
 
     def unpark(self) -> None:
         self._database.execute("UPDATE addresses SET state = ? WHERE state = ?", State.WAITING, State.PARKED)
@@ -65,3 +66,12 @@ class Addresses(Table[Address]):
             "GROUP BY state, note ORDER BY 3 DESC, note",
             Kind.ROBOTS,
         )
+
+    def any_waits(self, host: str, scheme: str) -> bool:
+        statement = f"SELECT 1 FROM addresses WHERE state = {State.WAITING} AND host = ? AND url LIKE ? LIMIT 1"
+        return bool(self._database.execute(statement, host, f"{scheme}%"))
+
+    def unread_robots(self, count: int) -> list[Address]:
+        """The robots.txt files that keep their sites' addresses waiting until a later run."""
+        states = (State.POSTPONED, State.SHELVED)
+        return self._where("kind = ? AND state IN (?, ?) ORDER BY seq LIMIT ?", Kind.ROBOTS, *states, count)

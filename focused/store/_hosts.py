@@ -35,15 +35,22 @@ class Hosts(Table[Host]):
     def forgive(self, now: float) -> None:
         """Give every failing host a fresh start. A pause that a host asked for stands."""
         self._database.execute(
-            f"UPDATE hosts SET rest = {Rest.AWAKE}, failures = 0, ready_at = ? + crawl_delay "
+            f"UPDATE hosts SET rest = {Rest.AWAKE}, failures = 0, denials = 0, ready_at = ? + crawl_delay "
             f"WHERE rest > 0 AND rest = {Rest.FAILING}",
             now,
         )
 
-    def ready(self, now: float, concurrency: int, floor: float, count: int) -> list[Host]:
+    def lift_crawl_delays(self, now: float) -> None:
+        self._database.execute(
+            f"UPDATE hosts SET rest = {Rest.AWAKE}, ready_at = ? WHERE rest > 0 AND crawl_delay > 0 AND error IS NULL",
+            now,
+        )
+
+    def ready(self, now: float, concurrency: int, floor: float, count: int, sound_only: bool) -> list[Host]:
         # The sum keeps the planner on the index of priorities.
         return self._where(
-            f"{_AWAKE_WITH_WORK} AND best >= ? AND ready_at + 0 <= ? AND busy < ? ORDER BY best DESC, name LIMIT ?",
+            f"{_AWAKE_WITH_WORK} AND best >= ? AND ready_at + 0 <= ? AND busy < ? "
+            f"{'AND failures = 0' if sound_only else ''} ORDER BY best DESC, name LIMIT ?",
             *(floor, now, concurrency, count),
         )
 

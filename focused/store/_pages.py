@@ -6,7 +6,7 @@ from focused.store._database import Database
 from focused.store._rows import Fate, Page
 from focused.store._table import Table
 
-_EVER_KEPT = f"first_kept IS NOT NULL AND fate NOT IN ('{Fate.REJECTED}', '{Fate.REPLICA}')"
+_EVER_KEPT = f"first_kept IS NOT NULL AND fate <> '{Fate.REJECTED}'"
 
 
 class Pages(Table[Page]):
@@ -34,11 +34,11 @@ class Pages(Table[Page]):
         return self._batches(_EVER_KEPT, size=2000)
 
     def hubs(self) -> Iterator[list[Page]]:
-        """Other pages that are seeds, feeds or sitemaps, or led to a page that is kept."""
+        """Other pages that are seeds, feeds or sitemaps, or first led to a page that was kept."""
         return self._batches(
             f"NOT ({_EVER_KEPT}) AND fate <> ? AND (seed OR fate = ? OR id IN "
-            "(SELECT parent FROM addresses JOIN pages AS child USING (id) WHERE child.fate = ?))",
-            *(Fate.GONE, Fate.INDEX, Fate.KEPT),
+            "(SELECT parent FROM addresses JOIN pages AS child USING (id) WHERE child.first_kept IS NOT NULL))",
+            *(Fate.GONE, Fate.INDEX),
             size=20000,
         )
 

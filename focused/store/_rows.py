@@ -132,6 +132,8 @@ class Host:
     latency: float = 0.0
     crawl_delay: float = 0.0
     failures: int = 0
+    denials: int = 0
+    """Answers in a row that said "not for you"."""
     error: str | None = None
     seed: bool = False
     pages: int = 0

@@ -15,7 +15,7 @@ from focused.store._leases import Leases
 from focused.store._pages import Pages
 from focused.store._repeats import Repeats
 from focused.store._resources import Resources
-from focused.store._rows import Address, Content, Fate, Page, stable_id
+from focused.store._rows import Address, Content, Fate, Page, Rest, stable_id
 from focused.store._schema import migrate
 from focused.store._table import Table
 
@@ -95,6 +95,8 @@ class Store:
         robots = self.addresses.get(stable_id(f"robots {origin_of(address.url)}"))
         if robots and robots.note:
             return f"robots.txt could not be fetched: {robots.note}"
+        if host and host.rest == Rest.AWAY and not host.error:
+            return f"waiting for a Crawl-delay of {host.crawl_delay:g} s, which FOCUSED_IGNORE=crawl-delay overrides"
         return host.error if host and host.error else "waiting"
 
     def add_lessons(self, lessons: list[tuple[int, str, int | None, bytes | None]]) -> None:

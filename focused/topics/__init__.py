@@ -1,5 +1,6 @@
 """Topic files, seed lists and label tables, read as people really save them."""
 
+from focused.topics._addresses import to_address
 from focused.topics._arguments import resolve_topics
 from focused.topics._files import read_text, write_text
 from focused.topics._labels import read_labels
@@ -17,6 +18,7 @@ __all__ = [
     "read_seeds",
     "read_text",
     "resolve_topics",
+    "to_address",
     "topic_from_dict",
     "topic_to_dict",
     "write_text",

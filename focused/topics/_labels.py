@@ -13,7 +13,18 @@ from focused.topics._tables import Row, Table, heading, read_table
 logger = logging.getLogger(__name__)
 
 # In the order of preference, for a table that has several of them.
-_LABEL_HEADINGS = ("labels?", r".*\blabels?\b.*", "class(es)?", "relevan(t|ce)", "categor(y|ies)", "topics?", "tags?")
+_LABEL_HEADINGS = (
+    "labels?",
+    r".*\blabels?\b.*",
+    "answers?",
+    "keep",
+    "on.topic",
+    "class(es)?",
+    "relevan(t|ce)",
+    "categor(y|ies)",
+    "topics?",
+    "tags?",
+)
 # "not relevant" is one label, and must not be taken for "relevant".
 _QUALIFIERS = re.compile(
     r"(^| )(no|not|non|off|out|less|maybe|partly|partially|possibly|somewhat|nicht|pas|niet|não|μη|не) ", re.IGNORECASE

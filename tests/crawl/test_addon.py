@@ -5,7 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from tests.harness import FARMING, kept, page, redirect, run, served
+from tests.harness import FARMING, Reply, kept, page, redirect, run, served
 
 SPIDERS = """
 import scrapy
@@ -131,3 +131,47 @@ def test_a_scorer_and_a_strategy_from_outside(project, site, scorer):
     scrapy(project, "mine", site, "-s", scorer, "-s", "FOCUSED_STRATEGY=shop.parts.LastFirst")
     assert served(site.log)[1:3] == ["/m7", "/m6"]
     assert kept(project / "crawls/topic") == {f"{site.address}/f{n}" for n in range(6)}
+
+
+SCRIPT = """
+import sys
+from scrapy import FormRequest, Request, Spider
+from scrapy.crawler import CrawlerProcess
+from scrapy.exceptions import CloseSpider
+
+class Swap:
+    def process_response(self, request, response):
+        return Request(sys.argv[1] + "/new") if request.url.endswith("/old") else response
+
+class Odd(Spider):
+    name, start_urls = "odd", [sys.argv[1] + "/login"]
+
+    async def parse(self, response):
+        if response.url.endswith("/login"):
+            await self.crawler.engine.download_async(response.request.replace(url=sys.argv[1] + "/side"))
+            yield FormRequest(sys.argv[1] + "/do?utm_source=x", formdata={"a": "b"}, cookies={"k": "v"})
+        elif "/do" in response.url:
+            yield response.json()
+            yield response.follow("/old")
+        else:
+            raise CloseSpider("enough")
+
+settings = {"ADDONS": {"focused.addon.Addon": 0}, "FOCUSED_TOPIC": "music", "DOWNLOAD_DELAY": 0}
+process = CrawlerProcess(settings | {"DOWNLOADER_MIDDLEWARES": {Swap: 500}, "FEEDS": {"items.jsonl": {"format": "jl"}}})
+process.crawl(Odd)
+process.start()
+"""
+
+
+def test_a_script_with_forms_cookies_json_and_a_middleware_that_swaps_requests(serve, tmp_path):
+    def form(request):
+        said = {"body": request.body.decode(), "cookie": request.headers["Cookie"]}
+        return Reply(json.dumps(said), headers={"Content-Type": "application/json"})
+
+    login = page("login", head='<meta name="robots" content="nofollow">')
+    site = serve({"/login": login, "/side": page("side", FARMING), "/do?utm_source=x": form})
+    site.pages |= {"/old": page("old"), "/new": page("new")}
+    (tmp_path / "script.py").write_text(SCRIPT)
+    assert "'finish_reason': 'enough'" in run("script", site.address, cwd=tmp_path).output
+    assert items(tmp_path) == [{"body": "a=b", "cookie": "k=v"}]
+    assert kept(tmp_path / "crawls/music") == {f"{site.address}/login", f"{site.address}/new"}

@@ -2,7 +2,8 @@ import socket
 
 import pytest
 
-from tests.harness import crawl, run
+from focused._cli import _COMMANDS, main
+from tests.harness import crawl, page, run
 
 
 def errors(done):
@@ -21,6 +22,7 @@ def errors(done):
         ({}, {"DOWNLOAD_DELAY": "soon"}, "DOWNLOAD_DELAY=soon"),
         ({}, {"FOCUSED_STRATEGY": "sideways"}, "breadth_first"),
         ({}, {"FOCUSED_SCORER": "svm"}, "focused train"),
+        ({}, {"FOCUSED_SCORRER": "svm"}, "Did you mean FOCUSED_SCORER?"),
         ({}, {"FOCUSED_DENY_PATTERNS": "("}, "regular expression"),
     ],
 )
@@ -49,8 +51,24 @@ def test_an_unwritable_folder(tmp_path, serve):
 def test_seeds_that_all_fail(out, serve):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        seeds = [f"http://127.0.0.1:{closed.getsockname()[1]}/", serve().address]
+        site = serve()
+        seeds = [f"http://127.0.0.1:{closed.getsockname()[1]}/", site.address]
         [message] = errors(crawl(out, seeds, status=1))
+        site.pages["/"] = page("mended")
+        crawl(out, seeds)
     assert "No seed could be fetched" in message
     assert "connection refused" in message
     assert "HTTP 404" in message
+
+
+def test_a_feed_that_cannot_be_written(out, tmp_path, serve):
+    (tmp_path / "file").touch()
+    [message] = errors(crawl(out, serve().address, status=2, more=["-O", tmp_path / "file/items.csv"]))
+    assert "Can't write the feed" in message
+
+
+@pytest.mark.parametrize("command", _COMMANDS)
+def test_every_command_has_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert f"usage: focused {command}" in capsys.readouterr().out

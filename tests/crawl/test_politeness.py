@@ -173,3 +173,67 @@ def test_real_robots_files(shared, name, token, allowed, forbidden):
     rules = rules_of((shared / "samples/robots" / name).read_bytes(), token)
     assert rules.allows(f"http://a.test{allowed}")
     assert not rules.allows(f"http://a.test{forbidden}")
+
+
+def test_a_group_is_for_the_whole_name_and_no_part_of_it():
+    assert not rules_of(b"User-agent: *\nDisallow: /\n\nUser-agent: focus\nAllow: /").allows("http://a.test/a")
+    assert not rules_of(b"User-agent: Focused/0.1\rDisallow: /").allows("http://a.test/a")
+
+
+def test_quirks_of_real_servers(serve, out):
+    def gate(request):
+        return page("inside") if request.headers["Cookie"] == "ok=1" else redirect("/check")
+
+    gzipped = {"Content-Encoding": "gzip"}
+    web = serve(site("plain.test", robots_txt=Reply("User-agent: *\nDisallow: /", headers=gzipped)))
+    web.pages |= {
+        "http://gate.test/": gate,
+        "http://gate.test/check": Reply(status=302, headers={"Location": "/", "Set-Cookie": "ok=1; Path=/"}),
+        "http://loop.test/": redirect("/b"),
+        "http://loop.test/b": redirect("/"),
+        "http://odd.test/": Reply("moved", 301, gzipped | {"Location": "/refresh"}),
+        "http://odd.test/refresh": Reply("<p>Wait.", headers={"Refresh": "0; URL=/end"}),
+        "http://odd.test/end": page("end"),
+        "http://half.test/broken": lambda _: False,
+        "http://half.test/": page("half"),
+    }
+    seeds = [f"http://{host}.test/" for host in ("plain", "gate", "loop", "odd", "half")]
+    done = crawl(out, ["http://half.test/broken", "https://half.test/", *seeds], env=web.environment())
+    assert kept(out) == {"http://gate.test/", "http://odd.test/end", "http://half.test/"}
+    assert "too many redirects (1)" in done.output
+    assert "Left out https://half.test" in done.output
+
+
+def test_rules_that_protego_would_read_otherwise():
+    rules = rules_of(b"User-agent: *\nDisallow: /x/\nAllow: /x/index.html\nCrawl-delay: 2,5 seconds")
+    assert (rules.allows("http://a.test/x/"), rules.allows("http://a.test/x/index.html"), rules.delay) == (
+        False,
+        True,
+        2.5,
+    )
+
+
+def test_a_ban_is_respected_and_burns_little(serve, out):
+    web = serve({"http://a.test/": page("a", links=[f"/{name}{n}" for name in "abcde" for n in range(10)])})
+    web.fallback = lambda _: Reply(status=403)
+    assert "HTTP 403 to every request" in crawl(out, "http://a.test/", env=web.environment()).output
+    assert len(web.log) == 22
+    web.fallback = lambda request: page(request.url)
+    crawl(out, "http://a.test/", env=web.environment())
+    assert len(kept(out)) == 48
+
+
+def test_a_long_crawl_delay_ends_the_crawl_until_a_mandate_lifts_it(serve, out):
+    web = serve(site("a.test", robots_txt=Reply("User-agent: *\nCrawl-delay: 86400")))
+    assert "FOCUSED_IGNORE=crawl-delay" in crawl(out, "http://a.test/", env=web.environment(), status=1).output
+    crawl(out, "http://a.test/", {"FOCUSED_IGNORE": "crawl-delay"}, env=web.environment())
+    assert len(kept(out)) == 4
+
+
+def test_broken_pages_on_sound_hosts_are_no_outage(serve, out):
+    hosts = [f"http://h{n}.test/" for n in range(3)]
+    web = serve(
+        {host: page(host, links=["/broken"]) for host in hosts} | {f"{host}broken": lambda _: False for host in hosts}
+    )
+    assert "connection broken (3)" in crawl(out, hosts, {"DOWNLOAD_DELAY": 0.1}, env=web.environment()).output
+    assert len(web.log) == 3 * (2 + 3)

@@ -131,3 +131,14 @@ def test_watch_visits_more_often_what_changes_more_often(serve, out):
 )
 def test_what_counts_as_a_change(old, new, same):
     assert same_text(f"{old}\n{prose(1)}", f"{new}\n{prose(1)}") is same
+
+
+def test_a_stopped_recrawl_goes_on_and_one_that_reaches_nothing_fails(serve, out):
+    site = serve({f"/{n}": page(n) for n in range(12)})
+    crawl(out, [site.address + path for path in site.pages])
+    site.log.clear()
+    assert "time limit" in run("focused", "recrawl", out, "--minutes", 0.03, "-s", "DOWNLOAD_DELAY=0.5").stdout
+    assert "12 unchanged" in run("focused", "recrawl", out).stdout
+    assert sorted(served(site.log)) == sorted(site.pages)
+    site.pages = dict.fromkeys(site.pages, Reply(status=403))
+    assert "No page could be revisited" in run("focused", "recrawl", out, status=1).stderr

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import signal
 from types import SimpleNamespace
 
@@ -91,6 +92,13 @@ def test_a_replay_without_seeds_starts_from_the_best_matches(finished, out):
     done = run("focused", "crawl", "music", "--replay", finished.out / "archive", "--pages", 30, "--out", out)
     assert "best-matching pages" in done.stderr
     assert len(kept(out)) > 10
+
+
+def test_report_clusters_in_another_way(finished, out):
+    shutil.copytree(finished.out, out)
+    run("focused", "report", out, "--clustering", "method=plain")
+    assert kept(out) == kept(finished.out)
+    assert "plain" in (out / "clusters.json").read_text()
 
 
 def test_status(finished):
