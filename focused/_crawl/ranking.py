@@ -16,7 +16,7 @@ FREE_PRIORITY = 2.0
 INDEX_PRIORITY = 0.8
 
 TUNNEL_ENDED = "too many irrelevant pages in a row"
-_DECLINED = "the strategy declined it"
+DECLINED = "the strategy declined it"
 _FREE_CHAIN = 10
 _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
 _WORTH_WRITING = 0.03
@@ -73,7 +73,7 @@ class Ranking:
                 ranked.append(address)
         for address, priority in zip(ranked, self._priorities(ranked), strict=True):
             if priority is None:
-                address.state, address.note = State.SHELVED, _DECLINED
+                address.state, address.note = State.SHELVED, DECLINED
             else:
                 address.state, address.note, address.priority = State.WAITING, None, priority
 

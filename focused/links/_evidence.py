@@ -42,11 +42,17 @@ KEYS = tuple(kind for kind, count in GROUPS.items() for _ in range(count))
 FIXED = Struct(f"<BxH{len(KEYS)}I{len(NUMBERS)}e")
 """The version, the number of parents, the keys and the numbers. Example anchors follow."""
 _NOTHING = bytes([VERSION]).ljust(FIXED.size, b"\0")
+_HALF = Struct("<e")
+_OFFSETS = {name: FIXED.size - _HALF.size * (len(NUMBERS) - place) for place, name in enumerate(NUMBERS)}
 _TERMS_PER_LESSON = 1500
 
 
 def key(text: str) -> int:
     return crc32(text.encode(errors="replace"))
+
+
+def link_score(anchor: float, context: float, address: float) -> float:
+    return 0.4 * anchor + 0.35 * context + 0.25 * address
 
 
 class Evidence:
@@ -94,8 +100,13 @@ class Evidence:
         """How well the best link's anchor, surrounding words and address match the topic, from 0 to 1."""
         return self._number("best_link")
 
+    @property
+    def mean_link(self) -> float:
+        """The same for the average link."""
+        return link_score(self._number("anchor"), self._number("context"), self._number("address"))
+
     def _number(self, name: str) -> float:
-        return float(FIXED.unpack_from(self._packed)[2 + len(KEYS) + NUMBERS.index(name)])
+        return float(_HALF.unpack_from(self._packed, _OFFSETS[name])[0])
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from focused.links._evidence import Candidate, Lesson, key
+from focused.links._evidence import Candidate, Lesson
 from focused.links._features import FEATURES, features, unpack
 from focused.links._prior import PRIOR
 from focused.links._records import Floats, Records, Vocabulary
@@ -22,15 +22,21 @@ logger = logging.getLogger(__name__)
 
 _STATE_VERSION = 1
 _WEIGHED = np.array([FEATURES.index(name) for name in PRIOR])
-_ALIVE = {"alive:site": 0.7, "alive:directory": 0.5, "alive:shape": 0.3, "alive:block": 0.4, "bias": 1.0}
+_ALIVE = {"alive:site": 1.0, "alive:directory": 0.5, "alive:shape": 0.3, "alive:block": 0.4, "bias": 1.5}
 
 _HUB_WORTH = 3.0
 """What a page that leads to many relevant ones is worth, in relevant pages."""
-_DEAD_COST = 0.4
-"""A dead link costs time and no budget, so the chance that a link works counts only to this power."""
+_DEAD_COST = 0.3
+"""A dead link costs time and no budget. This is its cost against that of a page."""
 _VARIANCE, _BIAS_VARIANCE, _DRIFT = 0.03, 1.0, 0.002
 _LEAST_CURVATURE = 0.05
-_RUN_TO_DOUBLE, _MOST_CURIOSITY = 20, 10.0
+_PAGES_BEFORE_CURIOSITY, _MOST_CURIOSITY = 20, 10.0
+_PAGES_TO_KNOW_A_SITE = 2
+_UNTRIED_SITE = FEATURES.index("untried:site")
+
+
+def _is_little_known(rows: Floats) -> NDArray[np.bool_]:
+    return rows[:, _UNTRIED_SITE] > 1 / (_PAGES_TO_KNOW_A_SITE + 0.5)
 
 
 class Learned(Strategy):
@@ -52,8 +58,8 @@ class Learned(Strategy):
         variances = np.diag([_BIAS_VARIANCE if name == "bias" else _VARIANCE for name in PRIOR])
         self._covariance = variances.astype("<f8")
         self._drift = _DRIFT * variances
-        self._run = np.zeros(2, "<i8")
-        """The site of the last page, and how many in a row came from it."""
+        self._run = np.zeros(3, "<i8")
+        """The site of the last page, how many in a row came from it, and how many from sites that were known."""
         self._models = np.zeros((len(FEATURES), 3), np.float32)
         self._models[_WEIGHED, :2] = [(weight.relevant, weight.hub) for weight in PRIOR.values()]
         self._models[[FEATURES.index(name) for name in _ALIVE], 2] = list(_ALIVE.values())
@@ -67,20 +73,26 @@ class Learned(Strategy):
         return self._priorities(candidates) if candidates else []
 
     def _priorities(self, candidates: Sequence[Candidate]) -> list[float]:
-        relevant, hub, alive = self._chances(self._features(candidates)).T
-        worth = (relevant + _HUB_WORTH * hub) * alive**_DEAD_COST
-        site, run = self._run.tolist()
-        if run > _RUN_TO_DOUBLE:
-            # The longer one site has had every request, the more it is worth to look at another.
-            worth[unpack(candidates)["keys"][:, 0] != site] *= min(run / _RUN_TO_DOUBLE, _MOST_CURIOSITY)
-        priorities: list[float] = np.tanh(worth).tolist()
+        rows = self._features(candidates)
+        relevant, hub, alive = self._chances(rows).T
+        worth = (relevant + _HUB_WORTH * hub) * alive / (alive + _DEAD_COST * (1 - alive))
+        priorities: list[float] = np.tanh(worth * self._curiosity(candidates, rows)).tolist()
         return priorities
+
+    def _curiosity(self, candidates: Sequence[Candidate], rows: Floats) -> NDArray[np.float64] | float:
+        """Other sites gain while one has every request, and little-known sites while the known ones have."""
+        site, run, since_new = self._run.tolist()
+        if max(run, since_new) <= _PAGES_BEFORE_CURIOSITY:
+            return 1.0
+        waited = np.maximum(run * (unpack(candidates)["keys"][:, 0] != site), since_new * _is_little_known(rows))
+        return np.clip(waited / _PAGES_BEFORE_CURIOSITY, 1, _MOST_CURIOSITY)
 
     def _features(self, candidates: Sequence[Candidate]) -> Floats:
         return features(candidates, self._records, self._vocabulary)
 
     def _chances(self, rows: Floats) -> NDArray[np.float64]:
-        return 1 / (1 + np.exp(-(rows @ self._models), dtype=np.float64))
+        chances: NDArray[np.float64] = 1 / (1 + np.exp(-(rows @ self._models), dtype=np.float64))
+        return chances
 
     def learn(self, lesson: Lesson) -> None:
         candidate, fetched = lesson.candidate, lesson.outcome != "dead"
@@ -88,16 +100,17 @@ class Learned(Strategy):
         if not lesson.seed and candidate.evidence.parents:
             keys = unpack([candidate])["keys"][0]
             if fetched:
-                self._adjust(self._features([candidate])[0, _WEIGHED].astype(np.float64), lesson.score)
+                rows = self._features([candidate])
+                self._adjust(rows[0, _WEIGHED].astype(np.float64), lesson.score)
                 self._records.remember(candidate.id, keys)
+                self._run[1:] *= self._run[0] == keys[0], not _is_little_known(rows)[0]
+                self._run[1:] += 1
+                self._run[0] = keys[0]
             self._records.add(keys, fetched, lesson.score)
             if lesson.relevant and candidate.parent is not None:
                 self._records.credit(candidate.parent)
         if lesson.terms:
             self._vocabulary.add(np.frombuffer(lesson.terms, "<u4"), lesson.score)
-        if fetched:
-            site = key(candidate.host)
-            self._run[:] = site, self._run[1] + 1 if self._run[0] == site else 1
 
     def _adjust(self, row: NDArray[np.float64], score: float) -> None:
         expected = 0.5 + 0.5 * math.tanh(self._weights @ row / 2)

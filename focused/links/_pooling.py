@@ -20,6 +20,7 @@ from focused.links._evidence import (
     OF_THE_PATH,
     Evidence,
     key,
+    link_score,
 )
 from focused.links._meaning import Meanings
 from focused.links._paths import read_path
@@ -117,7 +118,7 @@ class Pooling:
                 self._describe_address(row, link.url, parent.language, weights)
             if not row[_ANCHOR.start]:
                 self._describe_anchor(row, scored, parent.language, meanings.get(_name(scored), 0.0) if meanings else 0)
-            link_score = 0.4 * anchor + 0.35 * context + 0.25 * row[_ADDRESS.start]
+            bests = vouched, link_score(anchor, context, row[_ADDRESS.start]), anchor, context
             values = (
                 *of_the_page,
                 link.url.split("/", 3)[2] == site,
@@ -128,9 +129,9 @@ class Pooling:
             if parents:
                 step = 1 / min(parents + 1, _MEAN_OVER)
                 row[_MEANS] = [old + (new - old) * step for old, new in zip(row[_MEANS], values, strict=True)]
-                row[_BESTS] = map(max, row[_BESTS], (vouched, link_score, anchor, context))
+                row[_BESTS] = map(max, row[_BESTS], bests)
             else:
-                row[_MEANS], row[_BESTS] = values, (vouched, link_score, anchor, context)
+                row[_MEANS], row[_BESTS] = values, bests
             row[_PARENTS] = min(parents + 1, _MOST_PARENTS)
             row[_PARENT_KEYS.start + parents % GROUPS["parents"]] = parent_key
             on_path = target.on_path or not parents

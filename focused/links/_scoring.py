@@ -21,10 +21,6 @@ class ScoredLink(NamedTuple):
     terms: Sequence[str] = ()
     """The anchor's."""
 
-    @property
-    def score(self) -> float:
-        return 0.6 * self.anchor + 0.4 * self.context
-
 
 def match(terms: Iterable[str], weights: Mapping[str, float]) -> float:
     """`Judge.match` for text that is already analysed."""

@@ -1,0 +1,177 @@
+import logging
+import math
+import random
+import subprocess
+import sys
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from focused.documents import Document, Link, normalise
+from focused.errors import InputError
+from focused.links import STRATEGIES, Candidate, Evidence, Learned, Lesson, load_strategy, score_links
+from focused.links._evidence import hashed_terms
+from focused.links._meaning import Meanings
+from focused.links._paths import read_path
+from focused.links._pooling import Parent, Pooling, Target
+
+URL = "http://site.test/a/b"
+
+
+def linked(judge, link, evidence=None, parent=1, score=1.0, on_path=True):
+    scored = score_links(judge, Document("http://site.test/", links=[link], language="en"))
+    target = Target(evidence or Evidence(), scored, on_path)
+    [pooled] = Pooling(judge).pool(Parent(parent, "http://site.test/", score, language="en"), [target], [None])
+    return Candidate(zlib.crc32(link.url.encode()), link.url, link.url.split("/")[2], 1, 0, parent, pooled)
+
+
+def lessons(judge, count):
+    chance = random.Random(0)
+    for n in range(count):
+        link = Link(f"http://s{n % 50}.test/d{n % 7}/p{n}x", f"word{chance.randrange(300)}")
+        score = chance.random()
+        terms = hashed_terms(f"t{chance.randrange(10**6)}" for _ in range(200))
+        candidate = linked(judge, link, parent=n // 3)
+        yield Lesson(candidate, "page", score, score > 0.5, False, terms) if n % 5 else Lesson(candidate, "dead")
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.lists(st.tuples(st.text(max_size=200), st.text(max_size=50), st.booleans()), min_size=1, max_size=4), st.text()
+)
+def test_any_links_give_small_evidence_and_a_priority_in_range(judge, links, path):
+    url, evidence = normalise(f"http://site.test/{path}") or URL, Evidence()
+    for parent, (anchor, context, on_path) in enumerate(links):
+        candidate = linked(judge, Link(url, anchor, context, context), evidence, parent, on_path=on_path)
+        evidence = candidate.evidence
+    assert len(evidence.to_bytes()) < 200
+    assert evidence.parents == len(links)
+    assert Evidence.from_bytes(evidence.to_bytes()) == evidence
+    for strategy in STRATEGIES.values():
+        priority = strategy(judge).priority(candidate)
+        assert priority is None or 0 <= priority <= 1
+
+
+def test_evidence_keeps_the_anchor_of_the_best_path_first(judge):
+    first = linked(judge, Link(URL, "one")).evidence
+    assert linked(judge, Link(URL, "two"), first, on_path=False).evidence.anchors == ["one", "two"]
+    assert linked(judge, Link(URL, "two"), first).evidence.anchors == ["two", "one"]
+
+
+def test_evidence_of_another_version_counts_as_none(judge):
+    packed = linked(judge, Link(URL, "opera")).evidence.to_bytes()
+    assert Evidence.from_bytes(b"\x7f" + packed[1:]) == Evidence.from_bytes(None) == Evidence()
+
+
+def test_an_address_that_every_page_links_to_ranks_below_one_that_only_relevant_pages_do(judge):
+    def after(scores):
+        candidate = None
+        for parent, score in enumerate(scores):
+            candidate = linked(judge, Link(URL, "lantern"), candidate and candidate.evidence, parent, score)
+        return Learned(judge).priority(candidate)
+
+    assert after([1, 1, 1]) > after([1, 1, 1, *[0] * 12]) > after([0] * 12)
+
+
+@pytest.mark.parametrize(
+    ("url", "directory", "words", "index_like"),
+    [
+        ("http://a.test/", "a.test", "", True),
+        ("http://a.test/x/y.html", "a.test/x", "y", False),
+        ("http://a.test/x/y/index.php", "a.test/x", "y", True),
+        ("http://a.test/x/caf%C3%A9?q=1", "a.test/x", "café q=1", False),
+    ],
+)
+def test_reading_a_path(url, directory, words, index_like):
+    path = read_path(url)
+    assert (path.directory, path.words.strip(), path.index_like) == (directory, words, index_like)
+
+
+def test_a_snapshot_and_the_logged_lessons_rebuild_the_model_exactly(judge):
+    taught = list(lessons(judge, 300))
+    original, rebuilt = Learned(judge), Learned(judge)
+    for lesson in taught[:200]:
+        original.learn(lesson)
+    rebuilt.restore(original.state())
+    for lesson in taught[200:]:
+        original.learn(lesson)
+        rebuilt.learn(Lesson.from_bytes(lesson.to_bytes()))
+    candidates = [lesson.candidate for lesson in taught]
+    assert rebuilt.state() == original.state()
+    assert rebuilt.priorities(candidates) == original.priorities(candidates) != Learned(judge).priorities(candidates)
+
+
+def test_the_state_has_a_fixed_size_and_the_model_stays_sound(judge):
+    strategy = Learned(judge)
+    size = len(zlib.decompress(strategy.state()[1:]))
+    taught = list(lessons(judge, 100))
+    for lesson in taught * 30:
+        strategy.learn(lesson)
+    assert len(zlib.decompress(strategy.state()[1:])) == size < 2 * 2**20
+    assert all(0 < priority <= 1 for priority in strategy.priorities([lesson.candidate for lesson in taught]))
+
+
+def test_a_state_of_another_version_is_left_aside(judge, caplog):
+    strategy = Learned(judge)
+    with caplog.at_level(logging.WARNING):
+        strategy.restore(b"\x7fwhatever")
+    assert "afresh" in caplog.text
+    assert strategy.state() == Learned(judge).state()
+
+
+def test_a_subclass_of_learned_needs_only_priority(judge):
+    class Halved(Learned):
+        def priority(self, candidate):
+            return super().priority(candidate) / 2
+
+    candidate = linked(judge, Link(URL, "opera"))
+    assert Halved(judge).priorities([candidate]) == [Learned(judge).priority(candidate) / 2]
+
+
+@pytest.mark.parametrize("name", ["lerned", "os.path", "no.such:Thing", "json:JSONDecoder"])
+def test_a_wrong_strategy_is_an_input_error(judge, name):
+    with pytest.raises(InputError, match="trategy"):
+        load_strategy(name, judge)
+
+
+def test_links_load_no_scikit_learn():
+    check = "import sys, focused.links; sys.exit('sklearn' in sys.modules or 'scrapy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
+class Compass:
+    """An embedder in two dimensions, in which only "sitar" points at the topic."""
+
+    def __init__(self):
+        self.batches = []
+
+    def embed(self, texts):
+        self.batches.append(len(texts))
+        return np.array([[1, 0] if "sitar" in text else [0, 1] for text in texts], np.float32)
+
+
+@pytest.fixture
+def semantic(judge, monkeypatch):
+    monkeypatch.setattr(judge, "embedder", Compass())
+    monkeypatch.setattr(judge, "topic_embedding", lambda: np.array([1, 0], np.float32))
+    return judge
+
+
+@pytest.mark.parametrize("link", [lambda word: Link(URL, word), lambda word: Link(f"{URL}/{word}")])
+def test_meaning_lifts_a_link_that_shares_no_word_with_the_topic(semantic, link):
+    near, far = (Learned(semantic).priority(linked(semantic, link(word))) for word in ("sitar", "tapir"))
+    assert near > 2 * far
+
+
+def test_texts_are_embedded_in_batches_and_the_cache_is_bounded(semantic):
+    meanings = Meanings(semantic)
+    meanings.of(["a", "b", "a"])
+    assert math.isclose(meanings.of(["a", "b", "sitar"])["sitar"], 0.85)
+    assert semantic.embedder.batches == [2, 1]
+    for batch in range(30):
+        meanings.of(f"{batch} {n}" for n in range(1000))
+    assert max(semantic.embedder.batches) <= 300
+    assert len(meanings._vectors) <= 4000
