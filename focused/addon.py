@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
+from scrapy.utils.spider import DefaultSpider
 
 from focused.errors import FocusedError, InputError
 from focused.spiders import FocusedSpider
@@ -31,7 +32,10 @@ class Addon:
 
     def update_settings(self, settings: Settings) -> None:
         spider = self._crawler.spider
-        if spider is None or not (isinstance(spider, FocusedSpider) or settings.get("FOCUSED_TOPIC")):
+        # `scrapy fetch` and `scrapy shell` have no spider, or a stand-in.
+        if spider is None or isinstance(spider, DefaultSpider):
+            return
+        if not (isinstance(spider, FocusedSpider) or settings.get("FOCUSED_TOPIC")):
             return
         # Only a focused spider pays for these imports.
         from focused._crawl.crawl import explained

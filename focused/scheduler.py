@@ -76,7 +76,7 @@ class Scheduler(BaseScheduler):
                 return flight.request
             except (LookupError, ValueError) as error:
                 flight.visit.failed(
-                    Result.MISSING, str(error) if isinstance(error, LookupError) else "address not valid"
+                    Result.REFUSED, str(error) if isinstance(error, LookupError) else "address not valid"
                 )
                 session.land(flight)
         return None

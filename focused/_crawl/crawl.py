@@ -216,6 +216,13 @@ def _continued_topics(store: Store, options: Options) -> list[Topic]:
     """The topics to go on with. An edited topic continues its crawl, and another one is refused."""
     if store.fact("id") is None:
         store.set_fact("id", secrets.token_hex(4))
+        store.set_fact("spider", options.spider if options.own_links else None)
+    # The waiting requests name its callbacks.
+    owner = store.fact("spider")
+    if owner != (options.spider if options.own_links else None) and not options.recrawl:
+        raise InputError(
+            f"{options.out} holds a crawl of the spider {owner or 'focused'!r}. Give this one another `out`."
+        )
     old, new = judging.stored_topics(store), options.topics
     if not old and not new:
         raise InputError(f"{store.description} has no topic yet. Give a `topic`, or `keywords` and `seeds`.")

@@ -48,9 +48,7 @@ class Leasing:
         in_flight, reserved = store.leases.count()
         room = self._options.pages - ledger.counters[self.counter] - reserved
         floor = self._floor(ledger) if room > 0 else FREE_PRIORITY
-        # The last pages of the budget must not sit out a failing host's timeouts while sound hosts have work.
-        sound_only = 0 < room <= in_flight + count and bool(store.hosts.best_prompt(now, PROMPT_SECONDS, 1))
-        ready = store.hosts.ready(now, self._options.per_host, floor, count, sound_only)
+        ready = self._ready_hosts(ledger, floor, count, in_flight + count, room)
         queue = [(-(host.best or 0.0), host.name, host) for host in ready]
         leases, granted, set_aside = Leases(), [], 0
         while queue and len(leases.visits) < count and set_aside < _SET_ASIDE_PER_CALL:
@@ -85,6 +83,17 @@ class Leasing:
             if not leases.visits and not in_flight:
                 leases.ended = self._ending(ledger, room)
         return leases
+
+    def _ready_hosts(self, ledger: Ledger, floor: float, count: int, slots: int, room: int) -> list[Host]:
+        """While sound hosts have work, failing ones get neither most of the connections nor the budget's last pages."""
+        store, now = ledger.store, ledger.now
+        ready = store.hosts.ready(now, self._options.per_host, floor, count, sound_only=False)
+        failing = [host for host in ready if host.failures]
+        if not failing or not store.hosts.best_prompt(now, PROMPT_SECONDS, 1):
+            return ready
+        allowed = 0 if 0 < room <= slots else max(0, (slots + 1) // 2 - store.leases.count_on_failing_hosts())
+        sound = store.hosts.ready(now, self._options.per_host, floor, count, sound_only=True)
+        return sorted(failing[:allowed] + sound, key=lambda host: (-(host.best or 0.0), host.name))
 
     def _floor(self, ledger: Ledger) -> float:
         """A request to a free host is wasted while a much better address is about to be available."""

@@ -33,6 +33,7 @@ class Options:
     """Under watch, the shortest time between two visits to a page."""
     credentials: dict[str, tuple[str, str]] = field(default_factory=dict, repr=False)
     """By origin, besides those of the topics' seeds."""
+    spider: str = "focused"
     own_links: bool = False
     """The spider yields the requests to follow, in place of the links that the crawl finds."""
 

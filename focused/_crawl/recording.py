@@ -91,7 +91,7 @@ class Recording:
             address.attempts += 1
             address.note = visit.reason
             address.state = State.WAITING if visit.result in TRANSIENT else State.POSTPONED
-            if not self.politeness.may_retry(visit, address.attempts) and not self.politeness.offline(ledger.now):
+            if ledger.host(address.host).failures > 1 and not self.politeness.offline(ledger.now):
                 self._make_way_for_other_scheme(ledger, address, origin)
 
     def _make_way_for_other_scheme(self, ledger: Ledger, robots: Address, origin: str) -> None:

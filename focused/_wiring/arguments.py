@@ -144,15 +144,14 @@ def _topics(arguments: Mapping[str, Any]) -> list[Topic]:
     )
 
 
-def _default_folder(arguments: Mapping[str, Any], topics: list[Topic]) -> Path:
+def _default_folder(arguments: Mapping[str, Any], topics: list[Topic], spider: str) -> Path:
     """Under scrapyd each job has its own. Elsewhere the same command finds the same folder."""
-    name = "-".join([*(topic.name for topic in topics), *filter(None, [arguments.get("_job")])]) or arguments.get(
-        "crawl"
-    )
-    return Path("crawls", re.sub(r"[^\w.-]+", "-", name or "").strip(".-")[:120] or "crawl")
+    parts = [None if spider == "focused" else spider, *(topic.name for topic in topics), arguments.get("_job")]
+    name = "-".join(filter(None, parts)) or arguments.get("crawl") or ""
+    return Path("crawls", re.sub(r"[^\w.-]+", "-", name).strip(".-")[-120:] or "crawl")
 
 
-def read_options(arguments: Mapping[str, Any], settings: BaseSettings, own_links: bool) -> Options:
+def read_options(arguments: Mapping[str, Any], settings: BaseSettings, spider: str, own_links: bool) -> Options:
     check_names({name: None for name in settings if str(name).startswith("FOCUSED_")}, SETTINGS, "setting")
     arguments = {name: value for name, value in arguments.items() if value not in (None, "")}
     if "keywords" not in arguments:
@@ -166,7 +165,7 @@ def read_options(arguments: Mapping[str, Any], settings: BaseSettings, own_links
     read.number("CONCURRENT_REQUESTS", int, 1)
     remembered = [name for name in (*SETTINGS, *_SCRAPY_SETTINGS_REMEMBERED) if name not in _NEVER_REMEMBERED]
     return Options(
-        out=Path(arguments.get("out") or _default_folder(arguments, topics)).expanduser(),
+        out=Path(arguments.get("out") or _default_folder(arguments, topics, spider)).expanduser(),
         topics=topics,
         named=bool(arguments.get("topic")),
         pages=number("pages", arguments.get("pages", DEFAULT_BUDGET), int, 1),
@@ -176,6 +175,7 @@ def read_options(arguments: Mapping[str, Any], settings: BaseSettings, own_links
         search=_list(arguments.get("search"), None),
         store=settings["FOCUSED_STORE"] or (os.environ.get("FOCUSED_STORE") if "crawl" in arguments else None),
         crawl=arguments.get("crawl"),
+        spider=spider,
         own_links=own_links,
         scorer=read.import_path("FOCUSED_SCORER"),
         strategy=read.import_path("FOCUSED_STRATEGY"),

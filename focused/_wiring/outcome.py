@@ -28,6 +28,7 @@ def outcome_of(crawler: Crawler) -> Outcome:
     if isinstance(shown_from, str):
         shown_from = logging.getLevelNamesMapping().get(shown_from.upper(), 0)
     on_stderr = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"] and last_word.level >= shown_from
-    # No message means that it was cut short, as by a second Ctrl-C.
-    failed = last_word.level >= logging.ERROR or not last_word.message
+    if not last_word.message:
+        return Outcome(1, "The crawl was cut short, before its files were rewritten. The same command resumes.")
+    failed = last_word.level >= logging.ERROR
     return Outcome(2 if refusal and refusal.reason == "bad_input" else int(failed), last_word.message, on_stderr)

@@ -138,7 +138,7 @@ def _options(spider: Spider, settings: Settings) -> Options:
     arguments = {name: getattr(spider, name, None) for name in (*ARGUMENTS, "_job")}
     plain = str | int | float | Path
     arguments = {name: value for name, value in arguments.items() if ours or isinstance(value, plain)}
-    options = read_options(arguments, settings, own_links=not ours)
+    options = read_options(arguments, settings, spider.name, own_links=not ours)
     domains = [*options.allow_domains, *(getattr(spider, "allowed_domains", None) or ())]
     remembered = options.remembered | {"FOCUSED_ALLOW_DOMAINS": domains}
     return replace(options, allow_domains=domains, remembered=remembered, **getattr(spider, "_recrawl", {}))

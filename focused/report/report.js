@@ -164,7 +164,9 @@ function showHeading() {
   for (const [term, figure] of Object.entries(figures)) {
     byId("figures").append(html("div", {}, html("dt", {}, term), html("dd", {}, figure)));
   }
-  byId("colophon").textContent = `Written by focused ${crawl.version} on ${crawl.written}.`;
+  byId("colophon").textContent =
+    (crawl.fetched.length ? `Fetched ${[...new Set(crawl.fetched)].join(" to ")}. ` : "") +
+    `Written by focused ${crawl.version} on ${crawl.written}.`;
 }
 
 // The harvest curve

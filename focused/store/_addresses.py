@@ -37,7 +37,8 @@ class Addresses(Table[Address]):
     def retry(self, state: int) -> set[str]:
         """Let the addresses in that state wait again. Gives their hosts."""
         rows = self._database.execute(
-            f"UPDATE addresses SET state = {State.WAITING}, attempts = 0, note = NULL WHERE state = {state} RETURNING host"
+            f"UPDATE addresses SET state = {State.WAITING}, attempts = 0, note = NULL "
+            f"WHERE state = {state} RETURNING host"
         )
         return {host for (host,) in rows}
 
@@ -75,3 +76,7 @@ class Addresses(Table[Address]):
         """The robots.txt files that keep their sites' addresses waiting until a later run."""
         states = (State.POSTPONED, State.SHELVED)
         return self._where("kind = ? AND state IN (?, ?) ORDER BY seq LIMIT ?", Kind.ROBOTS, *states, count)
+
+    def unshelve(self, host: str, note: str) -> None:
+        statement = "UPDATE addresses SET state = ?, note = NULL WHERE state = ? AND host = ? AND note = ?"
+        self._database.execute(statement, State.WAITING, State.SHELVED, host, note)

@@ -44,3 +44,10 @@ class Leases:
 
     def workers(self, now: float) -> list[str]:
         return [row[0] for row in self._database.execute("SELECT name FROM workers WHERE expires > ? ORDER BY 1", now)]
+
+    def count_on_failing_hosts(self) -> int:
+        rows = self._database.execute(
+            "SELECT count(*) FROM leases WHERE (SELECT failures FROM hosts WHERE name = "
+            "(SELECT host FROM addresses WHERE id = leases.address)) > 0"
+        )
+        return int(rows[0][0])

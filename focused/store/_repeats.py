@@ -26,17 +26,17 @@ class Repeats:
         rows = [(key, page) for key in keys]
         self._database.execute_many("INSERT INTO replica_keys VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
 
-    def note_mirror(self, host: str, prefix: str, twin: str) -> None:
+    def note_mirror(self, host: str, prefix: str, twin: str, weight: int) -> None:
         self._database.execute(
-            "INSERT INTO mirrors VALUES (?, ?, ?, 1) "
-            "ON CONFLICT (host, prefix, twin) DO UPDATE SET seen = mirrors.seen + 1",
-            *(host, prefix, twin),
+            "INSERT INTO mirrors VALUES (?, ?, ?, ?) "
+            "ON CONFLICT (host, prefix, twin) DO UPDATE SET seen = mirrors.seen + excluded.seen",
+            *(host, prefix, twin, weight),
         )
 
-    def mirrors(self, host: str, seen: int) -> list[tuple[str, str]]:
-        """Prefixes of this host's addresses, each with another prefix under which the same pages were found."""
-        statement = "SELECT prefix, twin FROM mirrors WHERE host = ? AND seen >= ? ORDER BY seen DESC, 1, 2 LIMIT 20"
-        return self._database.execute(statement, host, seen)
+    def mirrors(self, host: str) -> list[tuple[str, str, int]]:
+        """Prefixes of this host's addresses, each with another that had the same pages, and the evidence for that."""
+        statement = "SELECT prefix, twin, seen FROM mirrors WHERE host = ? ORDER BY seen DESC, 1, 2 LIMIT 10"
+        return self._database.execute(statement, host)
 
     def note_shape(self, shape: str, wasted: bool) -> None:
         """Count the pages in a row that brought nothing new."""

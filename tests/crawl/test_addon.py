@@ -106,8 +106,10 @@ def test_callbacks_and_meta_survive_a_resume(project, site):
     music = {f"{site.address}/m{n}" for n in range(1, 7)} | {f"{site.address}/moved"}
     assert {item["link"] for item in items(project)} == music
     assert all(item["seen"] >= 0.5 and item["anchor"] == "violin" for item in items(project))
-    assert kept(project / "crawls/topic") == music | {f"{site.address}/"}
+    assert kept(project / "crawls/mine-topic") == music | {f"{site.address}/"}
     assert "1 lost to an exception" in second.output
+    another = scrapy(project, "other", site, "-s", "FOCUSED_TOPIC=topic.toml", "-a", "out=crawls/mine-topic")
+    assert "holds a crawl of the spider 'mine'" in another.output
     assert "errback 404" in first.output + second.output
 
 
@@ -130,7 +132,7 @@ def test_a_conflicting_scheduler_gets_a_message(project, site):
 def test_a_scorer_and_a_strategy_from_outside(project, site, scorer):
     scrapy(project, "mine", site, "-s", scorer, "-s", "FOCUSED_STRATEGY=shop.parts.LastFirst")
     assert served(site.log)[1:3] == ["/m7", "/m6"]
-    assert kept(project / "crawls/topic") == {f"{site.address}/f{n}" for n in range(6)}
+    assert kept(project / "crawls/mine-topic") == {f"{site.address}/f{n}" for n in range(6)}
 
 
 SCRIPT = """
@@ -174,4 +176,4 @@ def test_a_script_with_forms_cookies_json_and_a_middleware_that_swaps_requests(s
     (tmp_path / "script.py").write_text(SCRIPT)
     assert "'finish_reason': 'enough'" in run("script", site.address, cwd=tmp_path).output
     assert items(tmp_path) == [{"body": "a=b", "cookie": "k=v"}]
-    assert kept(tmp_path / "crawls/music") == {f"{site.address}/login", f"{site.address}/new"}
+    assert kept(tmp_path / "crawls/odd-music") == {f"{site.address}/login", f"{site.address}/new"}

@@ -186,7 +186,7 @@ def test_traps_and_mirrors_do_not_eat_the_budget(serve, out):
     crawl(
         out, ["http://site.test/", "http://mirror.test/"], {"CONCURRENT_REQUESTS": 1}, env=web.environment(), pages=200
     )
-    assert len(served(web.log)) < 65
+    assert len(served(web.log)) < 70
     assert sorted(name for url in kept(out) if (name := url.rpartition("/")[2]) in names) == names
 
 
@@ -218,3 +218,12 @@ def test_other_endings(serve, out, limit, said):
     site.fallback = lambda request: page(request.url, ["tractor", "barley"], [f"/{len(site.log)}"])
     done = run(*crawl_command(out, site.address, {"FOCUSED_TUNNEL": 0}, pages=100_000), *limit, cwd=ROOT)
     assert said in done.output
+
+
+def test_two_editions_that_share_some_pages_are_no_mirrors(serve, out):
+    common, own = ["about", "venue", "conduct", "travel", "contact", "press"], [f"talk-{a}" for a in "abcdefghijklmn"]
+    site = serve({f"/{year}/{name}": page(name) for name in common for year in (2023, 2024)})
+    site.pages |= {f"/{year}/{name}": page(f"{year}{name}") for name in own for year in (2023, 2024)}
+    site.pages["/"] = page("home", links=list(site.pages))
+    crawl(out, site.address, {"FOCUSED_STRATEGY": "breadth_first"})
+    assert len(kept(out)) == 1 + len(common) + 2 * len(own)

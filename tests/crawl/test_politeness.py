@@ -97,8 +97,8 @@ def test_retry_after_pauses_the_host_and_the_page_is_tried_again(serve, out, sta
 def test_a_hanging_host_holds_up_no_other(serve, out):
     others_done = threading.Event()
 
-    def hang(_):
-        return page("late") if others_done.wait(100) else Reply(status=404)
+    def hang(request):
+        return page(request.url) if others_done.wait(100) else Reply(status=404)
 
     def answer(request):
         if len(served(web.log)) >= 20:
