@@ -20,6 +20,7 @@ class Flight:
     """When it was first seen to be neither in the downloader nor answered."""
     answered: bool = False
     """The response has left the downloader for the spider."""
+    assessed: bool = False
     callback_done: bool = False
     items: dict[int, Any] = field(default_factory=dict)
     """By `id`, the items that the spider made of the page."""

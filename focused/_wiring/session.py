@@ -51,6 +51,8 @@ class Session:
         self.ended: str | None = None
         self.error: str | None = None
         self.wrote_files = False
+        self.steps: list[Callable[[Visit], None]] = []
+        """Those of the item pipelines, in their order."""
         self.observers: list[Callable[[Visit], None]] = []
         self._flight_of_item: dict[int, Flight] = {}
         self._landed: list[Visit] = []
@@ -89,6 +91,17 @@ class Session:
                 len(visit.body), parse_or_reason, visit.address.url, visit.body, visit.content_type
             )
         await self.call(self.crawl.assessor.read, visit, parsed)
+
+    async def assess(self, flight: Flight) -> None:
+        """Run every pipeline's step in one trip to the crawl's thread, as a trip costs more than most steps."""
+
+        def work() -> None:
+            for step in self.steps:
+                step(flight.visit)
+
+        if not flight.assessed:
+            await self.call(work)
+            flight.assessed = True
 
     def flight(self, request: Request | None) -> Flight | None:
         return self.flights.get(request.meta.get(LEASE, 0)) if request else None

@@ -55,6 +55,10 @@ _COMPONENTS: dict[str, dict[type, int]] = {
     },
     "EXTENSIONS": {extensions.Ending: 0, extensions.Progress: 0},
 }
+_PORTS = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+}
 _SCORER_ORDER = 40
 _EXPORTERS = {"csv": "focused._wiring.exporters.CsvExporter", "xml": "focused._wiring.exporters.XmlExporter"}
 
@@ -150,6 +154,10 @@ def _install(settings: Settings) -> None:
             _loaded(name, path)
         for component, order in components.items():
             settings.setdefault_in_component_priority_dict(name, component, order)
+    # Even switched off, these are imported, which takes longer than all of the crawl's own start.
+    for switch, extension in _PORTS.items():
+        if not settings.getbool(switch):
+            settings["EXTENSIONS_BASE"].pop(extension, None)
     for scheme in settings["DOWNLOAD_HANDLERS_BASE"]:
         handler = "focused._wiring.handler.PoliteHandler" if scheme in ("http", "https") else None
         settings["DOWNLOAD_HANDLERS"].set(scheme, handler, "addon")

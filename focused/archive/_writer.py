@@ -40,6 +40,8 @@ class ArchiveWriter:
         self._flushing = threading.Lock()
         self._file: BinaryIO | None = None
         self._name = ""
+        self._listed = ""
+        """The newest file whose entry in the folder is on disk."""
         self._length = 0
         self._unflushed: dict[str, int] = {}
 
@@ -90,8 +92,9 @@ class ArchiveWriter:
                 lengths = dict(self._unflushed)
             for name in lengths:
                 _sync(self.folder / name)
-            if lengths and os.name == "posix":
+            if lengths and max(lengths) != self._listed and os.name == "posix":
                 _sync(self.folder)
+                self._listed = max(lengths)
             with self._lock:
                 self._unflushed = {name: now for name, now in self._unflushed.items() if lengths.get(name) != now}
             return lengths

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from itemadapter import ItemAdapter
 
+from focused._crawl.heavy import HEAVY_BYTES
 from focused._crawl.visit import Visit
 from focused.documents import refine
 from focused.pipelines._steps import Step
@@ -19,16 +20,26 @@ class ScorerPipeline(Step):
     scorer: ClassVar[str | None] = None
     """A scorer's name or import path. None leaves the choice to FOCUSED_SCORER and the model."""
 
-    async def _apply(self, visit: Visit, item: Any) -> None:
+    # Another project's spider may make items of what can't be judged, such as JSON. Those pass.
+    _drops = tuple(fate for fate in Fate.WORDING if fate not in (Fate.KEPT, Fate.UNREADABLE, Fate.INDEX))
+
+    def _step(self, visit: Visit) -> None:
+        assessor = self._session.crawl.assessor
+        # A replica must not teach the scorer, wherever this pipeline stands.
+        assessor.find_replica(visit)
+        assessor.score(visit)
+        if len(visit.body) < HEAVY_BYTES:
+            assessor.polish(visit)
+
+    async def _passed(self, item: Any, visit: Visit) -> Any:
         session = self._session
-        await session.call(session.crawl.assessor.score, visit)
         if visit.fate != Fate.KEPT or visit.verdict is None:
-            return
+            return item
         if visit.refined is None:
             visit.refined = await session.offload(
                 len(visit.body), refine, visit.document, visit.body, visit.content_type
             )
-        await session.call(session.crawl.assessor.polish, visit)
+            await session.call(session.crawl.assessor.polish, visit)
         fields: dict[str, Any] = {"score": round(visit.verdict.score, 4), "topic": visit.verdict.topic}
         adapter = ItemAdapter(item)
         if visit.document and adapter.get("text") is visit.document.text:
@@ -37,6 +48,7 @@ class ScorerPipeline(Step):
             # An item class that doesn't declare the field has no use for it.
             with suppress(KeyError, AttributeError):
                 adapter[name] = value
+        return item
 
 
 class CosinePipeline(ScorerPipeline):
