@@ -80,6 +80,8 @@ class Linking:
                 targets[follow.id] = found.get(self._id(follow.url)) or [ScoredLink(Link(follow.url))]
         targets.pop(source.id, None)
 
+        if kept:
+            self._ranking.note_success(source)
         misses = 0 if relevant else source.misses + (not is_index)
         shape = self._shape(source.url)
         stored = ledger.addresses(id_ for id_ in targets if id_ not in known)

@@ -7,7 +7,7 @@ from focused._crawl.ledger import Ledger
 from focused._crawl.scope import Scope
 from focused.errors import FocusedError
 from focused.links import Candidate, Evidence, Strategy
-from focused.store import Address, Kind, State
+from focused.store import Address, Kind, State, Store
 
 # A strategy's priorities lie between 0 and 1. These come before them.
 SEED_PRIORITY = 1.5
@@ -19,6 +19,7 @@ TUNNEL_ENDED = "too many irrelevant pages in a row"
 DECLINED = "the strategy declined it"
 _FREE_CHAIN = 10
 _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
+_SIBLINGS = 20
 _WORTH_WRITING = 0.03
 
 
@@ -50,6 +51,12 @@ class Ranking:
         self._scope = scope
         self._tunnel = tunnel
         self._cursor = -(2**63)
+        self._successes: dict[int, int] = {}
+        """The latest relevant child of each parent, since the last rescoring."""
+
+    def note_success(self, address: Address) -> None:
+        if address.parent is not None:
+            self._successes[address.parent] = address.id
 
     def tunnel_ended(self, misses: int) -> bool:
         return 0 < self._tunnel <= misses
@@ -78,7 +85,8 @@ class Ranking:
                 address.state, address.note, address.priority = State.WAITING, None, priority
 
     def rescore(self, ledger: Ledger, pages: int, fetched_from: Iterable[str]) -> None:
-        """Apply what was learned to a fixed slice of the frontier: the best, and the longest untouched."""
+        """Apply what was learned to a fixed slice of the frontier: best, stalest, and siblings of relevant pages."""
+        successes, self._successes = self._successes, {}
         if not self.strategy.learns or not pages:
             return
         store = ledger.store
@@ -88,7 +96,8 @@ class Ranking:
         # Ids are hashes, so walking through them comes back to each address after the longest time.
         stalest = store.addresses.following(self._cursor, _STALEST_SLICE * pages)
         self._cursor = stalest[-1].id if len(stalest) == _STALEST_SLICE * pages else -(2**63)
-        found.update((address.id, address) for address in stalest if address.state == State.WAITING)
+        siblings = _siblings(store, successes).values()
+        found.update((address.id, address) for address in (*stalest, *siblings) if address.state == State.WAITING)
         ranked = [address for address in found.values() if _fixed_priority(address) is None]
         changed = []
         for address, priority in zip(ranked, self._priorities(ranked), strict=True):
@@ -109,6 +118,16 @@ class Ranking:
             ]
         except Exception as error:
             raise FocusedError(f"The strategy {type(self.strategy).__name__} failed: {error!r}") from error
+
+
+def _siblings(store: Store, children: dict[int, int]) -> dict[int, Address]:
+    """The addresses that each parent links to around its child."""
+    ids: list[int] = []
+    for parent, content in store.contents.get_many(children).items():
+        links = content.links
+        start = max(0, links.index(children[parent]) - _SIBLINGS // 2) if children[parent] in links else 0
+        ids += links[start : start + _SIBLINGS]
+    return store.addresses.get_many(dict.fromkeys(ids))
 
 
 def _damped(priority: float, address: Address) -> float:

@@ -24,14 +24,16 @@ _STATE_VERSION = 1
 _WEIGHED = np.array([FEATURES.index(name) for name in PRIOR])
 _ALIVE = {"alive:site": 1.0, "alive:directory": 0.5, "alive:shape": 0.3, "alive:block": 0.4, "bias": 1.5}
 
-_HUB_WORTH = 3.0
+_HUB_WORTH = 4.0
 """What a page that leads to many relevant ones is worth, in relevant pages."""
 _DEAD_COST = 0.3
 """A dead link costs time and no budget. This is its cost against that of a page."""
-_VARIANCE, _BIAS_VARIANCE, _DRIFT = 0.03, 1.0, 0.002
+_VARIANCE, _BIAS_VARIANCE, _DRIFT = 0.025, 0.7, 0.002
 _LEAST_CURVATURE = 0.05
-_PAGES_BEFORE_CURIOSITY, _MOST_CURIOSITY = 20, 10.0
+_PAGES_BEFORE_CURIOSITY, _MOST_CURIOSITY = 25, 200.0
 _PAGES_TO_KNOW_A_SITE = 2
+_WORTH_A_LOOK = 0.35
+"""Curiosity ends only with a page, so it must pass over links that are likely dead."""
 _UNTRIED_SITE = FEATURES.index("untried:site")
 
 
@@ -76,7 +78,8 @@ class Learned(Strategy):
         rows = self._features(candidates)
         relevant, hub, alive = self._chances(rows).T
         worth = (relevant + _HUB_WORTH * hub) * alive / (alive + _DEAD_COST * (1 - alive))
-        priorities: list[float] = np.tanh(worth * self._curiosity(candidates, rows)).tolist()
+        worth *= np.where(alive > _WORTH_A_LOOK, self._curiosity(candidates, rows), 1.0)
+        priorities: list[float] = (worth / (1 + worth)).tolist()
         return priorities
 
     def _curiosity(self, candidates: Sequence[Candidate], rows: Floats) -> NDArray[np.float64] | float:
@@ -85,7 +88,7 @@ class Learned(Strategy):
         if max(run, since_new) <= _PAGES_BEFORE_CURIOSITY:
             return 1.0
         waited = np.maximum(run * (unpack(candidates)["keys"][:, 0] != site), since_new * _is_little_known(rows))
-        return np.clip(waited / _PAGES_BEFORE_CURIOSITY, 1, _MOST_CURIOSITY)
+        return np.clip((waited / _PAGES_BEFORE_CURIOSITY) ** 3, 1, _MOST_CURIOSITY)
 
     def _features(self, candidates: Sequence[Candidate]) -> Floats:
         return features(candidates, self._records, self._vocabulary)

@@ -1,7 +1,7 @@
 """What the link model believes before it has seen a page.
 
-The weights were fitted to simulated crawls of an encyclopedia, of university sites and of the generated web, with
-signs held to what makes sense anywhere. They weigh kinds of evidence, and name no word, site or topic.
+The weights are a blend of fits to simulated crawls of an encyclopedia, of university sites and of the generated web.
+They weigh kinds of evidence, and name no word, site or topic.
 """
 
 from typing import NamedTuple
@@ -17,106 +17,107 @@ class Weight(NamedTuple):
 
 _BY_WORDING = {
     "the anchor": {
-        "anchor": (0.64, 1.11),
-        "best_anchor": (0.8, 1.09),
+        "anchor": (0.66, 1.2),
+        "best_anchor": (1.13, 1.19),
         "first_impression": (2.5, 0.0),
     },
     "the words around the link": {
-        "context": (0.4, 0.0),
-        "best_context": (0.06, 0.35),
+        "context": (0.67, 0.18),
+        "best_context": (0.14, 0.34),
     },
     "the heading above the link": {
-        "heading": (1.0, 0.3),
+        "heading": (1.63, 0.29),
     },
     "the words of the address": {
-        "address": (2.0, 0.5),
+        "address": (1.83, 0.56),
     },
     "the anchor's meaning": {
         "meaning": (5.0, 2.0),
     },
     "how specific the anchor is": {
-        "anchor_words": (1.1, -0.25),
-        "rarest_word": (1.6, 0.6),
-        "commonest_word": (0.8, 0.56),
-        "title_case": (0.15, -0.4),
+        "anchor_words": (1.2, -0.5),
+        "rarest_word": (1.5, 0.53),
+        "commonest_word": (0.77, 0.58),
+        "title_case": (0.19, -0.5),
     },
     "how often the linking pages use the anchor's words": {
-        "mentions": (0.51, -0.34),
+        "mentions": (0.48, -0.38),
     },
     "its words in the texts of relevant pages": {
-        "topical:anchor_words": (0.1, 0.32),
-        "topical:address_words": (0.25, 0.0),
-        "most_topical": (0.5, 0.4),
-        "least_topical": (0.4, 0.3),
-        "common:anchor_words": (-0.1, 1.05),
-        "common:address_words": (0.55, 0.43),
+        "topical:anchor_words": (0.07, 0.16),
+        "topical:address_words": (0.31, 0.25),
+        "most_topical": (0.53, 0.2),
+        "least_topical": (0.45, 0.51),
+        "common:anchor_words": (0.1, 1.08),
+        "common:address_words": (0.35, 0.3),
     },
     "the relevance of the linking pages": {
-        "parent": (0.0, 0.07),
-        "relevant_parents": (0.5, -0.15),
-        "specificity": (0.71, 0.32),
-        "portal": (0.0, 1.2),
+        "parent": (0.0, -0.27),
+        "relevant_parents": (0.58, 0.0),
+        "specificity": (0.57, 0.26),
+        "portal": (0.0, 1.1),
     },
     "the number of links on the linking pages": {
-        "fan_out": (-0.22, 0.02),
-        "listing": (-0.5, -0.61),
-        "listed": (0.9, -1.41),
+        "fan_out": (-0.19, 0.0),
+        "listing": (-0.11, -0.55),
+        "listed": (1.36, -1.36),
         "crowd": (-1.0, -1.0),
     },
     "the link's place in the page": {
-        "position": (0.52, -0.92),
-        "in_list": (-0.56, -0.52),
+        "position": (0.77, -1.0),
+        "in_list": (-0.57, -0.18),
         "in_navigation": (-1.0, 0.0),
     },
     "where it lies from the linking page": {
-        "same_site": (0.3, 0.56),
-        "below": (-0.8, -0.17),
-        "above": (0.3, 0.28),
+        "same_site": (0.69, 0.89),
+        "below": (-1.02, -0.39),
+        "above": (0.66, 0.46),
     },
     "the form of the address": {
-        "path_depth": (0.0, -0.37),
-        "index_like": (0.8, -0.15),
-        "numbered": (0.0, -0.08),
+        "path_depth": (0.21, -0.39),
+        "index_like": (1.15, -0.16),
+        "numbered": (0.38, 0.01),
         "query": (-0.3, 0.0),
         "file": (0.0, -0.5),
     },
     "the distance from the seeds and from a relevant page": {
-        "depth": (-0.6, -0.8),
-        "misses": (-0.26, 0.0),
+        "depth": (-0.33, -0.9),
+        "misses": (-0.24, 0.0),
     },
     "the record of its site": {
-        "record:site": (0.1, 0.0),
-        "untried:site": (0.3, 0.62),
+        "record:site": (0.14, 0.0),
+        "untried:site": (0.38, 0.31),
     },
     "the record of its directory": {
-        "record:directory": (0.4, 0.49),
-        "led:directory": (0.0, 0.2),
-        "untried:directory": (0.0, 0.65),
+        "record:directory": (0.42, 0.37),
+        "led:directory": (0.02, 0.1),
+        "untried:directory": (0.0, 0.7),
     },
     "the record of addresses like it": {
-        "record:folder_words": (0.2, 0.1),
-        "led:folder_words": (0.0, 0.1),
-        "record:shape": (0.15, 0.0),
-        "record:address_words": (0.54, 0.25),
-        "led:shape": (0.0, 0.11),
+        "record:folder_words": (0.33, 0.3),
+        "led:folder_words": (0.0, 0.12),
+        "record:shape": (0.08, 0.0),
+        "record:address_words": (0.76, 0.34),
+        "led:shape": (0.25, 0.14),
+        "led:address_words": (0.0, 0.1),
     },
     "the record of anchors like it": {
-        "record:anchor_words": (0.5, 0.42),
-        "record:anchor_form": (0.35, 0.0),
-        "record:anchor_ending": (0.65, 0.0),
-        "led:anchor_words": (0.0, 0.71),
+        "record:anchor_words": (0.33, 0.67),
+        "record:anchor_form": (0.4, 0.04),
+        "record:anchor_ending": (0.74, 0.0),
+        "led:anchor_words": (0.16, 0.42),
     },
     "the record of the links beside it": {
-        "company": (0.65, 0.0),
-        "record:block": (0.3, 0.0),
-        "record:neighbours": (0.16, 0.0),
-        "record:heading": (0.4, 0.0),
-        "record:parents": (0.35, 0.0),
-        "untried:block": (0.0, 0.34),
-        "untried:parents": (0.0, 0.2),
+        "company": (0.88, 0.1),
+        "record:block": (0.42, 0.0),
+        "record:neighbours": (0.15, 0.0),
+        "record:heading": (0.91, 0.08),
+        "record:parents": (0.37, 0.0),
+        "untried:block": (0.0, 0.52),
+        "untried:parents": (0.0, 0.29),
     },
     "nothing": {
-        "bias": (-5.8, -6.0),
+        "bias": (-6.22, -5.82),
     },
 }
 
