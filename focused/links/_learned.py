@@ -88,7 +88,8 @@ class Learned(Strategy):
         if max(run, since_new) <= _PAGES_BEFORE_CURIOSITY:
             return 1.0
         waited = np.maximum(run * (unpack(candidates)["keys"][:, 0] != site), since_new * _is_little_known(rows))
-        return np.clip((waited / _PAGES_BEFORE_CURIOSITY) ** 3, 1, _MOST_CURIOSITY)
+        gain: NDArray[np.float64] = np.clip((waited / _PAGES_BEFORE_CURIOSITY) ** 3, 1, _MOST_CURIOSITY)
+        return gain
 
     def _features(self, candidates: Sequence[Candidate]) -> Floats:
         return features(candidates, self._records, self._vocabulary)

@@ -99,13 +99,13 @@ _BY_WORDING = {
         "record:shape": (0.08, 0.0),
         "record:address_words": (0.76, 0.34),
         "led:shape": (0.25, 0.14),
-        "led:address_words": (0.0, 0.1),
+        "led:address_words": (0.0, 0.6),
     },
     "the record of anchors like it": {
         "record:anchor_words": (0.33, 0.67),
         "record:anchor_form": (0.4, 0.04),
         "record:anchor_ending": (0.74, 0.0),
-        "led:anchor_words": (0.16, 0.42),
+        "led:anchor_words": (0.16, 1.2),
     },
     "the record of the links beside it": {
         "company": (0.88, 0.1),
