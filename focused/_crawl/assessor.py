@@ -145,7 +145,7 @@ class Assessor:
         if visit.sample and visit.fate is None:
             answer = visit.previous.answer if visit.previous else None
             if not visit.previous:
-                self._judge.observe(visit.sample, seed=visit.address.seed)
+                self._judge.observe(visit.sample, seed=visit.address.seed, key=visit.address.id)
             visit.fate, visit.verdict = fate_of(self._judge, visit.sample, answer, self._options.dictionary_filter)
 
     def polish(self, visit: Visit) -> None:

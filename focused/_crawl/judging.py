@@ -77,14 +77,22 @@ def analyse_again(store: Store, judge: Judge) -> None:
     store.atomically(lambda: store.set_fact("fingerprint", judge.fingerprint))
 
 
+def _samples(store: Store, judge: Judge, pages: list[Page]) -> Iterator[tuple[Page, Sample]]:
+    recalled = {page.id: judge.recall(page.id) for page in pages}
+    contents = store.contents.get_many(id_ for id_, sample in recalled.items() if sample is None)
+    for page in pages:
+        if sample := recalled[page.id]:
+            yield page, sample
+        elif packed := contents[page.id].sample:
+            yield page, Sample.from_bytes(packed)
+
+
 def settle(store: Store, judge: Judge) -> None:
     """Fit the judge to the whole crawl and to the user's answers."""
 
     def pages() -> Iterator[tuple[Sample, bool, bool | None]]:
         for batch in store.pages.for_learning():
-            for page, content in store.with_contents(batch):
-                if content.sample:
-                    yield Sample.from_bytes(content.sample), page.seed, page.answer
+            yield from ((sample, page.seed, page.answer) for page, sample in _samples(store, judge, batch))
 
     analyse_again(store, judge)
     judge.settle(pages)
@@ -96,13 +104,15 @@ def judge_again(store: Store, judge: Judge, filtered: bool) -> list[int]:
     newly_kept: list[int] = []
     for batch in store.pages.batches(Fate.JUDGED):
         changed: list[tuple[Page, Content | None]] = []
-        for page, content in store.with_contents(batch):
-            if content.sample is None:
-                continue
-            fate, verdict = fate_of(judge, Sample.from_bytes(content.sample), page.answer, filtered)
+        for page, sample in _samples(store, judge, batch):
+            # A recalled page has no terms to look up, and the filter's word on it stands unless it is kept.
+            fate, verdict = fate_of(
+                judge, sample, page.answer, page.fate == Fate.NO_TERMS if sample.weighed else filtered
+            )
             new = replace(page, fate=fate, topic=verdict.topic, score=round(verdict.score, _SCORE_DIGITS))
-            refined = fate == Fate.KEPT and content.packed_clean_text is None and _refine(store, new, content)
-            if new != page or refined:
+            content = store.contents.get(page.id) if fate == Fate.KEPT != page.fate else None
+            refined = content is not None and content.packed_clean_text is None and _refine(store, new, content)
+            if new != page:
                 changed.append((new, content if refined else None))
         if changed:
             newly_kept += transact(store, partial(_save, changed=changed))

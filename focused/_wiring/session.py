@@ -1,6 +1,7 @@
 """Connects one `Crawl` to one crawler: the event loop on one side, the crawl's own thread on the other."""
 
 import asyncio
+import gc
 import logging
 import time
 from collections import deque
@@ -33,6 +34,8 @@ STORED = "focused_stored"
 TAKEN_OVER = {"dont_redirect": True, "dont_retry": True, "dont_obey_robotstxt": True, "allow_offsite": True}
 # Other workers and `focused add` change the store without telling.
 _POLL_SECONDS, _SHARED_POLL_SECONDS = 0.5, 0.1
+_BATCH, _GATHER_SECONDS = 32, 0.1
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _SECONDS_TO_REACH_THE_SPIDER = 2.0
 
 
@@ -62,6 +65,7 @@ class Session:
         self._thread = ThreadPoolExecutor(1, "focused")
         self._news = asyncio.Event()
         self._pump: asyncio.Task[None] | None = None
+        self._thresholds = gc.get_threshold()
         self._closing = False
         self._committing = False
 
@@ -176,6 +180,8 @@ class Session:
         return not self.error and bool(self.ended is None or self.leased or self._landed or self._committing)
 
     def start(self) -> None:
+        # A page makes thousands of short-lived objects, and at Python's default each would set off several collections.
+        gc.set_threshold(max(self._thresholds[0], _OBJECTS_BETWEEN_COLLECTIONS))
         self._pump = asyncio.ensure_future(self._keep_pumping())
 
     async def _keep_pumping(self) -> None:
@@ -194,8 +200,17 @@ class Session:
                 )
                 await self._news.wait()
                 timer.cancel()
+                await self._let_a_batch_gather()
         except Exception as error:
             self.fail(error)
+
+    async def _let_a_batch_gather(self) -> None:
+        """A commit has a fixed cost, so it waits a moment for the pages that have arrived and are being judged."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_GATHER_SECONDS):
+                while 0 < len(self._landed) < _BATCH and any(it.visit.exchange for it in self.flights.values()):
+                    self._news.clear()
+                    await self._news.wait()
 
     async def _exchange(self, free_slots: int) -> Leases:
         visits, requests, self._landed, self._requests = self._landed, self._requests, [], []
@@ -253,3 +268,4 @@ class Session:
             await self.call(self.crawl.close)
         self._thread.shutdown()
         self.heavy.close()
+        gc.set_threshold(*self._thresholds)

@@ -2,10 +2,10 @@
 
 import importlib
 import io
-import sys
 import zlib
 from collections.abc import Callable
 
+from focused._zstd import zstd
 from focused.documents import Unreadable
 
 GZIP_MAGIC = b"\x1f\x8b"
@@ -62,9 +62,8 @@ def _brotli(body: bytes, limit: int) -> bytes:
 
 
 def _zstd(body: bytes, limit: int) -> bytes:
-    zstd = importlib.import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
     try:
-        return bytes(zstd.ZstdFile(io.BytesIO(body)).read(limit + 1))
+        return zstd.ZstdFile(io.BytesIO(body)).read(limit + 1)
     except (zstd.ZstdError, EOFError):
         raise Unreadable("broken compression") from None
 

@@ -70,6 +70,7 @@ class Judge:
         self._queries: dict[str, list[Query]] = {}
         self._grown: dict[tuple[int, str], dict[str, float]] = {}
         self._described: NDArray[np.float32] | None = None
+        self._weighed: dict[int, Page] = {}
         self._last: tuple[Sample, Page] | None = None
         self._feedback: dict[str, list[Feedback]] = {}
         self._unlearned = [Feedback() for _ in self.topics]
@@ -94,11 +95,19 @@ class Judge:
             return True
         return least == 1 and self.judge(sample).kept
 
-    def observe(self, sample: Sample, seed: bool = False, answer: bool | None = None) -> None:
-        """Learns from one crawled page."""
-        self._remember(self._page(sample), seed, answer)
+    def observe(self, sample: Sample, seed: bool = False, answer: bool | None = None, key: int | None = None) -> None:
+        """Learns from one crawled page. The first few thousand can be recalled by their `key`."""
+        page = self._page(sample)
+        if key is not None and len(self._weighed) < _MOST_SETTLED:
+            self._weighed[key] = page
+        self._remember(page, seed, answer)
         if answer is not None or self._memory.has_news:
             self._learn()
+
+    def recall(self, key: int) -> Sample | None:
+        """An observed page without its terms: enough to `settle` and `judge`, at a tenth of the cost."""
+        page = self._weighed.get(key)
+        return Sample(Counter(), page.language, weighed=page) if page else None
 
     def settle(self, pages: Callable[[], Iterable[tuple[Sample, bool, bool | None]]]) -> None:
         """Forgets what was observed and learns afresh from each page's sample, whether it is a seed, and its answer.
@@ -196,6 +205,8 @@ class Judge:
         return pages
 
     def _page(self, sample: Sample) -> Page:
+        if sample.weighed:
+            return sample.weighed
         if self._last and self._last[0] is sample:
             return self._last[1]
         language = _language(sample.language)

@@ -2,14 +2,17 @@
 
 import json
 import struct
-import zlib
 from collections import Counter
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple, Self
 from urllib.parse import unquote
 
+from focused._zstd import zstd
 from focused.documents import Document
 from focused.text import Analyzer
+
+if TYPE_CHECKING:
+    from focused.relevance._feedback import Page
 
 OUTLIER = "outlier"
 THRESHOLD = 0.5
@@ -38,16 +41,18 @@ class Sample:
     """Kept only for a scorer that reads raw text."""
     embedding: bytes = b""
     """Half-precision floats, with the `semantic` extra."""
+    weighed: "Page | None" = field(default=None, compare=False, repr=False)
+    """What the judge made of it, if it comes from `Judge.recall`."""
 
     def to_bytes(self) -> bytes:
         head = json.dumps([self.language, self.title, self.address, self.published, self.text]).encode()
         counts = struct.pack(f"<{len(self.counts)}I", *self.counts.values())
         sizes = struct.pack("<3I", len(head), len(counts), len(self.embedding))
-        return zlib.compress(b"".join((sizes, head, counts, self.embedding, "\n".join(self.counts).encode())), 1)
+        return zstd.compress(b"".join((sizes, head, counts, self.embedding, "\n".join(self.counts).encode())), 1)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        data = zlib.decompress(data)
+        data = zstd.decompress(data)
         head_size, counts_size, embedding_size = struct.unpack_from("<3I", data)
         counts_at = 12 + head_size
         embedding_at = counts_at + counts_size

@@ -1,11 +1,11 @@
 """The store's rows. A row's fields are its table's columns, and the constants are part of the stored format."""
 
-import zlib
 from dataclasses import dataclass
 from hashlib import blake2b
 from struct import pack, unpack
 from typing import Final
 
+from focused._zstd import zstd
 from focused.documents import address_key
 
 
@@ -235,8 +235,8 @@ class Content:
 
 
 def _pack(text: str) -> bytes:
-    return zlib.compress(text.encode(errors="replace"), 1)
+    return zstd.compress(text.encode(errors="replace"), 1)
 
 
 def _unpack(packed: bytes) -> str:
-    return zlib.decompress(packed).decode() if packed else ""
+    return zstd.decompress(packed).decode() if packed else ""

@@ -45,7 +45,8 @@ class Sqlite(Database):
 
     def execute_many(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
         try:
-            self._connection.executemany(statement, rows)
+            if rows:
+                self._connection.executemany(statement, rows)
         except sqlite3.Error as error:
             raise self._explained(error) from error
 

@@ -117,7 +117,13 @@ class _Language(dict[bytes, tuple[str, ...]]):
                 self.phrases[phrase[0]].append(phrase)
 
     def __missing__(self, chunk: bytes) -> tuple[str, ...]:
-        terms = tuple([term for term, _ in self.terms_and_words(chunk)])
+        terms: tuple[str, ...]
+        if chunk.isascii() and chunk.isalpha() and chunk not in self._literals.terms:
+            # Nearly every new chunk is a plain word, which needs no splitting or folding.
+            word = chunk.decode()
+            terms = (self._stem(word),) if 1 < len(word) <= _LONGEST_WORD and word not in self._stop_words else ()
+        else:
+            terms = tuple([term for term, _ in self.terms_and_words(chunk)])
         if len(chunk) <= _LONGEST_WORD:
             if len(self) >= _CACHED_CHUNKS:
                 # Common words are met first, so the older half is the half worth keeping.
