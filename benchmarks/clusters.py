@@ -6,7 +6,7 @@ import random
 import resource
 import statistics
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -14,12 +14,13 @@ from pathlib import Path
 from focused._sources import read_source
 from focused.clustering import ClusterOptions, ClusterPage, cluster_pages
 from focused.documents import address_key, normalise
+from focused.text import Analyzer
 
 VARIANTS = {"default": {}, "T=30": {"T": 30}, "T=auto": {"T": "auto"}, "plain": {"method": "plain"}}
 
 
 def subject_sets(corpus, seed, count):
-    """Named sets of {address: subject}: the corpus's own topics, then random draws of 3 to 20 subjects."""
+    """Named sets of {address: subject}: the corpus's own topics, then two kinds of random draws, `count` of each."""
     rows = [line.split("\t") for line in (corpus / "labels.tsv").read_text().splitlines()]
     labels = {url: names.split() for url, names in rows}
 
@@ -32,7 +33,7 @@ def subject_sets(corpus, seed, count):
         return {url: name for name, urls in members.items() for url in urls if claims[url] == 1}
 
     topics = {path.stem: json.loads(path.read_text())["labels"] for path in sorted(corpus.glob("topics/*.json"))}
-    yield "the corpus's topics", truth(topics)
+    yield "", "the corpus's topics", truth(topics)
     sizes = Counter(name for names in labels.values() for name in names)
     leaves = [name for name in sorted(sizes) if not any(other.startswith(f"{name}.") for other in sizes)]
     chance = random.Random(seed)
@@ -41,29 +42,45 @@ def subject_sets(corpus, seed, count):
         smallest = (15, 30)[number // 6 % 2]
         pool = [name for name in leaves if sizes[name] >= smallest]
         chance.shuffle(pool)
-        yield f"{wanted} subjects of {smallest} pages or more", truth({name: [name] for name in pool[:wanted]})
+        title = f"{wanted} subjects of {smallest} pages or more"
+        yield "3 to 20 subjects", title, truth({name: [name] for name in pool[:wanted]})
+    pool = [name for name in leaves if 30 <= sizes[name] <= 200]
+    for number in range(count):
+        names = chance.sample(pool, 8 + number % 5)
+        yield "8 to 12 subjects", f"{len(names)} subjects of 30 to 200 pages", truth({name: [name] for name in names})
 
 
 def quality(corpus, seed):
     from sklearn.metrics import adjusted_mutual_info_score
 
+    analyzer = Analyzer()
     pages = {
-        address_key(page.url): ClusterPage(page.url, page.title, page.text, "", page.language)
+        address_key(page.url): ClusterPage(
+            page.url,
+            page.title,
+            page.text,
+            "",
+            page.language,
+            analyzer.counts(f"{page.title}\n{page.text}", page.language),
+        )
         for page in read_source(corpus / "site.warc.gz")
     }
     print("AMI, with the number of clusters in brackets.\n")
     print("| Subjects | Pages |", " | ".join(VARIANTS), "|\n|---|---:|" + "---:|" * len(VARIANTS))
-    scores = {name: [] for name in VARIANTS}
-    for title, truth in subject_sets(corpus, seed, 12):
+    scores = defaultdict(lambda: defaultdict(list))
+    for kind, title, truth in subject_sets(corpus, seed, 12):
         chosen = [pages[address_key(normalise(url))] for url in truth]
         cells = []
         for name, options in VARIANTS.items():
-            clusters = cluster_pages(chosen, ClusterOptions(**options))["clusters"]
+            clusters = cluster_pages(chosen, ClusterOptions(**options), analyzer=analyzer)["clusters"]
             found = {url: cluster["id"] for cluster in clusters for url in cluster["pages"]}
-            scores[name].append(adjusted_mutual_info_score(list(truth.values()), [found[page.url] for page in chosen]))
-            cells.append(f"{scores[name][-1]:.3f} ({len(clusters)})")
+            score = adjusted_mutual_info_score(list(truth.values()), [found[page.url] for page in chosen])
+            scores[kind][name].append(score)
+            cells.append(f"{score:.3f} ({len(clusters)})")
         print(f"| {title} | {len(truth):,} |", " | ".join(cells), "|")
-    print("| Mean of the drawn sets | |", " | ".join(f"{statistics.mean(s[1:]):.3f}" for s in scores.values()), "|")
+    for kind in filter(None, scores):
+        means = (f"{statistics.mean(values):.3f}" for values in scores[kind].values())
+        print(f"| Mean of the draws of {kind} | |", " | ".join(means), "|")
 
 
 def cost(corpus, count):
@@ -98,7 +115,7 @@ def scale(corpus):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", default=Path("../shared/corpora"))
-    parser.add_argument("--seed", type=int, default=2, help="draws the sets of subjects; the method was tuned on 1")
+    parser.add_argument("--seed", type=int, default=2, help="draws the sets of subjects; the default was not tuned on")
     parser.add_argument("--scale", action="store_true", help="measure 10,000 and 100,000 pages, not quality")
     options = parser.parse_args()
     if options.scale:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from focused.clustering import _plain, _refined
 from focused.clustering._options import ClusterOptions
 from focused.clustering._potential import Partition
-from focused.clustering._vectors import Indices, Vectors, rarity, scaled
+from focused.clustering._vectors import Indices, Vectors, term_weights, weighted
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Fit:
 def fit(counts: Vectors, options: ClusterOptions) -> Fit:
     """Clusters one page or more, given as the counts of their most frequent terms."""
     plain = options.method == "plain"
-    prepare = _as_they_are if plain else partial(scaled, weights=rarity(counts))
+    prepare = _as_they_are if plain else partial(weighted, weights=term_weights(counts))
     vectors = prepare(counts)
     distinct, copy_of = (np.arange(counts.shape[0]),) * 2 if plain else _distinct(vectors)
     in_sample = _sample(len(distinct), (_plain if plain else _refined).LARGEST_MATRIX)

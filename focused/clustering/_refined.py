@@ -3,7 +3,8 @@
 Weighted Hamming distances between real pages crowd just below 1, and do so differently in each subject.
 So they are stretched against each page's own nearest neighbours before potentials are taken. The clusters
 that a β gives are then a start: pages move, and clusters merge, while that raises the validity, which is the
-modularity of the graph of nearest neighbours.
+modularity of the graph of nearest neighbours. Modularity cuts up a subject that is much of the collection,
+so clusters that are closely knit together are joined at the end.
 """
 
 from functools import partial
@@ -17,12 +18,18 @@ from focused.clustering._potential import Partition, Trial, peel
 from focused.clustering._vectors import Floats, Indices, Vectors, membership
 
 LARGEST_MATRIX = 2000
-_NEIGHBOURS = 15
-# Below 1, modularity leaves a subject whole where it would split it into its parts.
-_RESOLUTION = 0.5
-_FINER_RESOLUTIONS = (0.7, 0.9, 1.2)
+_NEIGHBOURS = 25
+_PAGES_PER_NEIGHBOUR = 6
+_RESOLUTIONS = (1.0, 1.4)
+# The weight between two clusters, against the geometric mean of that within each, from which they are one subject.
+_KNIT = 0.12
+# In the last moves, a cluster's size should count for little against taking a page in.
+_LAST_RESOLUTION = 0.5
 _HANDFUL = 4
-_CLEAN_SPLIT = 0.92
+# Clusters are clearly apart when they hold this share of the weight, and their modularity shows it is not all in one.
+_CLEAN_SPLIT, _REAL_SPLIT = 0.92, 0.2
+# Near copies would otherwise weigh so much that they formed clusters of their own.
+_CLOSEST = 1.5
 _QUANTILES = (0.8, 0.9, 0.95, 0.975, 0.99)
 _ROUNDS = 6
 _MOST_SINGLES = 3
@@ -39,7 +46,7 @@ def cluster_refined(vectors: Vectors, options: ClusterOptions) -> Partition:
     labels = np.zeros(vectors.shape[0], np.intp)
     centres: list[int] = []
     chosen, trials = None, list[Trial]()
-    neighbours = min(_NEIGHBOURS, max(2, round(len(linked) ** 0.5)), len(linked) - 1)
+    neighbours = min(_NEIGHBOURS, max(2, len(linked) // _PAGES_PER_NEIGHBOUR), len(linked) - 1)
     reach = np.ones(len(labels))
     if len(linked):
         reach[linked] = _reach(overlap, neighbours)
@@ -99,10 +106,10 @@ def _similarity(closeness: Floats, alpha: float) -> Floats:
 
 
 def _nearest(closeness: Floats, neighbours: int, alpha: float) -> Vectors:
-    """Edges from each page to its nearest neighbours."""
+    """Edges from each page to its nearest neighbours, weighted by the square of their similarity."""
     columns = np.array([np.argpartition(row, -neighbours)[-neighbours:].copy() for row in closeness])
-    weights = np.take_along_axis(closeness, columns, axis=1).astype(np.float64)
-    weights = (weights / max(weights.max(), 1e-30)) ** (2 * alpha)
+    weights = np.take_along_axis(closeness, columns, axis=1).astype(np.float64).clip(max=_CLOSEST)
+    weights = (weights / max(weights.max(), 1e-30)) ** (4 * alpha)
     starts = np.arange(len(closeness) + 1) * neighbours
     return sparse.csr_array((weights.ravel(), columns.ravel(), starts), shape=closeness.shape)
 
@@ -115,7 +122,8 @@ def _search(similarity: Floats, graph: Vectors, given_beta: float | None) -> tup
         [given_beta] if given_beta else np.unique(np.quantile(spread, _QUANTILES).round(4).clip(1e-4, 0.99)).tolist()
     )
     starts = [_absorb_singles(similarity, peel(potentials, similarity.__getitem__, beta)[0]) for beta in betas]
-    for resolution in (_RESOLUTION, *_FINER_RESOLUTIONS):
+    handful = min(_HANDFUL, len(similarity) // 10)
+    for resolution in _RESOLUTIONS:
         results = [_move(graph, start, resolution) for start in starts]
         if not given_beta:  # A β that the user gave is to decide how many clusters there are.
             results = [_move(graph, _merge(graph, labels, resolution), resolution) for labels in results]
@@ -124,11 +132,16 @@ def _search(similarity: Floats, graph: Vectors, given_beta: float | None) -> tup
             for beta, labels in zip(betas, results, strict=True)
         ]
         best = max(range(len(trials)), key=lambda place: trials[place].validity or 0)
-        # The pages of one topic have no wide gaps, and come out as a few lumps unless looked at more closely.
-        apart = trials[best].clusters > 1 and _modularity(graph, results[best], 0) >= _CLEAN_SPLIT
-        if given_beta or apart or trials[best].clusters >= min(_HANDFUL, len(similarity) // 10):
+        if given_beta:
+            return results[best], trials[best], trials
+        labels = _join(graph, results[best])
+        if _modularity(graph, labels, 0) >= _CLEAN_SPLIT and _modularity(graph, labels, 1) >= _REAL_SPLIT:
             break
-    return results[best], trials[best], trials
+        # The pages of one topic have no wide gaps, and would come out as a lump or two.
+        labels = _join(graph, results[best], fewest=handful, largest=0.5)
+        if labels.max() + 1 >= handful:
+            break
+    return _move(graph, labels, _LAST_RESOLUTION), trials[best], trials
 
 
 def _renumbered(labels: Indices) -> Indices:
@@ -188,6 +201,26 @@ def _merge(graph: Vectors, labels: Indices, resolution: float) -> Indices:
         kept, gone = divmod(int(gains.argmax()), len(gains))
         gains[kept] = gains[:, kept] = gains[kept] + gains[gone]
         gains[gone] = gains[:, gone] = -np.inf
+        labels[labels == gone] = kept
+    return _renumbered(labels)
+
+
+def _join(graph: Vectors, labels: Indices, fewest: int = 1, largest: float = np.inf) -> Indices:
+    """Joins the two clusters that are most closely knit together, while any are. The other clusters have no say.
+
+    It leaves `fewest` clusters or more, and makes none with more than the share `largest` of all weight.
+    """
+    between = _between(graph, labels)
+    labels = labels.copy()
+    for _ in range(len(between) - fewest):
+        within, shares = np.sqrt(np.maximum(between.diagonal(), 1e-30)), between.sum(axis=1)
+        knit = np.triu(between / np.outer(within, within), 1) * (shares[:, None] + shares <= largest)
+        if knit.max() < _KNIT:
+            break
+        kept, gone = divmod(int(knit.argmax()), len(knit))
+        between[kept] += between[gone]
+        between[:, kept] += between[:, gone]
+        between[gone] = between[:, gone] = 0
         labels[labels == gone] = kept
     return _renumbered(labels)
 

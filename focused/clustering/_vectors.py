@@ -12,6 +12,8 @@ Indices = NDArray[np.intp]
 
 _AUTO_SMALLEST, _AUTO_LARGEST = 20, 200
 DICTIONARY_SIZE = 200
+_DAMPING = 0.75
+_UNSHARED_WEIGHT = 0.1
 
 
 def vector_size(counts: Floats, size: int | Literal["auto"]) -> int:
@@ -57,6 +59,17 @@ def scaled(vectors: Vectors, weights: Floats | None = None) -> Vectors:
     result = sparse.csr_array((data, vectors.indices, vectors.indptr), shape=vectors.shape)
     result.data /= np.repeat(result.sum(axis=1), np.diff(result.indptr))
     return result
+
+
+def term_weights(counts: Vectors) -> Floats:
+    """Rarity, but little for a term of only one page: it is the rarest of all, and ties the page to no other."""
+    return rarity(counts) * np.where(page_counts(counts) > 1, 1, _UNSHARED_WEIGHT)
+
+
+def weighted(counts: Vectors, weights: Floats) -> Vectors:
+    """The refined method's vectors. Counts are damped, or a page would be little more than its subject's name."""
+    damped = counts.data.astype(np.float64) ** _DAMPING
+    return scaled(sparse.csr_array((damped, counts.indices, counts.indptr), shape=counts.shape), weights)
 
 
 def restricted_to_dictionary(counts: Vectors, rarities: Floats) -> Vectors:

@@ -97,6 +97,25 @@ def test_pages_like_no_other_are_gathered_last():
     assert (last["label"], last["size"], hosts(last)) == ("other pages", 6, {"stray"})
 
 
+def test_small_related_subjects_stay_apart_beside_a_large_one():
+    chance = random.Random(0)
+
+    def page(subject, number):
+        own = [f"{subject}w{chance.randrange(150)}x" for _ in range(30)]
+        related = [f"{subject[0]}w{chance.randrange(150)}x" for _ in range(20)]
+        return ClusterPage(f"http://{subject}.example/{number}", "", " ".join(own + related), "", "en")
+
+    sizes = {"big": 300, "pa": 30, "pb": 30, "qa": 30, "qb": 30, "ra": 30, "rb": 30}
+    clusters = clusters_of(page(subject, number) for subject, size in sizes.items() for number in range(size))
+    assert sorted(map(hosts, clusters), key=min) == [{subject} for subject in sizes]
+
+
+def test_one_subject_is_divided_into_a_handful_of_clusters():
+    sizes = [cluster["size"] for cluster in clusters_of(pages_on(["music"], 120))]
+    assert 4 <= len(sizes) <= 10
+    assert max(sizes) < 80
+
+
 def test_a_higher_beta_gives_more_clusters():
     assert len(clusters_of(pages_on(), beta=0.01)) < len(clusters_of(pages_on(), beta=0.95))
 
