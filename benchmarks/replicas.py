@@ -8,6 +8,7 @@ import json
 import random
 import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from focused._sources import read_source
@@ -66,12 +67,12 @@ def merged(pages):
     return pairs, len(kept) + len(pairs), seconds
 
 
-def main(corpora):
+def main(corpora, seed):
     truth = json.loads((corpora / "articles/ground-truth.json").read_text(encoding="utf-8"))
     bodies = {name: gzip.decompress((corpora / f"articles/html/{name}.html.gz").read_bytes()) for name in truth}
     print("| Measure | Pages | Share |\n|---|---:|---:|")
     for refined, true_body in itertools.product((False, True), repeat=2):
-        chance, copies, count = random.Random(0), [], 0
+        chance, copies, count = random.Random(seed), [], 0
         for name, body in bodies.items():
             page = read(f"http://news.example/{name}", body, refined)
             copy = republished(page, truth[name]["articleBody"] if true_body else page.text, chance)
@@ -84,6 +85,16 @@ def main(corpora):
         )
     pairs, count, _ = merged(copies)
     print(f"| Different articles in one template, merged | {len(pairs)} of {count} | {len(pairs) / count:.1%} |")
+    notice = " ".join(f"Notice {number} applies to every page of this site." for number in range(20))
+    pairs, count, _ = merged(replace(copy, text=f"{notice}\n{copy.text}") for copy in copies)
+    print(f"| The same, with 180 words of the template left in | {len(pairs)} of {count} | {len(pairs) / count:.1%} |")
+    lists = ("\n".join(copies[place - back].text for back in range(3)) for place in range(len(copies)))
+    count = sum(
+        caught(analysed(copy), analysed(replace(copy, text=text))) for copy, text in zip(copies, lists, strict=True)
+    )
+    print(
+        f"| Articles merged with a page of them and two others | {count} of {len(copies)} | {count / len(copies):.1%} |"
+    )
     pairs, count, seconds = merged(read_source(corpora / "schools/site.warc.gz"))
     print(f"| `schools` pages merged | {len(pairs)} of {count:,} | {len(pairs) / count:.2%} |")
     print(f"\n{1000 * seconds / count:.2f} ms of CPU per `schools` page. Merged:\n")
@@ -94,4 +105,6 @@ def main(corpora):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", default=Path("../shared/corpora"))
-    main(parser.parse_args().corpora)
+    parser.add_argument("--seed", type=int, default=1, help="draws the edits; the rules were tuned on 0")
+    options = parser.parse_args()
+    main(options.corpora, options.seed)

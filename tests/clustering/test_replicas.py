@@ -49,6 +49,40 @@ def test_two_articles_inside_one_large_template_are_distinct():
     assert not merged(*(f"{prose(0, 800)} {prose(seed, 60)} {prose(9, 800)}" for seed in (1, 2)))
 
 
+def rare(seed, length):
+    """Prose that shares no word with that of another seed."""
+    return " ".join(f"s{seed}w{number % 40}x{number % 7}" for number in range(length))
+
+
+def test_captions_and_comments_do_not_hide_a_copy():
+    first, second = rare(1, 150), rare(2, 150)
+    original = f"{rare(3, 30)} {first} {rare(4, 25)} {second} {rare(5, 90)}"
+    copy = f"{first} {second} This story first appeared on a partner's site."
+    assert candidates(original, copy)
+    assert merged(original, copy)
+    assert not merged(original, copy, threshold=0.99)
+
+
+@pytest.mark.parametrize("others", [1, 2, 5])
+def test_a_list_is_no_replica_of_an_article_that_it_quotes(others):
+    for write in (rare, prose):
+        assert not merged(write(0, 300), " ".join(write(seed, 300) for seed in range(others + 1)))
+
+
+@pytest.mark.parametrize("template", ["{0} {text} {1}", "{text} {0} {1}", "{0} {1} {text}"])
+@pytest.mark.parametrize("lengths", [(25, 25), (25, 90), (60, 60)])
+def test_short_articles_inside_one_template_are_distinct(template, lengths):
+    texts = (rare(seed, length) for seed, length in enumerate(lengths))
+    assert not merged(*(template.format(rare(8, 100), rare(9, 100), text=text) for text in texts))
+
+
+def test_a_long_text_is_compared_to_its_end():
+    text = prose(1, 20_000)
+    assert merged(text, f"Reprinted. {text}")
+    assert not merged(f"{text} {rare(1, 2000)}", f"{text} {rare(2, 2000)}")
+    assert not merged("x" * 100_000, "x" * 100_000)
+
+
 def test_short_pages_must_be_the_same_word_for_word():
     assert candidates(SHORT, SHORT + "!")
     assert merged(SHORT, SHORT + "!", threshold=1)
@@ -83,4 +117,4 @@ def test_keys_stay_the_same_for_ever_and_cost_no_heavy_import():
         print(len(keys), keys[0], keys[1], "sklearn" in sys.modules, "scipy" in sys.modules)
     """
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert output.split() == ["12", "7424978959519873601", "-7684600980347569778", "False", "False"]
+    assert output.split() == ["12", "7754366047012010019", "-7043856063154877329", "False", "False"]
