@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import repeat
+from typing import cast
 
 from focused.errors import InputError
 from focused.text._literals import Literals
@@ -12,7 +13,7 @@ from focused.text._stemmers import STEMMERS, make_stemmer
 from focused.text._stop_words import stop_words
 from focused.text._words import chunks, fold, is_unspaced, letter_pairs, letters, words
 
-_CACHED_CHUNKS = 120_000
+_CACHED_CHUNKS = 200_000
 _CACHED_LANGUAGES = 12
 _LONGEST_WORD = 40
 
@@ -49,10 +50,9 @@ class Analyzer:
     def counts(self, text: str, language: str = "en") -> Counter[str]:
         """How often each term occurs in `text`."""
         known = self._language(language)
-        terms = known.sequence(text)
-        counts = Counter(terms)
-        if known.phrases:
-            counts.update(phrase for _, phrase in known.phrases_in(terms, known.phrases.keys() & counts.keys()))
+        counts = known.counts(text)
+        if firsts := known.phrases.keys() & counts.keys():
+            counts.update(phrase for _, phrase in known.phrases_in(known.sequence(text), firsts))
         return counts
 
     def keyword_term(self, keyword: str, language: str = "en") -> str:
@@ -65,8 +65,8 @@ class Analyzer:
         tally: Counter[tuple[str, str]] = Counter()
         for chunk, count in Counter(chunks(self._literals.protect(text))).items():
             terms = known[chunk]
-            if len(terms) == 1 and chunk.isascii() and chunk not in self._literals.terms:
-                tally[terms[0], chunk.decode()] += count
+            if terms and isinstance(terms, str) and chunk.isascii() and chunk not in self._literals.terms:
+                tally[terms, chunk.decode()] += count
             elif terms:
                 for pair in known.terms_and_words(chunk):
                     tally[pair] += count
@@ -94,8 +94,11 @@ class Analyzer:
         return known
 
 
-class _Language(dict[bytes, tuple[str, ...]]):
-    """The terms of each chunk of text in one language, worked out on first sight and kept up to a limit."""
+class _Language(dict[bytes, str | tuple[str, ...]]):
+    """The terms of each chunk of text in one language, worked out on first sight and kept up to a limit.
+
+    One term is a plain string, and none an empty one: reaching through a tuple for each word doubles a page's cost.
+    """
 
     def __init__(self, code: str, stemmer: str, keywords: tuple[str, ...], literals: Literals) -> None:
         self._code = code
@@ -116,14 +119,15 @@ class _Language(dict[bytes, tuple[str, ...]]):
             if len(phrase) > 1 and phrase not in self.phrases.setdefault(phrase[0], []):
                 self.phrases[phrase[0]].append(phrase)
 
-    def __missing__(self, chunk: bytes) -> tuple[str, ...]:
-        terms: tuple[str, ...]
-        if chunk.isascii() and chunk.isalpha() and chunk not in self._literals.terms:
-            # Nearly every new chunk is a plain word, which needs no splitting or folding.
+    def __missing__(self, chunk: bytes) -> str | tuple[str, ...]:
+        terms: str | tuple[str, ...]
+        if chunk.isalpha() and chunk not in self._literals.terms:
+            # Nearly every new chunk is a plain ASCII word, which needs no splitting or folding.
             word = chunk.decode()
-            terms = (self._stem(word),) if 1 < len(word) <= _LONGEST_WORD and word not in self._stop_words else ()
+            terms = self._stem(word) if 1 < len(word) <= _LONGEST_WORD and word not in self._stop_words else ""
         else:
             terms = tuple([term for term, _ in self.terms_and_words(chunk)])
+            terms = "".join(terms) if len(terms) < 2 else terms
         if len(chunk) <= _LONGEST_WORD:
             if len(self) >= _CACHED_CHUNKS:
                 # Common words are met first, so the older half is the half worth keeping.
@@ -143,7 +147,25 @@ class _Language(dict[bytes, tuple[str, ...]]):
                 yield (word if word.isdigit() else self._stem(word)), word
 
     def sequence(self, text: str) -> list[str]:
-        return list(chain.from_iterable(map(self.__getitem__, chunks(self._literals.protect(text)))))
+        found = list(filter(None, map(self.__getitem__, chunks(self._literals.protect(text)))))
+        if tuple not in map(type, found):
+            return cast(list[str], found)
+        return [term for terms in found for term in ((terms,) if isinstance(terms, str) else terms)]
+
+    def counts(self, text: str) -> Counter[str]:
+        """In the order of first occurrence."""
+        found = Counter(map(self.__getitem__, chunks(self._literals.protect(text))))
+        del found[""]
+        if tuple not in map(type, found):
+            return cast(Counter[str], found)
+        counts: dict[str, int] = {}
+        for terms, count in found.items():
+            if isinstance(terms, str):
+                counts[terms] = counts.get(terms, 0) + count
+            else:
+                for term in terms:
+                    counts[term] = counts.get(term, 0) + count
+        return Counter(counts)
 
     def phrases_in(self, terms: list[str], firsts: Iterable[str]) -> Iterator[tuple[int, str]]:
         """Where each phrase that starts with one of `firsts` ends in `terms`, and its term."""
