@@ -72,6 +72,10 @@ def run(options: argparse.Namespace) -> int:
     for path in (options.out, options.dictionary):
         if path is not None and path.is_dir():
             raise InputError(f"{path} is a folder. Name a file to write.")
+    if options.out.is_file() and options.out.stat().st_size and not _starts_like_a_model(options.out):
+        raise InputError(f"{options.out} exists and is no model. Give --out another name.")
+    if options.dictionary and (options.dictionary.exists() or options.dictionary == options.out):
+        raise InputError(f"{options.dictionary} is taken. Give --dictionary the name of a new file.")
     topics = resolve_topics(options.topic, options.keywords) if options.topic or options.keywords else []
     labelled = _labelled(options, topics)
 
@@ -85,6 +89,12 @@ def run(options: argparse.Namespace) -> int:
     report = _report(training) | {"model": str(options.out), "dictionaries": written}
     print(json.dumps(report) if options.json else printable(_as_text(report)))
     return 0
+
+
+def _starts_like_a_model(path: Path) -> bool:
+    """Or is named like one, so that a damaged model can be trained again."""
+    with path.open("rb") as file:
+        return file.read(2) == b"PK" or "model" in path.name.lower()
 
 
 def _labelled(options: argparse.Namespace, topics: "list[Topic]") -> "Labelled":

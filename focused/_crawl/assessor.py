@@ -56,6 +56,9 @@ class Assessor:
             is_index = error.kind in _INDEX_KINDS or visit.address.kind in _INDEX_KINDS
             visit.fate, visit.reason = Fate.INDEX if is_index else Fate.UNREADABLE, str(error)
             return
+        if document.url != visit.address.url:
+            # A capture from the Wayback Machine: the address that it was fetched from stays its `url`.
+            document.canonical = document.canonical or document.url
         visit.document = document
         self._apply_page_rules(visit, document)
         visit.links = score_links(self._judge, document)

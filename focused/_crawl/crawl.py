@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import secrets
 import time
 from collections.abc import Sequence
@@ -75,6 +76,12 @@ class Crawl:
         resources.callback(claim.release)
         self.store = store = resources.enter_context(open_for_worker(options.out, options.store, options.crawl))
         topics = store.atomically(lambda: _continued_topics(store, options))
+        if store.shared and not options.recrawl and (budget := store.fact("budget")):
+            # A worker that joins can't lower the budget of those that run.
+            least = budget if store.leases.workers(store.now()) else 0
+            options = replace(options, pages=budget if options.default_budget else max(options.pages, least))
+        elif os.environ.get("FOCUSED_STORE") and not store.shared:
+            logger.warning("FOCUSED_STORE is set but `crawl` is not, so this crawl shares nothing.")
         self.options = replace(options, topics=topics)
         if judge is None or strategy is None or topics != options.topics:
             given = judge is not None
@@ -97,6 +104,13 @@ class Crawl:
         model = options.model.read_bytes() if options.model else b"" if edited_model else store.blob("model") or b""
         setup = stable_id(repr([remembered, topics, [str(path) for path in options.replay], stable_id(model.hex())]))
         edited = store.fact("setup", setup) != setup and not options.recrawl
+        if edited and set(store.leases.workers(store.now())) - {self.worker} and store.shared:
+            raise InputError(
+                f"Workers are running on {store.description} with another topic, model or scope. Give this one the "
+                "same, or stop them all first."
+            )
+        if store.blob("model") and not model:
+            logger.warning("This run has no `model`, so the crawl's model is dropped and keywords judge every page.")
         frontier.restore()
         judging.settle(store, self.judge)
         if edited:

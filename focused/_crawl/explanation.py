@@ -161,6 +161,7 @@ class _Explanation:
         pro = ", ".join(words.get(term, term) for term, weight in terms if weight > 0)
         contra = ", ".join(words.get(term, term) for term, weight in terms if weight < 0)
         yield from ("", f"Terms for it: {pro or 'none'}", f"Terms against it: {contra or 'none'}")
+        yield from (f"Its score is cut to {share:.0%}: {rule}." for rule, share in judge.penalties(sample).items())
 
     def _never_seen(self, url: str) -> Iterator[str]:
         yield "The crawl never met this address. The likely reasons:"

@@ -20,6 +20,8 @@ class Options:
     named: bool = True
     """Whether the topics' names are the user's, and not made from keywords."""
     pages: int = DEFAULT_BUDGET
+    default_budget: bool = False
+    """No budget was given, so a shared crawl keeps the one it has."""
     minutes: float | None = None
     model: Path | None = None
     replay: list[Path] = field(default_factory=list)

@@ -13,6 +13,7 @@ from scrapy.settings import BaseSettings
 
 from focused._crawl.options import DEFAULT_BUDGET, IGNORABLE, Options
 from focused.errors import InputError
+from focused.text._embedder import DEFAULT_MODEL
 from focused.topics import Topic, resolve_topics
 
 N = TypeVar("N", int, float)
@@ -131,7 +132,7 @@ def _semantic(value: Any) -> str | None:
     switch = str(value).lower()
     if switch in ("none", "", "0", "false"):
         return None
-    return "Xenova/all-MiniLM-L6-v2" if switch in ("1", "true") else str(value)
+    return DEFAULT_MODEL if switch in ("1", "true") else str(value)
 
 
 def _topics(arguments: Mapping[str, Any]) -> list[Topic]:
@@ -169,6 +170,7 @@ def read_options(arguments: Mapping[str, Any], settings: BaseSettings, spider: s
         topics=topics,
         named=bool(arguments.get("topic")),
         pages=number("pages", arguments.get("pages", DEFAULT_BUDGET), int, 1),
+        default_budget="pages" not in arguments,
         minutes=number("minutes", arguments["minutes"], float) if "minutes" in arguments else None,
         model=Path(arguments["model"]).expanduser() if "model" in arguments else None,
         replay=_archives(arguments.get("replay")),

@@ -124,6 +124,12 @@ def _from_file(path: Path, name: str | None, topics: Sequence[Topic]) -> Choice:
     if all(topic.name.casefold() in known for topic in topics):
         return _from_model(model, [[known[topic.name.casefold()]] for topic in topics])
     if len(topics) == 1:  # Whatever the model calls relevant is the crawl's topic.
+        if len(model.topics) > 1:
+            logger.warning(
+                '%s knows the topics %s, and a page on any of them counts as %s. If one of them means "off topic", '
+                "train again with --positive.",
+                *(path, ", ".join(model.topics), topics[0].name),
+            )
         return _from_model(model, [list(range(len(model.topics)))])
     raise InputError(
         f"{path} knows {', '.join(model.topics)}, but the topics are {', '.join(topic.name for topic in topics)}. "

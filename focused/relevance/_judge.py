@@ -174,6 +174,13 @@ class Judge:
             vector += sum(each.trust * each.centre for each in learned if each.centre is not None)
         return np.asarray(vector / np.linalg.norm(vector), np.float32)
 
+    def penalties(self, sample: Sample) -> dict[str, float]:
+        """The topic's rules that cut the page's score, in words, each with the share that it leaves."""
+        page = self._page(sample)
+        query = self._queries_in(page.language)[self._best(page)[0]]
+        shares = query.allowances(sample, weigh(sample, self.analyzer)[1])
+        return {rule: share for rule, share in shares.items() if share < 0.95}
+
     def explain(self, sample: Sample) -> list[tuple[str, float]]:
         """The terms that weighed most for the page, then those most against it."""
         page = self._page(sample)

@@ -11,7 +11,7 @@ from focused.text import Analyzer
 from focused.topics import Topic
 
 _NEGATIVE = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "neg", "negative", "negatives", "outlier", "other"}
-_NEGATIVE |= {"irrelevant", "not relevant", "non relevant", "nonrelevant", "off topic"}
+_NEGATIVE |= {"bad", "unrelated", "irrelevant", "not relevant", "non relevant", "nonrelevant", "off topic"}
 _POSITIVE = {"1", "1.0", "+1", "true", "yes", "y", "pos", "positive", "positives", "relevant", "on topic"}
 _POSITIVE_NAME = "positive"
 _SHOWN_LABELS = 12
@@ -23,7 +23,8 @@ def _plain(label: str) -> str:
 
 
 def is_negative(label: str) -> bool:
-    return _plain(label) in _NEGATIVE or _plain(label).replace("-", " ").replace("_", " ") in _NEGATIVE
+    words = _plain(label).replace("-", " ").replace("_", " ")
+    return _plain(label) in _NEGATIVE or words in _NEGATIVE or words.startswith("not ")
 
 
 def is_positive(label: str) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from datetime import date
+from itertools import islice
 
 from focused.relevance._sample import Sample
 from focused.relevance._vectors import term_idf
@@ -21,6 +22,9 @@ _USUAL_KEYWORDS = 10
 _UNWANTED_SHARE = 0.25
 # What is left of a score when the page is about another place or time.
 _OTHER_EVENT = 0.3
+# As in "Haitian" and "Nepalese", but not "Malibu" for Mali.
+_PEOPLE_ENDINGS = ("n", "an", "ian", "ese", "i", "ish", "er")
+_TERMS_THAT_SHOW_THE_SCRIPT = 30
 _GRACE_DAYS_BEFORE = 2
 _GRACE_DAYS_AFTER = 7
 
@@ -46,6 +50,8 @@ class Query:
         self.keywords = terms_of([*topic.keywords, *own] if own else all_keywords(topic))
         self.unwanted = terms_of(topic.unwanted)
         self.places = terms_of(topic.places)
+        people = [place + ending for place in topic.places if len(place) > 3 for ending in _PEOPLE_ENDINGS]
+        self._place_terms = {*self.places, *terms_of(people)}
 
         shares = {part: _PHRASE_WORD_WEIGHT for term in self.keywords for part in term.split()}
         shares.update(dict.fromkeys(self.keywords, 1.0))
@@ -83,19 +89,26 @@ class Query:
 
     def allowance(self, sample: Sample, page: Mapping[str, float]) -> float:
         """The share of its score that a page keeps, given the unwanted terms, the places and the dates."""
-        share = self._in_window(sample.published)
-        if self.places:
-            share *= self._in_place(sample.counts)
+        return math.prod(self.allowances(sample, page).values())
+
+    def allowances(self, sample: Sample, page: Mapping[str, float]) -> dict[str, float]:
+        """Each rule's factor, by what is wrong with the page if that is below 1."""
+        shares = {"its date is outside the window": self._in_window(sample.published)}
+        if self.places and self._could_name_a_place(sample.counts):
+            shares["it hardly names the places"] = self._in_place(sample.counts)
         if against := sum(page.get(term, 0.0) for term in self.unwanted):
             wanted = max(sum(page.get(term, 0.0) for term in self.keywords), 0.2)
-            share /= 1 + (against / (_UNWANTED_SHARE * wanted)) ** 2
-        return share
+            shares["it holds unwanted terms"] = 1 / (1 + (against / (_UNWANTED_SHARE * wanted)) ** 2)
+        return shares
+
+    def _could_name_a_place(self, counts: Counter[str]) -> bool:
+        """A Greek page is not punished for lacking "India"."""
+        scripts = Counter(_script(term) for term in islice(counts, _TERMS_THAT_SHOW_THE_SCRIPT) if term[0].isalpha())
+        # A tenth is enough: Japanese is written in three scripts.
+        return not scripts or any(scripts[_script(place)] * 10 >= scripts.total() for place in self.places)
 
     def _in_place(self, counts: Counter[str]) -> float:
-        # A name also counts at the start of a longer word, as in "Haitian" and "Nepalese".
-        starts = tuple(place for place in self.places if len(place) > 3)
-        mentions = sum(count for term, count in counts.items() if term.startswith(starts))
-        mentions += sum(counts[place] for place in self.places if len(place) <= 3)
+        mentions = sum(counts[term] for term in self._place_terms)
         # One mention in a long report on the subject is likely a comparison.
         expected = 0.5 + 0.1 * sum(counts[term] for term in self.keywords)
         return 1 - (1 - _OTHER_EVENT) * math.exp(-mentions / expected)
@@ -110,11 +123,14 @@ class Query:
         return _OTHER_EVENT + (1 - _OTHER_EVENT) * math.exp(-max(early, late, 0.0))
 
 
+def _script(term: str) -> str:
+    return "LATIN" if term[0].isascii() else unicodedata.name(term[0], "").partition(" ")[0]
+
+
 def _length(weights: Mapping[str, float]) -> float:
     """The length of the keywords' vector. A page is in one script, so a list in two counts as its longer half."""
     by_script: dict[str, list[float]] = {}
     for term, weight in weights.items():
-        script = unicodedata.name(term[0], "").partition(" ")[0] if not term[0].isascii() else "LATIN"
-        by_script.setdefault(script, []).append(weight)
+        by_script.setdefault(_script(term), []).append(weight)
     lengths = (math.hypot(*part) * min(1.0, _USUAL_KEYWORDS / len(part)) ** 0.25 for part in by_script.values())
     return max(lengths, default=0.0) or 1.0

@@ -1,12 +1,13 @@
 """The store on a PostgreSQL server: one schema per crawl."""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
-from urllib.parse import parse_qsl, urlencode
+from urllib.parse import quote, urlencode
 
 import psycopg
 from psycopg import sql
@@ -23,12 +24,29 @@ _CONNECTION_DEFAULTS = {"connect_timeout": "10", "keepalives_idle": "30", "appli
 _CONNECTION_LOST = (psycopg.OperationalError, psycopg.errors.IdleInTransactionSessionTimeout)
 
 
+def _options(address: str) -> dict[str, Any]:
+    try:
+        options = conninfo_to_dict(address)
+    except psycopg.Error:
+        options = {}
+    # libpq quotes what it can't parse or find, and after a stray @ or / that is a piece of the password.
+    places = "".join(str(options.get(name, "")) for name in ("host", "port", "dbname"))
+    if not options or "@" in places or "password=" in str(options.get("user")):
+        raise InputError(
+            "FOCUSED_STORE is not an address of the form postgresql://user:password@host:port/database. "
+            "Percent-encode any @, / or % in the password, or give it in PGPASSWORD."
+        )
+    return options
+
+
 def without_password(address: str) -> str:
-    scheme, _, rest = address.partition("://")
-    user, at, location = rest.rpartition("@")
-    location, _, query = location.partition("?")
-    query = urlencode([pair for pair in parse_qsl(query) if "password" not in pair[0]], safe="/")
-    return f"{scheme}://{user.partition(':')[0]}{at}{location}{'?' if query else ''}{query}"
+    """Written anew from what libpq reads, so that no spelling of a password gets through."""
+    options = {name: str(value) for name, value in _options(address).items() if "password" not in name}
+    user = f"{quote(options.pop('user'), safe='')}@" if "user" in options else ""
+    place = options.pop("host") if re.fullmatch(r"[\w.-]+", options.get("host", "")) else ""
+    place += f":{options.pop('port')}" if place and "port" in options else ""
+    database = quote(options.pop("dbname", ""), safe="")
+    return f"postgresql://{user}{place}/{database}?{urlencode(options, quote_via=quote)}".removesuffix("?")
 
 
 @lru_cache(maxsize=256)
@@ -45,22 +63,13 @@ class Postgres(Database):
         self._schema = f"focused_{crawl}"
         self._in_transaction = False
         self._impatient = threading.Event()
-        try:
-            self._options: dict[str, Any] = _CONNECTION_DEFAULTS | conninfo_to_dict(address)
-        except psycopg.Error:
-            self._options = {}
-        # libpq quotes what it can't parse or find, and with a stray @ or / that is a piece of the password.
-        if not self._options or ("@" in address and "@" in f"{self._options.get('host')}{self._options.get('dbname')}"):
-            raise InputError(
-                "FOCUSED_STORE is not an address of the form postgresql://user:password@host:port/database. "
-                "Percent-encode any @, / or % in the password, or give it in PGPASSWORD."
-            )
+        self._options: dict[str, Any] = _CONNECTION_DEFAULTS | _options(address)
         try:
             self._connection = self._connect()
         except psycopg.Error as error:
             raise InputError(
                 f"Can't open {self.description}: {_first_line(error)}. Check the address, user and password in "
-                "FOCUSED_STORE, and that the server runs."
+                "FOCUSED_STORE or PGPASSWORD, and that the server runs."
             ) from None
 
     def _connect(self) -> psycopg.Connection[Row]:

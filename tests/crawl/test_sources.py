@@ -125,3 +125,16 @@ def test_a_search_service_that_is_down(serve, out):
         "The search service" in crawl(out, "http://a.test/", env=web.environment(), search="http://search.test/").output
     )
     assert kept(out) == {"http://a.test/"}
+
+
+def test_an_event_is_told_from_another_by_place_and_date_and_explain_says_so(serve, out):
+    def report(name, place, day):
+        head = f'<meta property="article:published_time" content="{day}">'
+        return page(name, head=head).replace("</p>", f" It was in {place}." * 8 + "</p>")
+
+    cases = {"here": ("Mali", "2024-05-02"), "people": ("Malian towns", "2024-05-03")}
+    cases |= {"elsewhere": ("Malibu", "2024-05-02"), "earlier": ("Mali", "2010-01-01")}
+    site = serve({f"/{name}": report(name, *case) for name, case in cases.items()})
+    crawl(out, [site.address + path for path in site.pages], places="Mali", since="2024-05-01", until="2024-05-31")
+    assert kept(out) == {f"{site.address}/here", f"{site.address}/people"}
+    assert "its date is outside the window" in run("focused", "explain", out, f"{site.address}/earlier").stdout

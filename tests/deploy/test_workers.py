@@ -103,3 +103,18 @@ def test_a_wrong_password_is_not_shown(postgres, out, serve, password):
     assert "FOCUSED_STORE" in done.output
     assert "secret" not in done.output
     assert "Traceback" not in done.output
+
+
+@pytest.mark.parametrize(
+    ("address", "shown"),
+    [
+        ("postgresql://me:secret@db.test:5/c?sslmode=require", "postgresql://me@db.test:5/c?sslmode=require"),
+        ("postgres://me@db.test/c?password=top@secret", "postgresql://me@db.test/c"),
+        ("postgresql:///c?host=/run/postgresql", "postgresql:///c?host=%2Frun%2Fpostgresql"),
+    ],
+)
+def test_an_address_without_its_password(address, shown):
+    pytest.importorskip("psycopg", reason="needs the postgres extra")
+    from focused.store._postgres import without_password
+
+    assert without_password(address) == shown
