@@ -41,7 +41,12 @@ class Learning:
         """Learn what other workers and the user have taught since the last call."""
         if ledger.counters["lessons"] <= self._learned:
             return
-        for seq, worker, page, lesson in self._store.lessons_after(self._learned):
+        lessons = self._store.lessons_after(self._learned)
+        if lessons and lessons[0][0] > self._learned + 1:
+            # This worker was away so long that the log has moved on.
+            self.restore()
+            return
+        for seq, worker, page, lesson in lessons:
             if worker != self._worker:
                 if page is not None:
                     self._observe(page, answered=worker == _REVIEWER)

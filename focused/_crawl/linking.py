@@ -76,7 +76,7 @@ class Linking:
         requests = {follow.id: follow for follow in visit.follows}
         targets = {} if self._own_links else dict(found)
         for follow in visit.follows:
-            if not visit.nofollow_all and follow.url not in visit.nofollow:
+            if follow.url not in visit.nofollow:
                 targets[follow.id] = found.get(self._id(follow.url)) or [ScoredLink(Link(follow.url))]
         targets.pop(source.id, None)
 

@@ -68,7 +68,6 @@ class Visit:
 
     document: Document | None = None
     links: list[ScoredLink] = field(default_factory=list)
-    nofollow_all: bool = False
     nofollow: set[str] = field(default_factory=set)
     """Addresses that the page links to, but asks crawlers not to follow."""
     follows: list[Follow] = field(default_factory=list)

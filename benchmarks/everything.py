@@ -1,0 +1,19 @@
+"""Every figure of docs/figures.md: `python benchmarks/everything.py`. It takes hours, on an idle machine.
+
+The figures of shared crawls are made only if FOCUSED_STORE names a database to throw away.
+"""
+
+import os
+import subprocess
+import sys
+
+from running import ROOT
+
+RUNS = ["harvest.py", "scorers.py", "main_text.py", "clusters.py", "clusters.py --scale", "replicas.py", "speed.py"]
+
+if __name__ == "__main__":
+    alone = {name: value for name, value in os.environ.items() if name != "FOCUSED_STORE"}
+    for run in RUNS + ["workers.py"] * ("FOCUSED_STORE" in os.environ):
+        print(f"\n# {run}", flush=True)
+        env = os.environ if run == "workers.py" else alone
+        subprocess.run([sys.executable, *f"benchmarks/{run}".split()], cwd=ROOT, env=env, check=True)
