@@ -1,8 +1,10 @@
 """What the benchmarks of whole crawls share."""
 
 import os
+import re
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -24,19 +26,24 @@ def start(out, keywords, seeds, pages, env, settings=None, **arguments):
     for flag, values in (("-a", arguments), ("-s", {"DOWNLOAD_DELAY": 0, "LOG_LEVEL": "WARNING"} | (settings or {}))):
         words += [word for name, value in values.items() for word in (flag, f"{name}={value}")]
     env = env | {"PYTHONPATH": str(ROOT / "benchmarks")}
-    return subprocess.Popen(words, env=env, cwd=ROOT, stderr=subprocess.PIPE, text=True)
+    return subprocess.Popen(words, env=env, cwd=ROOT)
 
 
 def finish(process):
-    errors = process.stderr.read()
-    _, process.returncode, usage = os.wait4(process.pid, 0)
+    """Peak memory is read from /proc: `getrusage` would count that of this process, from which it was forked."""
+    peak, ended = 0, 0
+    while not ended:
+        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+            peak = int(found[1]) // 1024
+        time.sleep(0.1)
+        ended, process.returncode, usage = os.wait4(process.pid, os.WNOHANG)
     if process.returncode:
-        sys.exit(errors)
-    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024)
+        sys.exit(f"failed: {process.args}")
+    return Usage(usage.ru_utime + usage.ru_stime, peak)
 
 
 def page_times(log):
-    return [time for time, url, status in log if status == 200 and not url.endswith("/robots.txt")]
+    return [moment for moment, url, status in log if status == 200 and not url.endswith("/robots.txt")]
 
 
 def steady_rate(log):
@@ -48,8 +55,8 @@ def steady_rate(log):
 
 def shortest_gap(log):
     by_host = {}
-    for time, url, _ in log:
-        by_host.setdefault(urlsplit(url).netloc, []).append(time)
+    for moment, url, _ in log:
+        by_host.setdefault(urlsplit(url).netloc, []).append(moment)
     return min(b - a for times in by_host.values() for a, b in pairwise(times))
 
 

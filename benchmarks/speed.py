@@ -180,7 +180,7 @@ def classify(scratch):
     keywords = ",".join(json.loads((SCHOOLS / "topics/music.json").read_text())["keywords"])
     with (scratch / "verdicts").open("w+") as verdicts:
         command = [BIN / "focused", "classify", SCHOOLS / "site.warc.gz", "--keywords", keywords]
-        usage = finish(subprocess.Popen(command, stdout=verdicts, stderr=subprocess.PIPE, text=True))
+        usage = finish(subprocess.Popen(command, stdout=verdicts))
         verdicts.seek(0)
         pages = sum(1 for _ in verdicts)
     table(["Pages classified", "Per CPU second", "MB"], [[pages, round(pages / usage.cpu), usage.megabytes]])

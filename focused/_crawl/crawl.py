@@ -102,7 +102,9 @@ class Crawl:
         remembered = {name: asdict(options)[name] for name in _JUDGING_OPTIONS + _RANKING_OPTIONS}
         topics = [topic_to_dict(topic) for topic in options.topics]
         model = options.model.read_bytes() if options.model else b"" if edited_model else store.blob("model") or b""
-        setup = stable_id(repr([remembered, topics, [str(path) for path in options.replay], stable_id(model.hex())]))
+        # More seeds change no verdict and no priority, so each worker may bring its own.
+        subjects = [topic | {"seeds": None} for topic in topics]
+        setup = stable_id(repr([remembered, subjects, [str(path) for path in options.replay], stable_id(model.hex())]))
         edited = store.fact("setup", setup) != setup and not options.recrawl
         if edited and set(store.leases.workers(store.now())) - {self.worker} and store.shared:
             raise InputError(

@@ -2,9 +2,14 @@
 
 import asyncio
 import gzip
-import os
+import re
+import sys
+import time
 from itertools import count
+from pathlib import Path
 from urllib.parse import urlsplit
+
+import pytest
 
 from focused.generated_web import GeneratedWeb
 from tests.harness import served, shortest_gaps, start_crawl
@@ -45,6 +50,16 @@ def misbehaving():
     return intercept
 
 
+def peak_megabytes(process):
+    """`getrusage` would count the memory of this process, from which it was forked."""
+    peak = 0
+    while process.poll() is None:
+        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+            peak = int(found[1]) // 1024
+        time.sleep(0.1)
+    return peak
+
+
 def harvest_on_healthy_hosts(out, intercept):
     """Relevant pages from healthy hosts per page of the budget, so that what the others waste counts against it."""
     seeds = [seed for seed in WEB.seeds(20) if urlsplit(seed).netloc not in HOSTILE][:8]
@@ -54,19 +69,20 @@ def harvest_on_healthy_hosts(out, intercept):
         process = start_crawl(
             out, seeds, settings, env=server.environment(), keywords=",".join(WEB.keywords), pages=PAGES, minutes=5
         )
-        output = process.stdout.read()
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+        peak = peak_megabytes(process)
+        output = process.communicate()[0]
     assert process.returncode == 0
     assert "the budget is spent" in output
     assert "Traceback" not in output
-    assert usage.ru_maxrss < MEGABYTES * 1024
+    assert 0 < peak < MEGABYTES
     assert min(shortest_gaps(server.log).values()) >= DELAY
     assert not [hit for hit in server.log if "/private/" in hit[1] and hit[2]]
     harvest = sum(map(WEB.is_relevant, served(server.log))) / PAGES
-    print(f"harvest {harvest:.3f}, {usage.ru_maxrss // 1024} MB, {server.log[-1][0] - server.log[0][0]:.0f} s")
+    print(f"harvest {harvest:.3f}, {peak} MB, {server.log[-1][0] - server.log[0][0]:.0f} s")
     return harvest
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads memory from /proc")
 def test_hostile_hosts_cost_little(tmp_path):
     healthy = harvest_on_healthy_hosts(tmp_path / "healthy", None)
     assert harvest_on_healthy_hosts(tmp_path / "hostile", misbehaving()) >= 0.9 * healthy
