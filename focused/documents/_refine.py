@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -78,6 +79,10 @@ def _has_template(body: bytes) -> bool:
 def _extractable(page: Page) -> LexborNode | None:
     small = len(page.html) <= _MOST_CHARACTERS and page.html.count("<") <= _MOST_TAGS
     return page.tree.body if small and page.tree.css_first(_TOO_DEEP) is None else None
+
+
+# Trafilatura imports a SOCKS client that it never needs here.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 
 def _extract(page: Page, **options: Any) -> str:
