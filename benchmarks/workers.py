@@ -38,7 +38,7 @@ def rate():
                 folder,
                 web.keywords,
                 web.seeds(40),
-                400 * count,
+                1000,
                 server.environment(),
                 {"CONCURRENT_REQUESTS": 8},
             )

@@ -1,6 +1,7 @@
 """Sentence embeddings, for the `semantic` extra."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +27,8 @@ class Embedder:
     """
 
     def __init__(self, model: str | Path = DEFAULT_MODEL) -> None:
+        # Its maker's builds report to their maker, and a crawl makes no request that the user didn't ask for.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         try:
             import onnxruntime
             import tokenizers
@@ -92,7 +95,13 @@ def _model_files(model: str) -> tuple[Path, Path]:
         raise _missing_extra(error) from None
 
     def fetch(name: str, offline: bool) -> Path:
-        return Path(huggingface_hub.hf_hub_download(model, name, local_files_only=offline))
+        if not offline:
+            return Path(huggingface_hub.hf_hub_download(model, name))
+        # Even with `local_files_only`, a download contacts the hub.
+        cached = huggingface_hub.try_to_load_from_cache(model, name)
+        if not isinstance(cached, str):
+            raise FileNotFoundError(name)
+        return Path(cached)
 
     problem: Exception | None = None
     for offline in (True, False):
