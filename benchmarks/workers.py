@@ -29,21 +29,15 @@ def crawl_together(count, folder, keywords, seeds, pages, env, settings):
 
 
 def rate():
-    """Answers take half a second and a worker has 8 connections, so the network is the limit."""
+    """Answers take half a second, so with few connections the network is the limit."""
     web, rows = GeneratedWeb(pages=100_000, sites=200), []
-    for count in (1, 4):
-        with web.serve(latency=0.5) as server, tempfile.TemporaryDirectory() as folder:
-            crawl_together(
-                count,
-                folder,
-                web.keywords,
-                web.seeds(40),
-                1000,
-                server.environment(),
-                {"CONCURRENT_REQUESTS": 8},
-            )
-        rows.append([count, f"{steady_rate(server.log):.1f}"])
-    table(["Workers", "Pages per second"], rows)
+    for connections, pages in ((4, 500), (8, 1000)):
+        for count in (1, 4):
+            with web.serve(latency=0.5) as server, tempfile.TemporaryDirectory() as folder:
+                settings = {"CONCURRENT_REQUESTS": connections}
+                crawl_together(count, folder, web.keywords, web.seeds(40), pages, server.environment(), settings)
+            rows.append([connections, count, f"{steady_rate(server.log):.1f}"])
+    table(["Connections a worker", "Workers", "Pages per second"], rows)
 
 
 def harvest():
