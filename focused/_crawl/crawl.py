@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from focused._crawl import judging, revisits, summary
 from focused._crawl.archiving import Archiving
@@ -99,7 +99,7 @@ class Crawl:
 
     def _resume(self, edited_model: bool) -> None:
         store, options, frontier = self.store, self.options, self.frontier
-        remembered = {name: asdict(options)[name] for name in _JUDGING_OPTIONS + _RANKING_OPTIONS}
+        remembered = {name: getattr(options, name) for name in _JUDGING_OPTIONS + _RANKING_OPTIONS}
         topics = [topic_to_dict(topic) for topic in options.topics]
         model = options.model.read_bytes() if options.model else b"" if edited_model else store.blob("model") or b""
         # More seeds change no verdict and no priority, so each worker may bring its own.
@@ -114,11 +114,12 @@ class Crawl:
         if store.blob("model") and not model:
             logger.warning("This run has no `model`, so the crawl's model is dropped and keywords judge every page.")
         frontier.restore()
-        judging.settle(store, self.judge)
         if edited:
             logger.info("The topic or the settings changed. Judging the stored pages again.")
             frontier.reopen_paths(judging.judge_again(store, self.judge, options.dictionary_filter))
             frontier.reconsider()
+        else:
+            judging.settle(store, self.judge)
 
         def remember(ledger: Ledger) -> None:
             if options.recrawl:

@@ -181,8 +181,7 @@ class _Explanation:
             yield f"  A page that links to it may be among those that still wait ({waiting:,})."
         yield "  The links to it may be marked nofollow, or made by scripts."
         scope = Scope(self._options)
-        scope.guard.trusted_hosts = frozenset(self._store.fact("trusted_hosts", []))
-        scope.blocked = frozenset(self._store.fact("blocked_sites", []))
+        scope.read_lists(self._store)
         if refusal := scope.refusal(Address(address_id(url), url, site)):
             yield f"  A link to it would not be followed: {refusal}. {_REMEDIES.get(refusal, '')}".rstrip()
         yield "`focused add` makes it a seed."

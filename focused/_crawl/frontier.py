@@ -79,8 +79,7 @@ class Frontier:
 
     def _read_edits(self, ledger: Ledger) -> None:
         if ledger.counters["edits"] != self._edits:
-            self._scope.guard.trusted_hosts = frozenset(self._store.fact("trusted_hosts", []))
-            self._scope.blocked = frozenset(self._store.fact("blocked_sites", []))
+            self._scope.read_lists(self._store)
             self._edits = ledger.counters["edits"]
 
     def restore(self) -> None:

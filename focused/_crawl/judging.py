@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import cast
 
 from focused import documents
 from focused._crawl.assessor import fate_of
@@ -16,8 +15,7 @@ from focused._crawl.options import Options
 from focused._crawl.page_rows import storable
 from focused._sources import read_source
 from focused.archive import read_at
-from focused.documents import Document, Unreadable
-from focused.documents._model import DocumentKind
+from focused.documents import Unreadable
 from focused.errors import InputError
 from focused.relevance import Judge, Sample
 from focused.store import Content, Fate, Page, Store
@@ -51,19 +49,6 @@ def stored_judge(store: Store, options: Options | None = None) -> Judge:
         return new_judge(options.topics, options)
 
 
-def stored_document(page: Page, content: Content) -> Document:
-    return Document(
-        page.url,
-        cast(DocumentKind, page.kind),
-        page.title,
-        content.text,
-        page.language,
-        page.published,
-        page.author,
-        page.canonical,
-    )
-
-
 def analyse_again(store: Store, judge: Judge) -> None:
     """Make the stored terms again if the keywords, the stemmer or the release changed what a term is."""
     if store.fact("fingerprint") == judge.fingerprint:
@@ -71,7 +56,7 @@ def analyse_again(store: Store, judge: Judge) -> None:
     for batch in store.pages.batches([*Fate.JUDGED, Fate.REPLICA]):
         contents = []
         for page, content in store.with_contents(batch):
-            content.sample = judge.analyse(stored_document(page, content)).to_bytes()
+            content.sample = judge.analyse(page.document(content.text)).to_bytes()
             contents.append(content)
         store.atomically(partial(store.contents.save, *contents))
     store.atomically(lambda: store.set_fact("fingerprint", judge.fingerprint))
@@ -153,9 +138,7 @@ def _refine(store: Store, page: Page, content: Content) -> bool:
     if found := store.locate(page):
         with suppress(Unreadable, InputError, OSError):
             exchange = read_at(*found)
-            refined = documents.refine(
-                stored_document(page, content), exchange.content(), exchange.header("Content-Type")
-            )
+            refined = documents.refine(page.document(content.text), exchange.content(), exchange.header("Content-Type"))
             content.clean_text = refined.text
             page.title, page.published, page.canonical = storable(refined.title), refined.published, refined.canonical
             page.author = refined.author and storable(refined.author)

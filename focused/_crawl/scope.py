@@ -8,7 +8,7 @@ from focused._crawl.options import Options
 from focused.archive import Replay
 from focused.documents import host_of, normalise, trap_reason
 from focused.errors import InputError
-from focused.store import Address, Kind
+from focused.store import Address, Kind, Store
 
 BLOCKED = "site blocked"
 
@@ -53,6 +53,11 @@ class Scope:
         self._unwanted = _compiled("FOCUSED_DENY_PATTERNS", options.deny_patterns)
         self._depth = options.depth
         self._archived = archived
+
+    def read_lists(self, store: Store) -> None:
+        """Take up the hosts that the user named as seeds, and the sites that they blocked."""
+        self.guard.trusted_hosts = frozenset(store.fact("trusted_hosts", []))
+        self.blocked = frozenset(store.fact("blocked_sites", []))
 
     def refusal(self, address: Address) -> str | None:
         """Why the address may not be fetched. A seed is held only to blocks and the guard."""

@@ -5,10 +5,9 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from focused.documents import Document
-from focused.documents._model import DocumentKind
 from focused.errors import InputError
 from focused.store._rows import Fate
 from focused.store._sqlite import Sqlite
@@ -95,14 +94,5 @@ def stored_documents(folder: Path, kept_only: bool = False) -> Iterator[Document
     """A crawl's pages, without their links."""
     with open_crawl(folder) as store:
         for page, content in store.read_pages([Fate.KEPT] if kept_only else Fate.JUDGED):
-            yield Document(
-                url=page.url,
-                kind=cast(DocumentKind, page.kind),
-                title=page.title,
-                # Kept and dropped pages must look alike to a trainer.
-                text=content.clean_text if kept_only else content.text,
-                language=page.language,
-                published=page.published,
-                author=page.author,
-                canonical=page.canonical,
-            )
+            # Kept and dropped pages must look alike to a trainer.
+            yield page.document(content.clean_text if kept_only else content.text)

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from hashlib import blake2b
 from struct import pack, unpack
-from typing import Final
+from typing import Final, cast
 
 from focused._zstd import zstd
-from focused.documents import address_key
+from focused.documents import Document, address_key
+from focused.documents._model import DocumentKind
 
 
 def stable_id(key: str) -> int:
@@ -187,6 +188,11 @@ class Page:
     def __post_init__(self) -> None:
         self.seed, self.empty_shell = bool(self.seed), bool(self.empty_shell)
         self.answer = None if self.answer is None else bool(self.answer)
+
+    def document(self, text: str) -> Document:
+        """The page with one of its stored texts, and without its links."""
+        kind = cast(DocumentKind, self.kind)
+        return Document(self.url, kind, self.title, text, self.language, self.published, self.author, self.canonical)
 
     def revise(self, now: float) -> None:
         """It enters the collection, changes in it or leaves it."""
