@@ -6,7 +6,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from focused._crawl.leasing import Leases
 from focused._crawl.visit import Follow, Result, Visit
 from focused._wiring.flight import Flight
 from focused._wiring.requests import StoredRequests
+from focused._wiring.thread import CrawlThread
 from focused.errors import FocusedError
 from focused.store import Fate
 
@@ -62,7 +63,7 @@ class Session:
         self._requests: list[Follow] = []
         # A replay must give the same result every time, so each choice knows every earlier verdict.
         self._slots = 1 if crawl.replay else crawler.settings.getint("CONCURRENT_REQUESTS")
-        self._thread = ThreadPoolExecutor(1, "focused")
+        self._thread = CrawlThread()
         self._news = asyncio.Event()
         self._pump: asyncio.Task[None] | None = None
         self._thresholds = gc.get_threshold()
@@ -79,7 +80,7 @@ class Session:
 
     async def call(self, work: Callable[..., T], *arguments: Any) -> T:
         """Run `work` in the crawl's thread, so that the event loop never waits for parsing, scoring or the store."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+        return await self._thread.call(work, *arguments)
 
     async def offload(self, size: int, work: Callable[..., T], *arguments: Any) -> T | None:
         """What another core makes of a heavy page, or None if the crawl's own thread should do it."""
@@ -266,6 +267,6 @@ class Session:
     async def close(self) -> None:
         with suppress(OSError, FocusedError):
             await self.call(self.crawl.close)
-        self._thread.shutdown()
+        self._thread.close()
         self.heavy.close()
         gc.set_threshold(*self._thresholds)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import IO, Any
 
+from isal import isal_zlib
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 from warcio.statusandheaders import StatusAndHeaders
@@ -21,7 +22,8 @@ Complaint = Callable[[int, str], None]
 
 _BLOCK = 16 * 1024
 _MAX_LINE = 64 * 1024
-_GZIP_LEVEL = 1
+_GZIP_LEVEL = 2
+"""ISA-L's: smaller than zlib's quickest, in a quarter of the time."""
 _WARC_START = re.compile(rb"WARC/(1\.[01]|0\.1[78])\s*$")
 _ARC_START = re.compile(rb"[A-Za-z][\w+.-]*:.* \S* \d{8,17} \S* \d+\s*$")
 
@@ -65,7 +67,7 @@ class Record:
         # With no type named, warcio writes the block as it is, a revisit's too.
         record = ArcWarcRecord("warc", None, head, io.BytesIO(self.block), None, None, len(self.block))
         _Writer(plain, gzip=False).write_record(record)
-        return zlib.compress(plain.getbuffer(), _GZIP_LEVEL, wbits=31)
+        return isal_zlib.compress(plain.getbuffer(), _GZIP_LEVEL, wbits=31)
 
 
 class _Writer(WARCWriter):  # type: ignore[misc]

@@ -29,15 +29,11 @@ def match(terms: Iterable[str], weights: Mapping[str, float]) -> float:
 
 
 def score_links(judge: "Judge", document: Document) -> list[ScoredLink]:
-    language, analyse = document.language, judge.analyzer.terms
-    weights = judge.term_weights(language)
-    matches = {"": 0.0}
-    for link in document.links:
-        for text in (link.context, link.heading):
-            if text not in matches:
-                matches[text] = match(analyse(text, language), weights)
-    scored = []
-    for link in document.links:
-        terms = analyse(link.anchor, language)
-        scored.append(ScoredLink(link, match(terms, weights), matches[link.context], matches[link.heading], terms))
-    return scored
+    links, weights = document.links, judge.term_weights(document.language)
+    texts = list(dict.fromkeys(text for link in links for text in (link.anchor, link.context, link.heading)))
+    terms = dict(zip(texts, judge.analyzer.terms_of_each(texts, document.language), strict=True))
+    matches = {text: match(found, weights) for text, found in terms.items()}
+    return [
+        ScoredLink(link, matches[link.anchor], matches[link.context], matches[link.heading], terms[link.anchor])
+        for link in links
+    ]

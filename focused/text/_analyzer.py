@@ -1,21 +1,26 @@
 """From text to terms."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
 from typing import cast
 
 from focused.errors import InputError
+from focused.text._lexicon import LONGEST_TEXT, Lexicon, Terms
 from focused.text._literals import Literals
 from focused.text._rarity import RAREST, rarities
 from focused.text._stemmers import STEMMERS, make_stemmer
 from focused.text._stop_words import stop_words
-from focused.text._words import chunks, fold, is_unspaced, letter_pairs, letters, words
+from focused.text._words import chunks, fold, is_unspaced, letter_pairs, letters, separated, words
 
-_CACHED_CHUNKS = 200_000
-_CACHED_LANGUAGES = 12
+_CACHED_CHUNKS = 150_000
+"""In all languages together."""
+_CACHED_LANGUAGES = 100
 _LONGEST_WORD = 40
+_SHORTEST_FOR_THE_LEXICON = 1500
+_MOST_BYTES_PER_LETTER = 1.25
+"""In other scripts than the Latin one, most words are too long for the lexicon."""
 
 
 class Analyzer:
@@ -34,6 +39,7 @@ class Analyzer:
         self.keywords = tuple(keywords)
         self._literals = Literals(self.keywords)
         self._languages: dict[str, _Language] = {}
+        self._cached = _Allowance(self._languages)
 
     def __reduce__(self) -> tuple[type["Analyzer"], tuple[str, tuple[str, ...]]]:
         return type(self), (self.stemmer, self.keywords)  # Copies leave the caches behind.
@@ -41,18 +47,23 @@ class Analyzer:
     def terms(self, text: str, language: str = "en") -> list[str]:
         """The terms of `text` in order, a phrase after its last word."""
         known = self._language(language)
-        terms = known.sequence(text)
-        if known.phrases and not known.phrases.keys().isdisjoint(terms):
-            for end, phrase in sorted(known.phrases_in(terms, known.phrases.keys() & terms), reverse=True):
-                terms.insert(end, phrase)
-        return terms
+        return known.with_phrases(known.sequence(text))
+
+    def terms_of_each(self, texts: Sequence[str], language: str = "en") -> list[list[str]]:
+        """`terms` of many short texts at once."""
+        known = self._language(language)
+        return list(map(known.with_phrases, self._sequences(texts, known)))
 
     def counts(self, text: str, language: str = "en") -> Counter[str]:
-        """How often each term occurs in `text`."""
+        """How often each term occurs in `text`, in the order of first occurrence."""
         known = self._language(language)
-        counts = known.counts(text)
+        data = separated(self._literals.protect(text))
+        if _suits_the_lexicon(len(text), len(data)):
+            counts = _flat_counts(self._lexicon.count(data, known.number, known.__getitem__))
+        else:
+            counts = _flat_counts(Counter(known.look_up(data)))
         if firsts := known.phrases.keys() & counts.keys():
-            counts.update(phrase for _, phrase in known.phrases_in(known.sequence(text), firsts))
+            counts.update(phrase for _, phrase in known.phrases_in(self._sequences([text], known)[0], firsts))
         return counts
 
     def keyword_term(self, keyword: str, language: str = "en") -> str:
@@ -63,13 +74,13 @@ class Analyzer:
         """The commonest unstemmed word, in lower case, for each term of `text`."""
         known = self._language(language)
         tally: Counter[tuple[str, str]] = Counter()
-        for chunk, count in Counter(chunks(self._literals.protect(text))).items():
+        for chunk, times in Counter(chunks(self._literals.protect(text))).items():
             terms = known[chunk]
             if terms and isinstance(terms, str) and chunk.isascii() and chunk not in self._literals.terms:
-                tally[terms, chunk.decode()] += count
+                tally[terms, chunk.decode()] += times
             elif terms:
                 for pair in known.terms_and_words(chunk):
-                    tally[pair] += count
+                    tally[pair] += times
         return dict(pair for pair, _ in reversed(tally.most_common()))
 
     def rarity(self, term: str, language: str = "en") -> float:
@@ -80,6 +91,16 @@ class Analyzer:
         """`rarity` of many terms at once."""
         return list(map(self._language(language).rarities.get, terms, repeat(RAREST)))
 
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon()
+
+    def _sequences(self, texts: Sequence[str], known: "_Language") -> list[list[str]]:
+        parts = [separated(self._literals.protect(text)) for text in texts]
+        if _suits_the_lexicon(sum(map(len, texts)) + len(texts), sum(map(len, parts)) + len(parts)):
+            return list(map(_flat, self._lexicon.split(parts, known.number, known.__getitem__)))
+        return [_flat(known.look_up(part)) for part in parts]
+
     def _language(self, code: str) -> "_Language":
         known = self._languages.get(code)
         if known is None:
@@ -87,20 +108,64 @@ class Analyzer:
             plain = "en" if plain in ("", "und") else plain
             known = self._languages.get(plain)
             if known is None:
-                known = _Language(plain, self.stemmer, self.keywords, self._literals)
-            if len(self._languages) >= _CACHED_LANGUAGES:
+                known = _Language(plain, self.stemmer, self.keywords, self._literals, self._cached)
+            while len(self._languages) >= _CACHED_LANGUAGES:
                 del self._languages[min(self._languages, key=lambda other: len(self._languages[other]))]
             self._languages[code] = self._languages[plain] = known
         return known
 
 
-class _Language(dict[bytes, str | tuple[str, ...]]):
-    """The terms of each chunk of text in one language, worked out on first sight and kept up to a limit.
+def _suits_the_lexicon(letters: int, size: int) -> bool:
+    return _SHORTEST_FOR_THE_LEXICON <= size <= min(LONGEST_TEXT, _MOST_BYTES_PER_LETTER * letters)
 
-    One term is a plain string, and none an empty one: reaching through a tuple for each word doubles a page's cost.
-    """
 
-    def __init__(self, code: str, stemmer: str, keywords: tuple[str, ...], literals: Literals) -> None:
+def _flat(found: list[Terms]) -> list[str]:
+    if tuple not in map(type, found):
+        return cast(list[str], found)
+    return [term for terms in found for term in ((terms,) if isinstance(terms, str) else terms)]
+
+
+def _flat_counts(found: Counter[Terms]) -> Counter[str]:
+    if tuple not in map(type, found):
+        return cast(Counter[str], found)
+    counts: dict[str, int] = {}
+    for terms, times in found.items():
+        if isinstance(terms, str):
+            counts[terms] = counts.get(terms, 0) + times
+        else:
+            for term in terms:
+                counts[term] = counts.get(term, 0) + times
+    return Counter(counts)
+
+
+class _Allowance:
+    """Keeps the chunks that the languages cache within one limit."""
+
+    def __init__(self, languages: Mapping[str, "_Language"]) -> None:
+        self._languages = languages
+        self._left = _CACHED_CHUNKS
+
+    def take_one(self) -> None:
+        if self._left <= 0:
+            self._left = _CACHED_CHUNKS
+            for known in {known.number: known for known in self._languages.values()}.values():
+                # Common words are met first, so the older half is the half worth keeping.
+                for _ in range(len(known) // 2):
+                    known.popitem()
+                self._left -= len(known)
+        self._left -= 1
+
+
+class _Language(dict[bytes, Terms]):
+    """The terms of each chunk of text in one language, worked out on first sight and kept up to a limit."""
+
+    _numbers = count(1)
+
+    def __init__(
+        self, code: str, stemmer: str, keywords: tuple[str, ...], literals: Literals, cached: _Allowance
+    ) -> None:
+        self.number = next(self._numbers)
+        self._cached = cached
         self._code = code
         self._stemmer = stemmer
         self._literals = literals
@@ -119,8 +184,8 @@ class _Language(dict[bytes, str | tuple[str, ...]]):
             if len(phrase) > 1 and phrase not in self.phrases.setdefault(phrase[0], []):
                 self.phrases[phrase[0]].append(phrase)
 
-    def __missing__(self, chunk: bytes) -> str | tuple[str, ...]:
-        terms: str | tuple[str, ...]
+    def __missing__(self, chunk: bytes) -> Terms:
+        terms: Terms
         if chunk.isalpha() and chunk not in self._literals.terms:
             # Nearly every new chunk is a plain ASCII word, which needs no splitting or folding.
             word = chunk.decode()
@@ -129,10 +194,7 @@ class _Language(dict[bytes, str | tuple[str, ...]]):
             terms = tuple([term for term, _ in self.terms_and_words(chunk)])
             terms = "".join(terms) if len(terms) < 2 else terms
         if len(chunk) <= _LONGEST_WORD:
-            if len(self) >= _CACHED_CHUNKS:
-                # Common words are met first, so the older half is the half worth keeping.
-                for _ in range(_CACHED_CHUNKS // 2):
-                    self.popitem()
+            self._cached.take_one()
             self[chunk] = terms
         return terms
 
@@ -146,26 +208,17 @@ class _Language(dict[bytes, str | tuple[str, ...]]):
             elif 1 < len(word) <= _LONGEST_WORD and fold(word) not in self._stop_words:
                 yield (word if word.isdigit() else self._stem(word)), word
 
-    def sequence(self, text: str) -> list[str]:
-        found = list(filter(None, map(self.__getitem__, chunks(self._literals.protect(text)))))
-        if tuple not in map(type, found):
-            return cast(list[str], found)
-        return [term for terms in found for term in ((terms,) if isinstance(terms, str) else terms)]
+    def look_up(self, text: bytes) -> list[Terms]:
+        return list(filter(None, map(self.__getitem__, text.split())))
 
-    def counts(self, text: str) -> Counter[str]:
-        """In the order of first occurrence."""
-        found = Counter(map(self.__getitem__, chunks(self._literals.protect(text))))
-        del found[""]
-        if tuple not in map(type, found):
-            return cast(Counter[str], found)
-        counts: dict[str, int] = {}
-        for terms, count in found.items():
-            if isinstance(terms, str):
-                counts[terms] = counts.get(terms, 0) + count
-            else:
-                for term in terms:
-                    counts[term] = counts.get(term, 0) + count
-        return Counter(counts)
+    def sequence(self, text: str) -> list[str]:
+        return _flat(self.look_up(separated(self._literals.protect(text))))
+
+    def with_phrases(self, terms: list[str]) -> list[str]:
+        if self.phrases and not self.phrases.keys().isdisjoint(terms):
+            for end, phrase in sorted(self.phrases_in(terms, self.phrases.keys() & terms), reverse=True):
+                terms.insert(end, phrase)
+        return terms
 
     def phrases_in(self, terms: list[str], firsts: Iterable[str]) -> Iterator[tuple[int, str]]:
         """Where each phrase that starts with one of `firsts` ends in `terms`, and its term."""

@@ -15,7 +15,8 @@ RAREST = -math.log(_UNLISTED_FREQUENCY * _PAGE_WORDS)
 _LIST_NAMES = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 
 
-@lru_cache(maxsize=8)
+# Room for every language that has a list: making one takes as long as reading a hundred pages.
+@lru_cache(maxsize=64)
 def rarities(stemmer: str, language: str) -> Mapping[str, float]:
     """The terms of the language's 30,000 or so commonest words; none if it has no list."""
     import wordfreq
@@ -29,4 +30,5 @@ def rarities(stemmer: str, language: str) -> Mapping[str, float]:
         for word in (word for chunk in chunks(" ".join(listed)) for word in words(chunk)):
             for term in letter_pairs(word, ()) if is_unspaced(word) else (stem(word),):
                 frequencies[term] = frequencies.get(term, 0.0) + frequency
-    return {term: -math.log(-math.expm1(-share * _PAGE_WORDS)) for term, share in frequencies.items()}
+    by_share = {share: -math.log(-math.expm1(-share * _PAGE_WORDS)) for share in set(frequencies.values())}
+    return {term: by_share[share] for term, share in frequencies.items()}

@@ -1,7 +1,7 @@
 """From a word to its stem, by stemmer and language."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from focused.text._nltk import stemmer_module
 from focused.text._words import fold
@@ -21,10 +21,15 @@ _SNOWBALL_NAMES = {
 }  # fmt: skip
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def make_stemmer(name: str, language: str) -> Callable[[str], str]:
     """A function from a lower-case word to its folded stem. Porter and Lancaster know only English."""
-    return lru_cache(_CACHED_STEMS)(_uncached(name, language))
+    return partial(_remembered, _uncached(name, language))
+
+
+@lru_cache(maxsize=_CACHED_STEMS)
+def _remembered(stem: Callable[[str], str], word: str) -> str:
+    return stem(word)
 
 
 def _uncached(name: str, language: str) -> Callable[[str], str]:

@@ -10,6 +10,7 @@ from typing import Any
 _ASCII_WORDS = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(256)
 )
+_DASHES_AND_QUOTES = re.compile(rb"\xe2\x80[\x90-\x95\x98-\xa3]")
 # Accents, and the vowel points of Hebrew and Arabic. Indic and Thai marks are letters in their own right.
 _ACCENTS = re.compile("(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "œ": "oe", "æ": "ae"})
@@ -21,9 +22,15 @@ _UNSPACED = (
 _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
 
 
+def separated(text: str) -> bytes:
+    """`text` in UTF-8, with spaces for its ASCII punctuation, dashes and quotation marks."""
+    data = text.encode("utf-8", "replace").translate(_ASCII_WORDS)
+    return data if text.isascii() else _DASHES_AND_QUOTES.sub(b" ", data)
+
+
 def chunks(text: str) -> list[bytes]:
-    """`text` cut at ASCII spaces and punctuation. Many times faster than a pattern, and most chunks are words."""
-    return text.encode("utf-8", "replace").translate(_ASCII_WORDS).split()
+    """`text` cut at spaces and the usual punctuation. Many times faster than a pattern, and most chunks are words."""
+    return separated(text).split()
 
 
 @cache
