@@ -17,7 +17,15 @@ SHARED = ROOT.parent / "shared"
 @dataclass
 class Usage:
     cpu: float
-    megabytes: int
+    peaks: list[tuple[float, int]]
+    """Over time, the most megabytes so far."""
+
+    @property
+    def megabytes(self):
+        return self.peaks[-1][1]
+
+    def megabytes_until(self, moment):
+        return max(peak for when, peak in self.peaks if when <= moment)
 
 
 def start(out, keywords, seeds, pages, env, settings=None, **arguments):
@@ -31,15 +39,15 @@ def start(out, keywords, seeds, pages, env, settings=None, **arguments):
 
 def finish(process):
     """Peak memory is read from /proc: `getrusage` would count that of this process, from which it was forked."""
-    peak, ended = 0, 0
+    peaks, ended = [], 0
     while not ended:
         if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
-            peak = int(found[1]) // 1024
+            peaks.append((time.monotonic(), int(found[1]) // 1024))
         time.sleep(0.1)
         ended, process.returncode, usage = os.wait4(process.pid, os.WNOHANG)
     if process.returncode:
         sys.exit(f"failed: {process.args}")
-    return Usage(usage.ru_utime + usage.ru_stime, peak)
+    return Usage(usage.ru_utime + usage.ru_stime, peaks)
 
 
 def page_times(log):

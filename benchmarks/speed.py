@@ -16,6 +16,7 @@ from statistics import median
 from running import ROOT, SHARED, finish, page_times, shortest_gap, start, steady_rate, table
 
 from focused._crawl.crawl import Crawl
+from focused._crawl.heavy import spare_cores
 from focused._crawl.options import Options
 from focused._crawl.scope import site_of
 from focused.archive import Exchange
@@ -25,6 +26,7 @@ from focused.topics import Topic
 
 BIN = Path(sys.executable).parent
 SCHOOLS = SHARED / "corpora/schools"
+NEWS = ("government", "police", "company", "people")
 
 
 def stock(_):
@@ -46,9 +48,19 @@ def growth(scratch):
         with web.serve() as server:
             began = time.monotonic()
             usage = finish(start(scratch / str(pages), web.keywords, web.seeds(20), pages, server.environment()))
-            each = 1000 * (time.monotonic() - began) / len(page_times(server.log))
-        rows.append([pages, f"{each:.2f}", f"{1000 / steady_rate(server.log):.2f}", usage.megabytes])
-    table(["Pages", "ms per page", "ms per page while crawling", "MB"], rows)
+            ended, times = time.monotonic(), page_times(server.log)
+        each = [1000 * seconds / len(times) for seconds in (ended - began, ended - times[-1])]
+        rows.append(
+            [len(times), *each, 1000 / steady_rate(server.log), usage.megabytes_until(times[-1]), usage.megabytes]
+        )
+    _compare(
+        ["Pages", "ms per page", "Of that, closing", "ms per page while crawling", "MB while crawling", "MB"], rows
+    )
+
+
+def _compare(head, rows):
+    ratios = [f"{large / small:.2f}×" for small, large in zip(*rows, strict=True)]
+    table(head, [*([f"{it:,}" if isinstance(it, int) else f"{it:.2f}" for it in row] for row in rows), ratios])
 
 
 def _fill_frontier(folder, web, count):
@@ -80,10 +92,11 @@ def frontier(scratch):
             server.log.clear()
             usage = finish(start(out, web.keywords, web.seeds(20), 5300, server.environment()))
         with open_crawl(out) as store:
-            waiting = store.addresses.count_by_state()[State.WAITING]
+            waiting = store.addresses.count_waiting()
         size = (out / "crawl.sqlite").stat().st_size
-        rows.append([f"{waiting:,}", f"{1000 / steady_rate(server.log):.2f}", usage.megabytes, size // 2**20])
-    table(["Waiting", "ms per page", "MB of memory", "MB of store"], rows)
+        requests = len(server.log) / len(page_times(server.log))
+        rows.append([waiting, 1000 / steady_rate(server.log), requests, usage.megabytes, size // 2**20])
+    _compare(["Waiting", "ms per page", "Requests per page", "MB of memory", "MB of store"], rows)
 
 
 def latency(scratch):
@@ -122,10 +135,16 @@ def _articles():
 
 
 def stages(scratch):
-    """CPU per page on today's pages, by stage. Every page gets the clean text that only kept pages get in a crawl."""
+    """CPU per page on today's pages, by stage. A process's first crawl also loads libraries and languages."""
+    first, second = (_stages_of_one_crawl(scratch / name) for name in ("first", "second"))
+    table(["Stage", "ms per page", "In a new process"], [[name, second[name], first[name]] for name in first])
+
+
+def _stages_of_one_crawl(out):
+    """Every page gets the clean text that only kept pages get in a crawl."""
     pages, spent = _articles(), Counter()
-    topic = Topic("news", ("government", "police", "company", "people"), seeds=tuple(pages))
-    crawl = Crawl(Options(scratch / "stages", [topic], delay=0, obey_robots=False))
+    topic = Topic("news", NEWS, seeds=tuple(pages))
+    crawl = Crawl(Options(out, [topic], delay=0, obey_robots=False))
 
     def timed(name, work, *arguments):
         began = time.process_time()
@@ -146,29 +165,48 @@ def stages(scratch):
             timed("Clean text", steps._refined, visit)
         timed("Archive, pool links and commit", crawl.commit, [visit])
     crawl.close()
-    table(
-        ["Stage", "ms"],
-        [[name, f"{1000 * cpu / len(pages):.1f}"] for name, cpu in [*spent.items(), ("All", spent.total())]],
-    )
+    return {name: f"{1000 * cpu / len(pages):.1f}" for name, cpu in [*spent.items(), ("All", spent.total())]}
+
+
+def _serving(articles):
+    """Answers for the articles' hosts, whatever the query."""
+
+    async def answer(url, headers, writer):
+        if url.startswith("http://site-"):
+            return False
+        body = articles.get(url.partition("?")[0], b"")
+        writer.write(b"HTTP/1.1 %d X\r\nContent-Length: %d\r\n\r\n%s" % (200 if body else 404, len(body), body))
+        return True
+
+    return answer
+
+
+def cores(scratch):
+    """Pages per second on today's pages, without and with processes for the heavy ones."""
+    articles, rows = _articles(), []
+    seeds = scratch / "seeds.txt"
+    seeds.write_text("\n".join(f"{url}?copy={copy}" for copy in range(6) for url in articles))
+    for processes in sorted({0, spare_cores()}):
+        # A replica is spared the work that is to be measured.
+        settings = {"FOCUSED_PROCESSES": processes, "ITEM_PIPELINES": '{"focused.pipelines.ReplicaPipeline": null}'}
+        with GeneratedWeb().serve(intercept=_serving(articles)) as server:
+            finish(
+                start(scratch / str(processes), NEWS, [str(seeds)], 6 * len(articles), server.environment(), settings)
+            )
+        copies = [(moment, url, 200) for moment, url, _ in server.log if "?copy=" in url]
+        rows.append([processes, f"{steady_rate(copies):.1f}"])
+    table(["Further processes", "Pages per second"], rows)
 
 
 def stalls(scratch):
     """The event loop's lateness and the disk used, on small and on large pages."""
     web, articles, rows = GeneratedWeb(pages=20_000, sites=100), _articles(), []
-
-    async def serve_articles(url, headers, writer):
-        if url.startswith("http://site-"):
-            return False
-        body = articles.get(url, b"")
-        writer.write(b"HTTP/1.1 %d X\r\nContent-Length: %d\r\n\r\n%s" % (200 if body else 404, len(body), body))
-        return True
-
     for name, keywords, seeds, pages in [
         ("generated", web.keywords, web.seeds(10), 3000),
-        ("articles", ["government", "police", "company"], list(articles), len(articles)),
+        ("articles", NEWS, list(articles), len(articles)),
     ]:
         out, settings = scratch / name, {"EXTENSIONS": '{"stalls.Stalls": 0}', "STALLS_FILE": scratch / "stalls.json"}
-        with web.serve(intercept=serve_articles) as server:
+        with web.serve(intercept=_serving(articles)) as server:
             finish(start(out, keywords, seeds, pages, server.environment(), settings))
         late = [round(1000 * seconds) for seconds in json.loads((scratch / "stalls.json").read_text())]
         sizes = [sum(file.stat().st_size for file in out.glob(pattern)) for pattern in ("archive/*", "crawl.sqlite")]
@@ -186,7 +224,7 @@ def classify(scratch):
     table(["Pages classified", "Per CPU second", "MB"], [[pages, round(pages / usage.cpu), usage.megabytes]])
 
 
-PARTS = {part.__name__: part for part in (stock, start_up, stages, stalls, classify, latency, frontier, growth)}
+PARTS = {part.__name__: part for part in (stock, start_up, stages, stalls, cores, classify, latency, frontier, growth)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

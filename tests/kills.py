@@ -26,7 +26,7 @@ def check_store(out, log, committed_before):
         assert committed >= committed_before
         assert not committed_before & set(served(log)), "a committed page was fetched again"
         assert len(set(served(log)) - committed) <= IN_FLIGHT
-        assert store.addresses.count_by_state().get(State.LEASED, 0) <= IN_FLIGHT
+        assert len(store.addresses._where("state = ?", State.LEASED)) <= IN_FLIGHT
         for page, content in pages:
             if page.url not in committed_before:
                 assert len(store.addresses.get_many(content.links)) == len(content.links) > 0, "an address was lost"

@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from focused._crawl.folder import is_claimed
     from focused._crawl.summary import counted, describe
-    from focused.store import State, open_crawl
+    from focused.store import open_crawl
 
     with open_crawl(options.crawl) as store:
         workers = len(store.leases.workers(store.now())) if store.shared else int(is_claimed(options.crawl))
@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> int:
         spent, budget = store.counters()["spent"], store.fact("budget", 0)
         if options.json:
             fates = store.pages.count_by_fate()
-            waiting = store.addresses.count_by_state().get(State.WAITING, 0)
+            waiting = store.addresses.count_waiting()
             figures = {
                 "pages": spent,
                 "budget": budget,

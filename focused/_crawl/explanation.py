@@ -177,7 +177,7 @@ class _Explanation:
             yield f"  No fetched page links to any address on {site}."
         else:
             yield f"  No fetched page links to it. The crawl has {counted(host.pages, 'page')} of {site}."
-        if waiting := self._store.addresses.count_by_state().get(State.WAITING, 0):
+        if waiting := self._store.addresses.count_waiting():
             yield f"  A page that links to it may be among those that still wait ({waiting:,})."
         yield "  The links to it may be marked nofollow, or made by scripts."
         scope = Scope(self._options)

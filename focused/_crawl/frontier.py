@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 from focused._crawl.learning import Learning
@@ -21,6 +22,7 @@ from focused.store import State, Store, address_id
 
 T = TypeVar("T")
 _BEATS_PER_LEASE = 6
+_PAGES_PER_TRANSACTION = 100
 
 
 def transact(store: Store, work: Callable[[Ledger], T]) -> T:
@@ -143,15 +145,15 @@ class Frontier:
             extend_list(ledger, "trusted_hosts", hosts)
             self._read_edits(ledger)
 
-    def reopen_paths(self, pages: Collection[int]) -> None:
+    def reopen_paths(self, pages: Sequence[int]) -> None:
         """These pages are relevant after all, so tunnels start again from them."""
 
-        def run(ledger: Ledger) -> None:
-            for page in pages:
+        def run(ledger: Ledger, batch: Sequence[int]) -> None:
+            for page in batch:
                 self._linking.reopen_paths(ledger, page, 0)
 
-        if pages:
-            self.transact(run)
+        for start in range(0, len(pages), _PAGES_PER_TRANSACTION):
+            self.transact(partial(run, batch=pages[start : start + _PAGES_PER_TRANSACTION]))
 
     def reconsider(self) -> None:
         """Rank again all that is undecided, after the scope, the strategy or the topic changed."""

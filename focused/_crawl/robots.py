@@ -3,8 +3,8 @@
 import codecs
 import math
 import re
+from collections import OrderedDict
 from collections.abc import Iterable
-from functools import lru_cache
 
 from protego import Protego
 
@@ -17,7 +17,8 @@ _MAX_CHARACTERS = 512 * 1024
 _USER_AGENT = re.compile(r"^([ \t]*user[- ]?agent[ \t]*:[ \t]*)(\*|[\w-]+)[^\n#]*", re.IGNORECASE | re.MULTILINE)
 _INDEX_PAGE = re.compile(r"^([ \t]*allow[ \t]*:[^\n#]*/index\.html)(?=\s|#|$)", re.IGNORECASE | re.MULTILINE)
 _DELAY = re.compile(r"^([ \t]*crawl-?delay[ \t]*:[ \t]*)(\d+(?:[.,]\d+)?)[^\n]*", re.IGNORECASE | re.MULTILINE)
-_CACHED_SITES = 2000
+_CACHED_CHARACTERS, _CHARACTERS_PER_SITE = 3_000_000, 1000
+"""Parsed rules take ten times the room of their text, and some room even if there are none."""
 _VALUED_DIRECTIVES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 
 
@@ -55,6 +56,7 @@ class Rules:
 
     def __init__(self, robots: Robots, token: str) -> None:
         self.expires = robots.expires
+        self.size = len(robots.rules) + _CHARACTERS_PER_SITE
         self._parser = Protego.parse(_for_protego(robots.rules, token))
         self._token = token
         self.sitemaps = list(self._parser.sitemaps)
@@ -72,7 +74,8 @@ class RobotsCache:
         self._store = store
         self._seconds = seconds
         self._token = product_token(user_agent)
-        self._parsed = lru_cache(_CACHED_SITES)(self._parse)
+        self._cached: OrderedDict[str, Rules] = OrderedDict()
+        self._cached_size = 0
 
     def rules(self, origin: str) -> Rules | None:
         expires = self._store.robots.expiry(origin)
@@ -90,8 +93,16 @@ class RobotsCache:
         ledger.reordered.add(host.name)
         return rules
 
-    def _parse(self, origin: str, expires: float) -> Rules:
-        return Rules(self._store.robots.get(origin) or Robots(origin, "", expires), self._token)
+    def _parsed(self, origin: str, expires: float) -> Rules:
+        rules = self._cached.pop(origin, None)
+        self._cached_size -= rules.size if rules else 0
+        if rules is None or rules.expires != expires:
+            rules = Rules(self._store.robots.get(origin) or Robots(origin, "", expires), self._token)
+        self._cached[origin] = rules
+        self._cached_size += rules.size
+        while self._cached_size > _CACHED_CHARACTERS:
+            self._cached_size -= self._cached.popitem(last=False)[1].size
+        return rules
 
 
 def header_directives(values: Iterable[str], token: str) -> set[str]:

@@ -40,10 +40,9 @@ def seed_failure(store: Store) -> str:
 
 def describe(store: Store) -> list[str]:
     counters, fates = store.counters(), store.pages.count_by_fate()
-    states, notes = store.addresses.count_by_state(), store.addresses.count_by_note()
+    waiting, notes = store.addresses.count_waiting(), store.addresses.count_by_note()
     indexes, kept = fates.pop(Fate.INDEX, 0), fates.pop(Fate.KEPT, 0)
     fetched = kept + sum(fates.values())
-    waiting = sum(states.get(state, 0) for state in (State.WAITING, State.LEASED, State.HELD, State.PARKED))
     extras = [(indexes, "feed or sitemap", "feeds and sitemaps"), (counters["assets"], "asset", "assets")]
     lines = [
         f"Fetched {counted(fetched, 'page')} from {counted(store.hosts.count_visited(), 'site')}"

@@ -3,7 +3,9 @@
 import base64
 import json
 import logging
+import re
 import secrets
+from collections.abc import Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -13,15 +15,16 @@ from scrapy import Request, Spider
 from scrapy.utils.misc import load_object
 from scrapy.utils.request import fingerprint
 
-from focused._crawl.visit import Follow
+from focused._crawl.visit import Follow, Result, Visit
 from focused.documents import address_key, normalise
-from focused.store import address_id, stable_id
+from focused.store import State, Store, address_id, stable_id
 
 logger = logging.getLogger(__name__)
 
 # What the crawl or Scrapy put into a request that a spider then copied.
 _NOT_THE_SPIDERS = ("download_slot", "download_latency", "download_timeout", "_auth_proxy", "_scheme_proxy")
 _TAG = "__focused__"
+_MEMORY_KEY = re.compile(rb'"__focused__": "memory", "value": "(\w+)"')
 
 
 def _encoded(value: Any) -> Any:
@@ -122,6 +125,21 @@ class StoredRequests:
         key = secrets.token_hex(8)
         self._in_memory[key] = value
         return {_TAG: "memory", "value": key}
+
+    def forget_spent(self, store: Store, visits: Sequence[Visit], requests: Sequence[Follow]) -> None:
+        """After their commit, let go of what only memory held for requests that are done or were not new."""
+        if not self._in_memory:
+            return
+        stored = [(it.id, it.request) for follows in (requests, *(it.follows for it in visits)) for it in follows]
+        # A redirect's target carries the request on.
+        stored += [(it.address.id, it.address.request or b"") for it in visits if it.result is not Result.REDIRECTED]
+        held = [(id_, request) for id_, request in stored if _MEMORY_KEY.search(request)]
+        addresses = store.addresses.get_many(id_ for id_, _ in held)
+        for id_, request in held:
+            address = addresses.get(id_)
+            if address is None or address.request != request or address.state == State.DONE:
+                for key in _MEMORY_KEY.findall(request):
+                    self._in_memory.pop(key.decode(), None)
 
     def fields(self, stored: bytes) -> dict[str, Any]:
         """The arguments for `Request`. Raises LookupError if a part of them is no more."""

@@ -183,6 +183,8 @@ class Session:
     def start(self) -> None:
         # A page makes thousands of short-lived objects, and at Python's default each would set off several collections.
         gc.set_threshold(max(self._thresholds[0], _OBJECTS_BETWEEN_COLLECTIONS))
+        # A full collection stops the event loop too, and most of its time went to the imported modules.
+        gc.freeze()
         self._pump = asyncio.ensure_future(self._keep_pumping())
 
     async def _keep_pumping(self) -> None:
@@ -219,6 +221,7 @@ class Session:
         def work() -> Leases:
             if visits or requests:
                 self.crawl.commit(visits, requests)
+                self.stored.forget_spent(self.crawl.store, visits, requests)
             return self.crawl.lease(free_slots if self.crawler.engine.running else 0)
 
         self._committing = True
@@ -270,3 +273,4 @@ class Session:
         self._thread.close()
         self.heavy.close()
         gc.set_threshold(*self._thresholds)
+        gc.unfreeze()

@@ -59,6 +59,11 @@ _PORTS = {
     "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
     "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
 }
+_FOR_A_SPIDERS_REQUESTS = (
+    "scrapy.spidermiddlewares.depth.DepthMiddleware",
+    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware",
+)
 _SCORER_ORDER = 40
 _EXPORTERS = {"csv": "focused._wiring.exporters.CsvExporter", "xml": "focused._wiring.exporters.XmlExporter"}
 
@@ -70,6 +75,10 @@ def open_session(crawler: Crawler, spider: Spider, settings: Settings) -> Sessio
         # It makes one item of a page, and Scrapy starts this many tasks for each.
         settings.set("CONCURRENT_ITEMS", 1, "addon")
         settings.set("COOKIES_ENABLED", False, "addon")
+    if type(spider) is FocusedSpider and not settings["SPIDER_MIDDLEWARES"]:
+        # Nothing makes a request of a page, and yet each item would pass through all of these.
+        for middleware in _FOR_A_SPIDERS_REQUESTS:
+            settings["SPIDER_MIDDLEWARES_BASE"].pop(middleware, None)
     # At the first cookie Scrapy would download the public suffix list, and block. tldextract has a copy.
     if splitter := getattr(cookies, "_split_domain", None):
         splitter.suffix_list_urls = ()

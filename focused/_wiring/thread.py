@@ -31,17 +31,28 @@ class CrawlThread:
     def __init__(self) -> None:
         self._executor = ThreadPoolExecutor(1, "focused")
         self._jobs: deque[_Job] = deque()
+        self._start_is_due = False
 
     async def call(self, work: Callable[..., T], *arguments: Any) -> T:
         loop = asyncio.get_running_loop()
         future: asyncio.Future[T] = loop.create_future()
         self._jobs.append(_Job(future, work, arguments))
-        # Once the loop has added the jobs of all that is ready.
-        loop.call_soon(self._executor.submit, self._work, loop)
+        if not self._start_is_due:
+            # Once the loop has added the jobs of all that is ready.
+            self._start_is_due = True
+            loop.call_soon(self._start, loop)
         return await future
 
     def close(self) -> None:
         self._executor.shutdown()
+
+    def _start(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._start_is_due = False
+        try:
+            self._executor.submit(self._work, loop)
+        except RuntimeError as error:  # It is closed.
+            _deliver([(job.future, None, error) for job in self._jobs])
+            self._jobs.clear()
 
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
         while self._jobs:

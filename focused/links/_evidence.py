@@ -44,7 +44,7 @@ FIXED = Struct(f"<BxH{len(KEYS)}I{len(NUMBERS)}e")
 _NOTHING = bytes([VERSION]).ljust(FIXED.size, b"\0")
 _HALF = Struct("<e")
 _OFFSETS = {name: FIXED.size - _HALF.size * (len(NUMBERS) - place) for place, name in enumerate(NUMBERS)}
-_TERMS_PER_LESSON = 1500
+_TERMS_PER_LESSON = 600
 
 
 def key(text: str) -> int:

@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 
@@ -218,7 +219,7 @@ class Judge:
             return self._last[1]
         language = _language(sample.language)
         queries = self._queries_in(language)
-        vector, weights = weigh(sample, self.analyzer)
+        vector, weights = weigh(sample, self.analyzer, reduce(frozenset.union, (query.terms for query in queries)))
         if self.scorer == "dictionary":
             evidence = np.array([query.dictionary_sum(sample) for query in queries]) / _PLAIN_DICTIONARY_SUM
         else:

@@ -9,8 +9,8 @@ from focused.relevance._feedback import Page
 ORDINARY_PAGES = 2000
 ANSWERED_PAGES = 300
 _SEED_PAGES = 200
-_GROWTH = 0.15
-_LONGEST_WAIT = 1000
+_GROWTH, _LATER_GROWTH, _YOUNG = 0.15, 0.4, 500
+_LONGEST_WAIT = 2000
 
 
 class Memory:
@@ -42,7 +42,8 @@ class Memory:
     @property
     def has_news(self) -> bool:
         """Whether enough has come in to learn again. The wait grows with the sample, so the cost per page doesn't."""
-        return self._news >= min(_GROWTH * self._offered, _LONGEST_WAIT)
+        wait = _GROWTH * self._offered + (_LATER_GROWTH - _GROWTH) * max(0, self._offered - _YOUNG)
+        return self._news >= min(wait, _LONGEST_WAIT)
 
     def recall(self) -> Iterator[Page]:
         self._news = 0

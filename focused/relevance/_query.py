@@ -77,6 +77,8 @@ class Query:
                 for term in weights | sharp
             }
         self.weights = weights
+        self.terms = frozenset((*weights, *self.keywords, *self.unwanted))
+        """Those whose weights in a page `cosine` and `allowances` read."""
 
     def cosine(self, page: Mapping[str, float]) -> float:
         return sum(weight * page[term] for term, weight in self.weights.items() if term in page)

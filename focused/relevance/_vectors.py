@@ -1,8 +1,9 @@
 """A page as TF-IDF weights, with IDF from the language at large: a young crawl's own would punish the topic."""
 
+import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from itertools import chain, count, repeat
+from collections.abc import Container, Mapping, Sequence
+from itertools import chain, compress, count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -32,11 +33,11 @@ class Vector(NamedTuple):
 
 
 def term_idf(analyzer: Analyzer, terms: Sequence[str], language: str) -> Floats:
-    return np.sqrt(analyzer.rarities(terms, language))
+    return np.sqrt(np.fromiter(analyzer.rarities(terms, language), np.float64, len(terms)))
 
 
-def weigh(sample: Sample, analyzer: Analyzer) -> tuple[Vector, dict[str, float]]:
-    """The page's vector, and the weights of all its terms for a cosine with keywords."""
+def weigh(sample: Sample, analyzer: Analyzer, asked: Container[str] | None = None) -> tuple[Vector, dict[str, float]]:
+    """The page's vector, and for a cosine with keywords the weights of its terms: all, or those `asked` for."""
     terms = list(sample.counts)
     weights = np.fromiter(sample.counts.values(), np.float64, len(terms)) ** _TF_POWER
     weights *= 1 + np.exp(np.arange(len(terms)) / -_OPENING_TERMS)
@@ -47,7 +48,9 @@ def weigh(sample: Sample, analyzer: Analyzer) -> tuple[Vector, dict[str, float]]
     top = weights[heaviest]
     length = float(np.linalg.norm(top)) or 1.0
     vector = Vector(tuple([terms[index] for index in heaviest.tolist()]), (top / length).astype(np.float32))
-    return vector, dict(zip(terms, (weights / np.hypot(length, _PADDING)).tolist(), strict=True))
+    places = range(len(terms)) if asked is None else compress(count(), map(asked.__contains__, terms))
+    padded = math.hypot(length, _PADDING)
+    return vector, {terms[place]: weights.item(place) / padded for place in places}
 
 
 class Matrix:

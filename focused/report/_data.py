@@ -14,11 +14,9 @@ _TYPICAL_PAGES = 6
 _MOST_NOTES = 200
 _MOST_REDIRECTS = 30
 _LONGEST_TITLE = 300
-_WAITING = (State.WAITING, State.LEASED, State.HELD, State.PARKED)
 
 
 def overview(store: Store, clusters: list[dict[str, Any]]) -> dict[str, Any]:
-    states = store.addresses.count_by_state()
     notes = [row for row in store.addresses.count_by_note() if row[1] != "redirect"]
     return {
         "version": __version__,
@@ -27,7 +25,7 @@ def overview(store: Store, clusters: list[dict[str, Any]]) -> dict[str, Any]:
         "topics": [{"name": topic["name"], "keywords": topic["keywords"]} for topic in store.fact("topics", [])],
         "budget": store.fact("budget"),
         "ending": store.fact("ending"),
-        "waiting": sum(states.get(state, 0) for state in _WAITING),
+        "waiting": store.addresses.count_waiting(),
         "wording": Fate.WORDING,
         "fates": store.pages.count_by_fate(),
         "failed": _commonest([(note, count) for state, note, count in notes if state != State.SHELVED]),

@@ -1,4 +1,7 @@
-"""Every address that the crawl knows."""
+"""Every address that the crawl knows.
+
+There may be many millions, so each query spells out the condition of the partial index that serves it.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -43,22 +46,27 @@ class Addresses(Table[Address]):
         return {host for (host,) in rows}
 
     def unpark(self) -> None:
-        self._database.execute("UPDATE addresses SET state = ? WHERE state = ?", State.WAITING, State.PARKED)
+        self._database.execute(f"UPDATE addresses SET state = {State.WAITING} WHERE state = {State.PARKED}")
 
     def park(self) -> None:
         self._database.execute(
-            "UPDATE addresses SET state = ? WHERE state = ? AND kind <> ? AND NOT seed",
-            State.PARKED,
-            State.WAITING,
+            f"UPDATE addresses SET state = {State.PARKED} WHERE state = {State.WAITING} AND kind <> ? AND NOT seed",
             Kind.ROBOTS,
         )
 
     def cancel_revisits(self) -> None:
         self._database.execute("UPDATE addresses SET state = ?, revisit = FALSE WHERE revisit", State.DONE)
 
-    def count_by_state(self) -> dict[int, int]:
-        statement = "SELECT state, count(*) FROM addresses WHERE kind <> ? GROUP BY state"
-        return dict(self._database.execute(statement, Kind.ROBOTS))
+    def count_waiting(self) -> int:
+        """Those that a run may still fetch, with the ones in flight."""
+        conditions = (
+            f"state = {State.WAITING} AND kind <> '{Kind.ROBOTS}'",
+            f"state = {State.HELD}",
+            f"state = {State.PARKED}",
+            f"id IN (SELECT address FROM leases) AND kind <> '{Kind.ROBOTS}'",
+        )
+        counts = " + ".join(f"(SELECT count(*) FROM addresses WHERE {condition})" for condition in conditions)
+        return int(self._database.execute(f"SELECT {counts}")[0][0])
 
     def count_by_note(self) -> list[tuple[int, str, int]]:
         """State, note and count of the addresses that gave no page, the commonest first."""
@@ -75,8 +83,9 @@ class Addresses(Table[Address]):
     def unread_robots(self, count: int) -> list[Address]:
         """The robots.txt files that keep their sites' addresses waiting until a later run."""
         states = (State.POSTPONED, State.SHELVED)
-        return self._where("kind = ? AND state IN (?, ?) ORDER BY seq LIMIT ?", Kind.ROBOTS, *states, count)
+        condition = "note IS NOT NULL AND state IN (?, ?) AND kind = ? ORDER BY seq LIMIT ?"
+        return self._where(condition, *states, Kind.ROBOTS, count)
 
     def unshelve(self, host: str, note: str) -> None:
-        statement = "UPDATE addresses SET state = ?, note = NULL WHERE state = ? AND host = ? AND note = ?"
-        self._database.execute(statement, State.WAITING, State.SHELVED, host, note)
+        statement = "UPDATE addresses SET state = ?, note = NULL WHERE state = ? AND kind = ? AND note = ? AND host = ?"
+        self._database.execute(statement, State.WAITING, State.SHELVED, Kind.PAGE, note, host)

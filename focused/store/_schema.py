@@ -15,9 +15,12 @@ CREATE TABLE addresses (
     chain INTEGER NOT NULL, parent BIGINT, seed BOOLEAN NOT NULL, evidence {bytes}, attempts INTEGER NOT NULL,
     redirects INTEGER NOT NULL, note TEXT, target TEXT, request {bytes}, revisit BOOLEAN NOT NULL
 );
-CREATE INDEX addresses_waiting ON addresses (host, priority DESC, seq) WHERE state = 0;
+CREATE INDEX addresses_waiting ON addresses (host, priority DESC, seq, kind) WHERE state = 0;
 CREATE INDEX addresses_held ON addresses (host) WHERE state = 3;
 CREATE INDEX addresses_postponed ON addresses (host) WHERE state = 5;
+CREATE INDEX addresses_parked ON addresses (state) WHERE state = 6;
+CREATE INDEX addresses_noted ON addresses (state, kind, note, host) WHERE note IS NOT NULL;
+CREATE INDEX addresses_revisited ON addresses (revisit) WHERE revisit;
 CREATE INDEX addresses_seeds ON addresses (seq) WHERE seed;
 
 CREATE TABLE hosts (

@@ -93,7 +93,7 @@ def test_a_killed_worker_and_a_database_restart_lose_nothing(postgres, tmp_path,
     monkeypatch.setenv("PGPASSWORD", PASSWORD)
     with open_crawl(out) as store:
         assert sum(store.pages.count_by_fate().values()) == 1000
-        assert set(store.addresses.count_by_state()) <= {State.DONE, State.SHELVED}
+        assert {it.state for it in store.addresses._where("TRUE")} <= {State.DONE, State.SHELVED}
 
 
 @pytest.mark.parametrize("password", ["wrong-secret", "wrong@secret", "wrong/secret", "wrong%secret"])

@@ -97,7 +97,8 @@ def test_a_failed_commit_leaves_no_trace(stores):
     crawl.assessor.conclude(answer(visit, ["/next"]))
     with pytest.raises(AttributeError):
         crawl.frontier.commit([visit], [None])
-    assert crawl.store.addresses.count_by_state() == {State.LEASED: 1}
+    assert [it.state for it in crawl.store.addresses._where("TRUE")] == [State.LEASED]
+    assert crawl.store.addresses.count_waiting() == 1
     assert not crawl.store.pages.count_by_fate()
 
 
