@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import secrets
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+from focused._files import atomic_file
 from focused._terminal import printable
 from focused.errors import InputError
 
@@ -91,11 +91,5 @@ def _write(rows: Iterable[dict[str, Any]], file: TextIO, kept_only: bool) -> Cou
 
 def _write_file(rows: Iterable[dict[str, Any]], path: Path, kept_only: bool) -> Counter[str]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}"
-    try:
-        with draft.open("w", encoding="utf-8") as file:
-            tally = _write(rows, file, kept_only)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    return tally
+    with atomic_file(path) as file:
+        return _write(rows, file, kept_only)

@@ -2,11 +2,11 @@
 
 import argparse
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from focused._files import atomic_file
 from focused._terminal import printable
 from focused.errors import InputError
 
@@ -50,12 +50,8 @@ def run(options: argparse.Namespace) -> int:
     options.out.mkdir(parents=True, exist_ok=True)
     result = cluster_pages(pages, settings, options.out if options.matrix else None, analyzer)
     path = options.out / "clusters.json"
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        partial.write_text(json.dumps(result, ensure_ascii=False, indent=1) + "\n", "utf-8", errors="replace")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_file(path) as file:
+        file.write(json.dumps(result, ensure_ascii=False, indent=1) + "\n")
     _show(result, path)
     return 0
 

@@ -44,8 +44,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from focused._collection.files import atomic_file
     from focused._crawl.options import Options
+    from focused._files import atomic_file
     from focused.links._plot import harvest_plot
     from focused.topics import resolve_topics
 
@@ -135,7 +135,7 @@ def _try_all(plans: "dict[tuple[str, str], Options]") -> "dict[tuple[str, str], 
 
 
 def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from focused._collection.files import atomic_file
+    from focused._files import atomic_file
 
     with atomic_file(path) as file:
         writer = csv.writer(file)

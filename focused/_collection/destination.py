@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
-from focused._collection.files import atomic_binary_file
+from focused._files import atomic_binary_file
 from focused._terminal import printable
 from focused.errors import InputError
 

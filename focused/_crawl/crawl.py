@@ -2,14 +2,12 @@
 
 import errno
 import logging
-import os
-import secrets
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from focused._crawl import judging, revisits, summary
+from focused._crawl import judging, resuming, summary
 from focused._crawl.archiving import Archiving
 from focused._crawl.assessor import Assessor
 from focused._crawl.folder import Claim, prepare
@@ -25,17 +23,10 @@ from focused.archive import Replay
 from focused.clustering import ClusterOptions
 from focused.errors import FocusedError, InputError
 from focused.links import load_strategy
-from focused.store import Fate, Store, is_crawl, open_for_worker, stable_id
-from focused.text import fold
-from focused.topics import Topic, topic_to_dict
+from focused.store import Fate, is_crawl, open_for_worker
 
 logger = logging.getLogger(__name__)
 
-_JUDGING_OPTIONS = ("scorer", "strategy", "stemmer", "semantic", "dictionary_filter", "clustering", "save_matrix")
-_RANKING_OPTIONS = (
-    *("allow_domains", "deny_domains", "allow_patterns", "deny_patterns", "allow_networks", "depth", "tunnel"),
-    *("pages_per_site", "obey_robots", "user_agent"),
-)
 _PAGES_WORTH_A_WORD = 1000
 _COMPLETE = ("finished", "budget_spent", "hosts_unavailable")
 
@@ -75,14 +66,8 @@ class Crawl:
         claim = Claim(options.out, shared=bool(options.store) or (options.out / "store.json").exists())
         resources.callback(claim.release)
         self.store = store = resources.enter_context(open_for_worker(options.out, options.store, options.crawl))
-        topics = store.atomically(lambda: _continued_topics(store, options))
-        if store.shared and not options.recrawl and (budget := store.fact("budget")):
-            # A worker that joins can't lower the budget of those that run.
-            least = budget if store.leases.workers(store.now()) else 0
-            options = replace(options, pages=budget if options.default_budget else max(options.pages, least))
-        elif os.environ.get("FOCUSED_STORE") and not store.shared:
-            logger.warning("FOCUSED_STORE is set but `crawl` is not, so this crawl shares nothing.")
-        self.options = replace(options, topics=topics)
+        self.options = resuming.continued_options(store, options)
+        topics = self.options.topics
         if judge is None or strategy is None or topics != options.topics:
             given = judge is not None
             judge = judging.new_judge(topics, options) if given else judging.stored_judge(store, self.options)
@@ -93,59 +78,11 @@ class Crawl:
         self.frontier = Frontier(store, self.worker, self.options, strategy, self.scope)
         self._archiving = Archiving(store, self.worker, options)
         resources.callback(self._archiving.close)
-        self._resume(edited_model=bool(options.topics))
-        if not options.recrawl:
-            plant(store, self.frontier, judge, self.options, self.replay)
-
-    def _resume(self, edited_model: bool) -> None:
-        store, options, frontier = self.store, self.options, self.frontier
-        remembered = {name: getattr(options, name) for name in _JUDGING_OPTIONS + _RANKING_OPTIONS}
-        topics = [topic_to_dict(topic) for topic in options.topics]
-        model = options.model.read_bytes() if options.model else b"" if edited_model else store.blob("model") or b""
-        # More seeds change no verdict and no priority, so each worker may bring its own.
-        subjects = [topic | {"seeds": None} for topic in topics]
-        setup = stable_id(repr([remembered, subjects, [str(path) for path in options.replay], stable_id(model.hex())]))
-        edited = store.fact("setup", setup) != setup and not options.recrawl
-        if edited and set(store.leases.workers(store.now())) - {self.worker} and store.shared:
-            raise InputError(
-                f"Workers are running on {store.description} with another topic, model or scope. Give this one the "
-                "same, or stop them all first."
-            )
-        if store.blob("model") and not model:
-            logger.warning("This run has no `model`, so the crawl's model is dropped and keywords judge every page.")
-        frontier.restore()
-        if edited:
-            logger.info("The topic or the settings changed. Judging the stored pages again.")
-            frontier.reopen_paths(judging.judge_again(store, self.judge, options.dictionary_filter))
-            frontier.reconsider()
-        else:
-            judging.settle(store, self.judge)
-
-        def remember(ledger: Ledger) -> None:
-            if options.recrawl:
-                if set(store.leases.workers(ledger.now)) - {self.worker}:
-                    raise InputError("Workers are still running on this crawl. Recrawl it when they have ended.")
-                return
-            for name, value in {
-                "options": remembered,
-                "topics": topics,
-                "setup": setup,
-                "budget": options.pages,
-            }.items():
-                store.set_fact(name, value)
-            store.set_fact("settings", options.remembered)
-            store.set_fact("ending", None)
-            store.set_blob("model", model)
-
-        frontier.transact(remember)
-        frontier.join(
-            lambda ledger: revisits.begin_recrawl(ledger, options) if options.recrawl else revisits.end_recrawl(ledger)
-        )
-        if not store.counters()["pages"]:
-            # The user has been told that no seed could be fetched, and may have mended the cause.
-            frontier.retry_seeds([seed.id for seed in store.addresses.seeds()])
+        resuming.resume(store, self.frontier, judge, self.options, inherits_model=not options.topics)
         self._built = store.counters()["built"]
         self._revised = store.pages.last_revised() if options.due_only else None
+        if not options.recrawl:
+            plant(store, self.frontier, judge, self.options, self.replay)
 
     def will_retry(self, visit: Visit) -> bool:
         return visit.result in TRANSIENT and self.frontier.politeness.may_retry(visit, visit.address.attempts + 1)
@@ -227,30 +164,3 @@ class Crawl:
 
     def close(self) -> None:
         self._resources.close()
-
-
-def _continued_topics(store: Store, options: Options) -> list[Topic]:
-    """The topics to go on with. An edited topic continues its crawl, and another one is refused."""
-    if store.fact("id") is None:
-        store.set_fact("id", secrets.token_hex(4))
-        store.set_fact("spider", options.spider if options.own_links else None)
-    # The waiting requests name its callbacks.
-    owner = store.fact("spider")
-    if owner != (options.spider if options.own_links else None) and not options.recrawl:
-        raise InputError(
-            f"{options.out} holds a crawl of the spider {owner or 'focused'!r}. Give this one another `out`."
-        )
-    old, new = judging.stored_topics(store), options.topics
-    if not old and not new:
-        raise InputError(f"{store.description} has no topic yet. Give a `topic`, or `keywords` and `seeds`.")
-    if not old:
-        store.set_fact("topics", [topic_to_dict(topic) for topic in new])
-    if not old or not new:
-        return old or new
-    # Keywords alone have no name to go by: they are the same topic as long as one of them stays.
-    if not options.named and len(old) == 1 and set(map(fold, old[0].keywords)) & set(map(fold, new[0].keywords)):
-        return [replace(new[0], name=old[0].name)]
-    if {topic.name for topic in old} == {topic.name for topic in new} or not store.counters()["pages"]:
-        return new
-    was, now = (", ".join(topic.name for topic in topics) for topics in (old, new))
-    raise InputError(f"{options.out} holds a crawl on another topic, {was!r}. Give {now!r} another `out`.")

@@ -36,7 +36,7 @@ def transact(store: Store, work: Callable[[Ledger], T]) -> T:
 
 
 def extend_list(ledger: Ledger, name: str, values: Iterable[str]) -> None:
-    """Add to the `trusted_hosts` or the `blocked_sites`, which running workers then read again."""
+    """Add to a stored list, such as `trusted_hosts`, which running workers then read again."""
     old = ledger.store.fact(name, [])
     if (new := sorted({*old, *values})) != old:
         ledger.store.set_fact(name, new)
@@ -87,11 +87,14 @@ class Frontier:
     def restore(self) -> None:
         self._learning.restore()
 
+    def others_work(self, now: float) -> bool:
+        return bool(set(self._store.leases.workers(now)) - {self._worker})
+
     def join(self, when_alone: Callable[[Ledger], None] | None = None) -> None:
         """Start to work. What this worker's last run left in flight waits again."""
 
         def run(ledger: Ledger) -> None:
-            alone = not set(self._store.leases.workers(ledger.now)) - {self._worker}
+            alone = not self.others_work(ledger.now)
             self._beat(ledger)
             ledger.write()
             if alone:

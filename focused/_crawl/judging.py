@@ -116,8 +116,7 @@ def _save(ledger: Ledger, changed: list[tuple[Page, Content | None]]) -> list[in
         if kept != was_kept or (kept and (new.topic != page.topic or content)):
             page.revise(ledger.now)
         if kept != was_kept:
-            ledger.count("kept", kept - was_kept)
-            ledger.host(page.host).kept += kept - was_kept
+            ledger.count_kept(page.host, kept - was_kept)
             newly_kept += [page.id] if kept else []
         page.fate, page.topic, page.score = new.fate, new.topic, new.score
         if content:

@@ -22,6 +22,11 @@ class Ledger:
         self.counters[name] += by
         return self.counters[name]
 
+    def count_kept(self, host: str, by: int) -> None:
+        """Pages of that host entered the collection, or left it."""
+        self.count("kept", by)
+        self.host(host).kept += by
+
     def addresses(self, ids: Iterable[int]) -> dict[int, Address]:
         wanted = list(ids)
         self._addresses.update(self.store.addresses.get_many(id_ for id_ in wanted if id_ not in self._addresses))

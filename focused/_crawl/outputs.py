@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from focused._collection import atomic_file, page_record
+from focused._collection import page_record
 from focused._collection.records import to_json
 from focused._crawl.options import Options
+from focused._files import atomic_file
 from focused.clustering import ClusterOptions, ClusterPage, cluster_pages
 from focused.relevance import Judge, Sample
 from focused.report import write_report

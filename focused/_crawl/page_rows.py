@@ -5,6 +5,7 @@ from hashlib import blake2b
 from focused._crawl.ledger import Ledger
 from focused._crawl.ranking import FREE_PRIORITY
 from focused._crawl.visit import Visit
+from focused.archive._exchange import timestamp
 from focused.clustering import is_replica, replica_keys
 from focused.relevance import Sample
 from focused.store import Content, Fate, Page, State
@@ -25,7 +26,7 @@ def storable(text: str) -> str:
 def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, Content]:
     address, exchange = visit.address, visit.exchange
     assert exchange is not None and visit.fate is not None
-    fetched_at = exchange.fetched_at.strftime("%Y-%m-%dT%H:%M:%SZ")
+    fetched_at = timestamp(exchange.fetched_at)
     seq = old.seq if old and (old.fate == Fate.KEPT or visit.fate != Fate.KEPT) else ledger.count("pages")
     page = Page(address.id, seq, address.url, address.host, visit.fate, fetched_at, seed=address.seed)
     content = Content(address.id)

@@ -160,7 +160,7 @@ class Recording:
         assert page is not None
         if page.fate == Fate.KEPT:
             ledger.count("recrawl_gone")
-            ledger.count("kept", -1)
+            ledger.count_kept(page.host, -1)
             page.revise(ledger.now)
         page_rows.promote_a_replica(ledger, id_)
         page_rows.plan_revisit(page, page.fate != Fate.GONE, self.options.watch_seconds)
@@ -195,7 +195,6 @@ class Recording:
         page, content = page_rows.new_version(ledger, visit, old)
         page.seed = address.seed
         kept = page.fate == Fate.KEPT
-        ledger.count("kept", kept - bool(old and old.fate == Fate.KEPT))
         if old:
             ledger.count("recrawl_changed", old.fate == Fate.KEPT)
             page_rows.plan_revisit(page, True, self.options.watch_seconds)
@@ -213,7 +212,7 @@ class Recording:
         if address.seed or (kept and not host.kept):
             rules = self.robots.rules(origin_of(address.url))
             self.linking.add_sitemaps(ledger, address, rules.sitemaps if rules else [])
-        host.kept += kept and not old
+        ledger.count_kept(address.host, kept - bool(old and old.fate == Fate.KEPT))
         if page.fate not in _NOT_WORTH_FOLLOWING:
             earlier = store.contents.get(address.id) if old else None
             content.links = self.linking.add_links(ledger, address, visit, page, set(earlier.links if earlier else ()))

@@ -9,6 +9,11 @@ from focused.archive._codings import decode
 MAX_CONTENT = 10 * 1024 * 1024
 
 
+def timestamp(time: datetime) -> str:
+    """ISO 8601, in UTC and to the second."""
+    return f"{time.astimezone(UTC) if time.tzinfo else time:%Y-%m-%dT%H:%M:%SZ}"
+
+
 class Location(NamedTuple):
     file: str
     """A name within the archive's folder."""

@@ -2,20 +2,20 @@
 
 import hashlib
 import json
-import os
 import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import urlsplit
 
 from focused import __version__
-from focused.archive._exchange import Location
+from focused._files import atomic_binary_file
+from focused.archive._exchange import Location, timestamp
 from focused.archive._http import target_uri
 from focused.archive._reading import ORIGINAL_FILE, ORIGINAL_OFFSET, Capture, capture_at, original_of
 from focused.archive._writer import SOFTWARE, warcinfo
@@ -67,7 +67,7 @@ def write_wacz(
             "profile": "data-package",
             "wacz_version": "1.1.1",
             "title": out_path.stem,
-            "created": _timestamp(datetime.now(UTC)),
+            "created": timestamp(datetime.now(UTC)),
             "software": f"{SOFTWARE} {__version__}",
             "resources": [entry.description() for entry in (warc, cdx, listed)],
         }
@@ -150,25 +150,14 @@ def _surt(url: str) -> str:
 
 def _page(url: str, title: str, fetched_at: datetime | str) -> dict[str, str]:
     url = target_uri(url)
-    time = _timestamp(datetime.fromisoformat(fetched_at) if isinstance(fetched_at, str) else fetched_at)
+    time = timestamp(datetime.fromisoformat(fetched_at) if isinstance(fetched_at, str) else fetched_at)
     return {"id": hashlib.sha256(f"{time} {url}".encode()).hexdigest()[:32], "url": url, "ts": time, "title": title}
-
-
-def _timestamp(time: datetime) -> str:
-    return f"{time.astimezone(UTC) if time.tzinfo else time:%Y-%m-%dT%H:%M:%SZ}"
 
 
 def _json_line(value: object) -> bytes:
     return json.dumps(value).encode() + b"\n"
 
 
-@contextmanager
-def _replacing(path: Path) -> Iterator[IO[bytes]]:
+def _replacing(path: Path) -> AbstractContextManager[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    return atomic_binary_file(path)

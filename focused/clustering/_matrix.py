@@ -1,14 +1,13 @@
 """Saving a distance matrix, which may be far larger than memory."""
 
-import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from io import BytesIO
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from focused._files import atomic_binary_file, atomic_file
 from focused.clustering._distance import distance_rows
 from focused.clustering._vectors import Vectors
 from focused.errors import FocusedError
@@ -25,16 +24,8 @@ def save_matrix(path: Path, vectors: Vectors, urls: Sequence[str], c: float) -> 
         )
     header = BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": "<f4", "fortran_order": False, "shape": (len(urls),) * 2})
-    blocks = (block.astype("<f4").tobytes() for _, block in distance_rows(vectors, vectors, c))
-    _write(path, chain([header.getvalue()], blocks))
-    _write(path.with_suffix(".urls"), (f"{url}\n".encode(errors="replace") for url in urls))
-
-
-def _write(path: Path, pieces: Iterable[bytes]) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(pieces)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_binary_file(path) as file:
+        file.write(header.getvalue())
+        file.writelines(block.astype("<f4").tobytes() for _, block in distance_rows(vectors, vectors, c))
+    with atomic_file(path.with_suffix(".urls")) as listed:
+        listed.writelines(f"{url}\n" for url in urls)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import secrets
 import zipfile
 import zlib
 from collections import Counter
@@ -13,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from focused import __version__
+from focused._files import atomic_binary_file
 from focused.errors import InputError
 from focused.relevance._model import Head, Model
 from focused.relevance._rules import RULES
@@ -36,20 +36,15 @@ def save_model(model: Model, path: Path) -> None:
         "dictionaries": model.dictionaries,
         "terms": model.terms,
     }
-    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
-                with archive.open(_HEADER, "w") as member:
-                    member.write(json.dumps(header).encode())
-                for index, head in enumerate(model.heads):
-                    for name, values in _arrays(head).items():
-                        with archive.open(f"{index}/{name}.npy", "w") as member:
-                            np.save(member, values, allow_pickle=False)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with atomic_binary_file(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            with archive.open(_HEADER, "w") as member:
+                member.write(json.dumps(header).encode())
+            for index, head in enumerate(model.heads):
+                for name, values in _arrays(head).items():
+                    with archive.open(f"{index}/{name}.npy", "w") as member:
+                        np.save(member, values, allow_pickle=False)
     except OSError as error:
         raise InputError(f"{path} can't be written: {error.strerror}. Choose another file.") from None
 

@@ -10,7 +10,7 @@ from importlib import resources
 from pathlib import Path
 from string import Template
 
-from focused._collection import atomic_file
+from focused._files import atomic_file
 from focused.report._data import overview, page_batches, seed_batches
 from focused.store import Store
 

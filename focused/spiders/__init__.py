@@ -27,6 +27,7 @@ class FocusedSpider(Spider):
 
     def parse(self, response: Response) -> Iterator[Any]:
         from focused._wiring.session import Session
+        from focused.archive._exchange import timestamp
         from focused.store import public_id
 
         flight = Session.of(self.crawler).flight(response.request)
@@ -39,7 +40,7 @@ class FocusedSpider(Spider):
                 topic=None,
                 score=None,
                 language=document.language,
-                fetched_at=exchange.fetched_at.strftime("%Y-%m-%dT%H:%M:%SZ"),
+                fetched_at=timestamp(exchange.fetched_at),
                 published=document.published,
                 author=document.author,
                 canonical=document.canonical,

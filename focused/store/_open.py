@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from focused._files import atomic_file
 from focused.documents import Document
 from focused.errors import InputError
 from focused.store._rows import Fate
@@ -85,9 +86,8 @@ def _read_pointer(folder: Path) -> tuple[str, str]:
 def _write_pointer(folder: Path, address: str, crawl: str) -> None:
     from focused.store._postgres import without_password
 
-    draft = folder / f".{_POINTER}.{os.getpid()}"
-    draft.write_text(json.dumps({"store": without_password(address), "crawl": crawl}) + "\n")
-    draft.replace(folder / _POINTER)
+    with atomic_file(folder / _POINTER) as file:
+        file.write(json.dumps({"store": without_password(address), "crawl": crawl}) + "\n")
 
 
 def stored_documents(folder: Path, kept_only: bool = False) -> Iterator[Document]:

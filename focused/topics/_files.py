@@ -4,9 +4,9 @@ import codecs
 import difflib
 import os
 import re
-import secrets
 from pathlib import Path
 
+from focused._files import atomic_file
 from focused.errors import InputError
 
 StrPath = str | os.PathLike[str]
@@ -49,14 +49,10 @@ def read_text(path: StrPath) -> str:
 def write_text(path: StrPath, text: str) -> None:
     """Put `text` in place as UTF-8, whole or not at all."""
     path = expand(path)
-    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(text, encoding="utf-8")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with atomic_file(path) as file:
+            file.write(text)
     except OSError as error:
         raise InputError(f"{path} can't be written: {error.strerror}. Choose another file.") from None
 

@@ -1,0 +1,185 @@
+"""Nothing that a crawl holds or does for a page grows with the crawl."""
+
+import asyncio
+import os
+import resource
+import signal
+import time
+from concurrent.futures import BrokenExecutor
+
+import pytest
+from scrapy import Request, Spider
+
+from focused._crawl import heavy, robots, summary
+from focused._crawl.crawl import Crawl
+from focused._crawl.options import Options
+from focused._wiring.requests import StoredRequests
+from focused._wiring.thread import CrawlThread
+from focused.archive import Exchange
+from focused.generated_web import GeneratedWeb
+from focused.store import Address, address_id
+from focused.topics import Topic
+from tests.harness import FARMING, KEYWORDS, MUSIC, ROOT, crawl, crawl_command, page, records, run, served, wait_until
+
+
+@pytest.fixture
+def open_crawl(tmp_path):
+    opened = []
+
+    def start(name="out", **options):
+        topic = Topic("music", tuple(KEYWORDS.split(",")), seeds=("http://a.test/0",))
+        opened.append(Crawl(Options(tmp_path / name, [topic], delay=0.0, obey_robots=False, **options)))
+        return opened[-1]
+
+    yield start
+    for it in opened:
+        it.close()
+
+
+def fetch(running, count=1):
+    visits = running.lease(count).visits
+    for visit in visits:
+        visit.body = page(visit.address.url, links=[(f"{visit.address.url}{n}", "violin") for n in range(3)]).encode()
+        visit.answered(Exchange(visit.address.url, 200, [], visit.body), [])
+    return visits
+
+
+def add_waiting(store, count):
+    urls = {f"http://h{n // 10}.test/{n}": f"h{n // 10}.test" for n in range(count)}
+    rows = [Address(address_id(url), url, host, priority=1e-6, misses=9) for url, host in urls.items()]
+    store.atomically(lambda: (store.addresses.save(*rows), store.hosts.refresh(set(urls.values()))))
+
+
+def test_the_stores_work_for_a_page_does_not_grow_with_the_frontier(open_crawl):
+    def hundreds_of_steps(waiting):
+        running, steps = open_crawl(str(waiting)), []
+        add_waiting(running.store, waiting)
+        running.store._database._connection.set_progress_handler(lambda: steps.append(1), 100)
+        for _ in range(20):
+            running.commit(fetch(running, 4))
+        assert running.spent >= 20
+        return len(steps)
+
+    assert 0 < hundreds_of_steps(50_000) < 1.3 * hundreds_of_steps(2000)
+
+
+def test_opening_and_closing_read_no_waiting_address(open_crawl):
+    running, statements = open_crawl(), set()
+    connection = running.store._database._connection
+    connection.set_trace_callback(statements.add)
+    running.frontier.join()
+    running.commit(fetch(running))
+    running.store.atomically(lambda: running.store.addresses.unshelve("a.test", "why"))
+    running.finish("finished")
+    summary.describe(running.store)
+    connection.set_trace_callback(None)
+    about_addresses = [it for it in statements if " addresses " in it and not it.startswith("INSERT")]
+    assert len(about_addresses) > 5
+    for statement in about_addresses:
+        assert "SCAN addresses" not in [step[3] for step in connection.execute(f"EXPLAIN QUERY PLAN {statement}")]
+
+
+def test_a_crawl_may_know_more_hosts_than_it_can_hold_connections(out):
+    web, files = GeneratedWeb(pages=3000, sites=600), 200
+    with web.serve(direct=True) as server:
+        done = run(
+            *crawl_command(out, server.seeds(300), keywords=",".join(web.keywords), pages=400),
+            env=server.environment(),
+            cwd=ROOT,
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (files, files)),
+        )
+    assert len({url.split("/")[2] for url in served(server.log)}) > files + 50
+    assert "Fetched 400 pages" in done.output
+    assert "Too many open files" not in done.output
+
+
+def test_parsed_robots_files_are_bounded_by_their_size(open_crawl, monkeypatch):
+    monkeypatch.setattr(robots, "_CACHED_CHARACTERS", 20_000)
+    frontier = open_crawl().frontier
+    rules = b"User-agent: *\n" + b"".join(b"Disallow: /private%d/\n" % n for n in range(200))
+    origins = [f"http://h{n}.test" for n in range(30)]
+    frontier.transact(lambda ledger: [frontier.robots.save(ledger, origin, rules) for origin in origins])
+    assert not any(frontier.robots.rules(origin).allows(f"{origin}/private7/") for origin in origins)
+    assert len(frontier.robots._cached) == 3
+
+
+def test_what_only_memory_holds_for_a_request_goes_with_the_request(open_crawl):
+    running, stored = open_crawl(own_links=True), StoredRequests(Spider("own"))
+
+    def follow(url, start=False):
+        return stored.follow(Request(url, lambda response: None), start, {})
+
+    def commit(visits, requests=()):
+        running.commit(visits, requests)
+        stored.forget_spent(running.store, visits, requests)
+
+    commit([], [follow("http://a.test/0", start=True)])
+    for _ in range(4):
+        [visit] = fetch(running)
+        assert stored.fields(visit.address.request)["callback"]
+        visit.follows = [follow(f"http://a.test/{n}") for n in range(4)]
+        commit([visit])
+        assert len(stored._in_memory) == running.store.addresses.count_waiting()
+    assert not stored._in_memory
+
+
+@pytest.fixture
+def pool(monkeypatch):
+    monkeypatch.setattr(heavy, "_PAGES_BEFORE_STARTING", 0)
+    started = heavy.HeavyWork(1)
+    yield started
+    started.close()
+
+
+def test_heavy_work_goes_to_another_process_while_its_queue_has_room(pool, tmp_path):
+    assert pool.offer(heavy.HEAVY_BYTES - 1, os.getpid) is None
+
+    def wait_for(path):
+        while not path.exists():
+            time.sleep(0.01)
+        return os.getpid()
+
+    offers = [pool.offer(heavy.HEAVY_BYTES, wait_for, tmp_path / "go") for _ in range(3)]
+    (tmp_path / "go").touch()
+    assert offers[2] is None
+    assert offers[0].result() == offers[1].result() != os.getpid()
+    wait_until(lambda: pool.offer(heavy.HEAVY_BYTES, os.getpid))
+
+
+def test_a_pool_whose_process_died_gives_the_work_back(pool):
+    with pytest.raises(BrokenExecutor):
+        pool.offer(heavy.HEAVY_BYTES, signal.raise_signal, signal.SIGKILL).result()
+    assert [pool.offer(heavy.HEAVY_BYTES, os.getpid) for _ in range(3)] == [None] * 3
+
+
+def test_other_cores_change_no_result(serve, tmp_path):
+    padding = f"<!-- {'x' * heavy.HEAVY_BYTES} -->"
+    pages = {f"/{n}": page(n, FARMING if n % 4 == 0 else MUSIC, extra=padding) for n in range(40)}
+    site = serve(pages | {"/broken": padding + "<b>" * 5000})
+    seeds = [site.address + path for path in site.pages]
+
+    def result(processes):
+        done = crawl(tmp_path / str(processes), seeds, {"FOCUSED_PROCESSES": processes})
+        assert "1 unreadable" in done.output
+        return sorted((it["url"], it["title"], it["text"]) for it in records(tmp_path / str(processes)))
+
+    alone = result(0)
+    assert len(alone) == 30
+    assert result(2) == alone
+
+
+def test_the_crawls_thread_keeps_order_and_gives_each_caller_its_own_outcome():
+    async def calls():
+        thread, order = CrawlThread(), []
+
+        def work(number):
+            order.append(number)
+            return next(iter([])) if number == 2 else 6 // number
+
+        outcomes = await asyncio.gather(*(thread.call(work, n) for n in range(4)), return_exceptions=True)
+        thread.close()
+        with pytest.raises(RuntimeError):
+            await thread.call(work, 5)
+        return order, [type(it) if isinstance(it, Exception) else it for it in outcomes]
+
+    assert asyncio.run(calls()) == ([0, 1, 2, 3], [ZeroDivisionError, 6, RuntimeError, 2])
