@@ -116,13 +116,14 @@ class Linking:
     def _pool(
         self, ledger: Ledger, parent: Parent, linked: list[int], unfetched: list[tuple[Address, list[ScoredLink]]]
     ) -> None:
+        if not unfetched:
+            return
         ranks = {id_: rank for rank, id_ in enumerate(linked)}
         targets = [
             Target(Evidence.from_bytes(address.evidence), links, address.parent == parent.id, ranks.pop(address.id))
             for address, links in unfetched
         ]
-        pages = ledger.store.pages.get_many(ranks) if targets else {}
-        scores = [pages[id_].score if id_ in pages else None for id_ in linked]
+        scores = list(map(ledger.store.pages.scores(list(ranks)).get, linked))
         for (address, _), evidence in zip(unfetched, self._pooling.pool(parent, targets, scores), strict=True):
             address.evidence = evidence.to_bytes()
             self.touch(address)

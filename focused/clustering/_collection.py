@@ -14,6 +14,7 @@ from focused.text import Analyzer
 
 # Labels are spelt from the pages' openings. Those of a large collection are kept shorter: it has more to ask.
 _LONG_OPENINGS, _LONG_OPENING, _SHORT_OPENING = 2000, 20_000, 1500
+_PLACES_AT_ONCE = 1_000_000
 
 
 def _opening(text: str, length: int) -> bytes:
@@ -52,7 +53,10 @@ class Collection:
         alphabetical[[columns[term] for term in self.terms]] = np.arange(len(columns))
         keys = sorted(rows)
         order = [rows[key] for key in keys]
-        matrix = (np.asarray(data), alphabetical[np.asarray(indices)], np.asarray(starts, np.int32))
+        places = np.asarray(indices)
+        for piece in np.array_split(places, 1 + len(places) // _PLACES_AT_ONCE):
+            piece[:] = alphabetical[piece]
+        matrix = (np.asarray(data), places, np.asarray(starts, np.int32))
         self.counts: Vectors = sparse.csr_array(matrix, shape=(len(rows), max(1, len(columns))))[order]
         self.counts.sort_indices()
         self.urls = [url for _, _, url in keys]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from focused.clustering import _plain, _refined
 from focused.clustering._options import ClusterOptions
 from focused.clustering._potential import Partition
-from focused.clustering._vectors import Indices, Vectors, term_weights, weighted
+from focused.clustering._vectors import Indices, Vectors, in_blocks, term_weights, weighted
 
 
 @dataclass
@@ -27,16 +27,17 @@ def fit(counts: Vectors, options: ClusterOptions) -> Fit:
     """Clusters one page or more, given as the counts of their most frequent terms."""
     plain = options.method == "plain"
     prepare = _as_they_are if plain else partial(weighted, weights=term_weights(counts))
-    vectors = prepare(counts)
-    distinct, copy_of = (np.arange(counts.shape[0]),) * 2 if plain else _distinct(vectors)
+    distinct, copy_of = (np.arange(counts.shape[0]),) * 2 if plain else _distinct(counts, prepare)
     in_sample = _sample(len(distinct), (_plain if plain else _refined).LARGEST_MATRIX)
     sample = distinct[in_sample]
-    found = (_plain.cluster_plain if plain else _refined.cluster_refined)(vectors[sample], options)
+    found = (_plain.cluster_plain if plain else _refined.cluster_refined)(prepare(counts[sample]), options)
     labels = np.empty(len(distinct), np.intp)
     labels[in_sample] = found.labels
     centres, leftovers = sample[found.centres], found.leftovers
     if not in_sample.all():
-        labels[~in_sample] = found.assign(vectors[distinct[~in_sample]])
+        labels[~in_sample] = np.concatenate(
+            [found.assign(prepare(block)) for block in in_blocks(counts, distinct[~in_sample])]
+        )
     if (strays := np.flatnonzero(labels < 0)).size:
         if leftovers is None:
             leftovers, centres = len(centres), np.append(centres, distinct[strays[0]])
@@ -67,12 +68,13 @@ def _renumber(numbers: Indices, assign: Callable[[Vectors], Indices], pages: Vec
     return numbers[assign(pages)]
 
 
-def _distinct(vectors: Vectors) -> tuple[Indices, Indices]:
+def _distinct(counts: Vectors, prepare: Callable[[Vectors], Vectors]) -> tuple[Indices, Indices]:
     """The first page of each distinct vector, and for every page which of those it equals.
 
     Copies would otherwise fill each other's neighbourhoods and form clusters of their own.
     """
-    signatures = vectors @ np.random.RandomState(0).random_sample((vectors.shape[1], 2))
+    directions = np.random.RandomState(0).random_sample((counts.shape[1], 2))
+    signatures = np.concatenate([prepare(block) @ directions for block in in_blocks(counts)])
     _, firsts, copy_of = np.unique(signatures.round(12), axis=0, return_index=True, return_inverse=True)
     return np.sort(firsts), np.argsort(np.argsort(firsts))[copy_of.ravel()]
 

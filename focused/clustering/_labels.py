@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import add
 
 import numpy as np
 
-from focused.clustering._vectors import Indices, Vectors, membership, scaled
+from focused.clustering._vectors import Indices, Vectors, in_blocks, membership, scaled
 
 _WORDS = 8
 _LABEL_WORDS = 3
@@ -14,7 +16,8 @@ _PAGES_READ = 6
 
 def profiles(counts: Vectors, labels: Indices) -> Vectors:
     """Each cluster's sum of its pages' terms. The square root lets many pages outvote one that repeats a word."""
-    return (membership(labels).T @ scaled(counts).sqrt()).tocsr()
+    blocks = zip(in_blocks(membership(labels)), in_blocks(counts), strict=True)
+    return reduce(add, (members.T @ scaled(block).sqrt() for members, block in blocks)).tocsr()
 
 
 def distinguishing_terms(profile: Vectors, sizes: Indices) -> Iterator[Indices]:

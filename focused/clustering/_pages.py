@@ -15,7 +15,7 @@ from focused.clustering._layout import layout
 from focused.clustering._matrix import save_matrix
 from focused.clustering._options import ClusterOptions, ClusterPage
 from focused.clustering._potential import Partition
-from focused.clustering._vectors import Indices, Vectors, rarity, restricted_to_dictionary, truncated
+from focused.clustering._vectors import Indices, Vectors, in_blocks, rarity, restricted_to_dictionary, truncated
 from focused.text import Analyzer
 
 _LEFTOVERS = "other pages"
@@ -39,7 +39,7 @@ def cluster_pages(
     runs: list[dict[str, Any]] = []
     all_profiles = []
     for (topic, language), rows in sorted(collection.groups.items(), key=lambda group: -len(group[1])):
-        counts = collection.counts[rows.start : rows.stop]
+        counts = collection.counts[rows.start : rows.stop] if len(collection.groups) > 1 else collection.counts
         if rarities is not None:
             counts = truncated(restricted_to_dictionary(counts, rarities), options.terms_per_page)
         fitted = fit(counts, options)
@@ -74,7 +74,7 @@ def _describe(
         members = _most_typical_first(members, centre, counts, profile[[number]])
         words = spell(
             [collection.terms[column] for column in columns],
-            counts[members][:, columns],
+            sparse.vstack([block[:, columns] for block in in_blocks(counts, members)], format="csr"),
             lambda place, members=members: collection.spellings(rows[members[place]], language),  # type: ignore[misc]
         )
         title = " ".join(collection.titles[rows[centre]].split())
@@ -89,7 +89,8 @@ def _describe(
 
 
 def _most_typical_first(members: Indices, centre: int, counts: Vectors, profile: Vectors) -> Indices:
-    typical = ((counts[members] > 0) @ profile.toarray().ravel()).round(9)
+    sums = profile.toarray().ravel()
+    typical = np.concatenate([(block > 0) @ sums for block in in_blocks(counts, members)]).round(9)
     return members[np.lexsort((-typical, members != centre))]
 
 

@@ -1,5 +1,6 @@
 """Pages as vectors: the rows of a sparse matrix with a column for each term."""
 
+from collections.abc import Iterator
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -14,6 +15,13 @@ _AUTO_SMALLEST, _AUTO_LARGEST = 20, 200
 DICTIONARY_SIZE = 200
 _DAMPING = 0.75
 _UNSHARED_WEIGHT = 0.1
+_BLOCK = 4000
+
+
+def in_blocks(vectors: Vectors, rows: Indices | None = None) -> Iterator[Vectors]:
+    """These rows, or all, some at a time. Each step on a whole large collection would make a copy of it."""
+    rows = np.arange(vectors.shape[0]) if rows is None else rows
+    return (vectors[rows[start : start + _BLOCK]] for start in range(0, len(rows), _BLOCK))
 
 
 def vector_size(counts: Floats, size: int | Literal["auto"]) -> int:
@@ -44,7 +52,9 @@ def truncated(counts: Vectors, size: int | Literal["auto"]) -> Vectors:
 
 def page_counts(vectors: Vectors) -> Indices:
     """How many pages hold each term."""
-    return np.bincount(vectors.indices, minlength=vectors.shape[1])
+    counts = np.zeros(vectors.shape[1], np.intp)
+    np.add.at(counts, vectors.indices, 1)
+    return counts
 
 
 def rarity(vectors: Vectors) -> Floats:

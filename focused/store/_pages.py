@@ -13,6 +13,9 @@ class Pages(Table[Page]):
     def __init__(self, database: Database) -> None:
         super().__init__(database, "pages", Page)
 
+    def scores(self, ids: list[int]) -> dict[int, float]:
+        return dict(self._database.execute("SELECT id, score FROM pages WHERE id IN ??", ids)) if ids else {}
+
     def batches(self, fates: Collection[str] | None = None, size: int = 100) -> Iterator[list[Page]]:
         """Pages in the order of fetching."""
         return self._batches("fate IN ??", list(fates or Fate.WORDING), order="seq", size=size)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from focused._cli import main
-from focused.clustering import ClusterOptions, ClusterPage, _plain, _refined, cluster_pages
+from focused.clustering import ClusterOptions, ClusterPage, _plain, _refined, _vectors, cluster_pages
 from focused.errors import InputError
 from focused.text import Analyzer
 from tests.clustering.subjects import COMMON, SUBJECTS, hosts, pages_on
@@ -89,6 +89,8 @@ def test_pages_beyond_the_matrix_join_the_clusters_of_a_sample(monkeypatch, meth
     result = cluster_pages(pages_on(each=200), ClusterOptions(method, beta=beta))
     assert sorted(map(hosts, result["clusters"]), key=min) == PURE
     assert (result["runs"][0]["sampled"], result["runs"][0]["pages"]) == (90, 600)
+    monkeypatch.setattr(_vectors, "_BLOCK", 70)
+    assert cluster_pages(pages_on(each=200), ClusterOptions(method, beta=beta)) == result
 
 
 def test_pages_like_no_other_are_gathered_last():
