@@ -1,6 +1,7 @@
 """Removes from a page's tree what stands in or around an article without being part of it."""
 
 import re
+from functools import cache
 
 from selectolax.lexbor import LexborNode
 
@@ -27,7 +28,8 @@ def remove_clutter(body: LexborNode, article_characters: int) -> None:
     limit = _LARGEST_CLUTTER_SHARE * article_characters
     # Highlighted code has classes such as "comment" and "meta".
     code = {node.mem_id for node in body.css("pre *, code *")}
-    suspects = [node for node in body.css("[class], [id]") if _is_named_as_clutter(node) and node.mem_id not in code]
+    is_clutter = cache(_names_clutter)
+    suspects = [node for node in body.css("[class], [id]") if is_clutter(_name(node)) and node.mem_id not in code]
     for node in [*body.css(_BESIDE_THE_TEXT), *suspects]:
         if node.tag not in _KEPT_TAGS and _length(node) < limit:
             node.decompose(recursive=False)
@@ -36,9 +38,12 @@ def remove_clutter(body: LexborNode, article_characters: int) -> None:
             node.decompose(recursive=False)
 
 
-def _is_named_as_clutter(node: LexborNode) -> bool:
+def _name(node: LexborNode) -> str:
     attributes = node.attributes
-    name = f"{attributes.get('class')} {attributes.get('id')}".lower()
+    return f"{attributes.get('class')} {attributes.get('id')}".lower()
+
+
+def _names_clutter(name: str) -> bool:
     return _CLUTTER_NAME.search(name) is not None and _CLUTTER_NAME.search(_SUBJECT_NAME.sub("", name)) is not None
 
 

@@ -150,7 +150,10 @@ def _level(evidence: Floats) -> float:
     level = 1 + (_HIGHEST_LEVEL - 1) * len(evidence) / (len(evidence) + _FEW_PAGES)
     for _ in range(30):
         reaching = evidence[evidence >= level / 2]
-        level = float(np.clip((reaching.sum() + _PRIOR_PAGES) / (len(reaching) + _PRIOR_PAGES), _LOWEST_LEVEL, level))
+        mean = max(float(reaching.sum() + _PRIOR_PAGES) / (len(reaching) + _PRIOR_PAGES), _LOWEST_LEVEL)
+        if mean >= level:
+            break
+        level = mean
     return level
 
 

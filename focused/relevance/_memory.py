@@ -42,7 +42,8 @@ class Memory:
     @property
     def has_news(self) -> bool:
         """Whether enough has come in to learn again. The wait grows with the sample, so the cost per page doesn't."""
-        wait = _GROWTH * self._offered + (_LATER_GROWTH - _GROWTH) * max(0, self._offered - _YOUNG)
+        seen = self._offered + len(self._seeds)
+        wait = _GROWTH * seen + (_LATER_GROWTH - _GROWTH) * max(0, seen - _YOUNG)
         return self._news >= min(wait, _LONGEST_WAIT)
 
     def recall(self) -> Iterator[Page]:

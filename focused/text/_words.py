@@ -44,13 +44,18 @@ def _patterns() -> tuple[Any, Any]:
     )
 
 
+def _find_all(pattern: Any, text: str) -> list[str]:
+    # By default it lets go of the interpreter's lock and takes it back at once, which starves the event loop.
+    found: list[str] = pattern.findall(text, concurrent=False)
+    return found
+
+
 def words(chunk: bytes) -> list[str]:
     """The words of a chunk, in lower case. A run of a script without spaces comes whole."""
     text = chunk.decode()
     if text.isascii():
         return [text]
-    found: list[str] = _patterns()[0].findall(unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).lower())
-    return found
+    return _find_all(_patterns()[0], unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).lower())
 
 
 def is_unspaced(word: str) -> bool:
@@ -59,8 +64,7 @@ def is_unspaced(word: str) -> bool:
 
 def letters(run: str) -> list[str]:
     """The characters of `run`, each with its marks."""
-    found: list[str] = _patterns()[1].findall(run)
-    return found
+    return _find_all(_patterns()[1], run)
 
 
 def letter_pairs(run: str, alone: Container[str]) -> Iterator[str]:
