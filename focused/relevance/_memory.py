@@ -8,7 +8,7 @@ from focused.relevance._feedback import Page
 
 ORDINARY_PAGES = 2000
 ANSWERED_PAGES = 300
-_SEED_PAGES = 200
+_SEED_PAGES, _SEEDS_LEARNED_AT_ONCE = 200, 20
 _GROWTH, _LATER_GROWTH, _YOUNG = 0.15, 0.4, 500
 _LONGEST_WAIT = 2000
 
@@ -42,7 +42,7 @@ class Memory:
     @property
     def has_news(self) -> bool:
         """Whether enough has come in to learn again. The wait grows with the sample, so the cost per page doesn't."""
-        seen = self._offered + len(self._seeds)
+        seen = self._offered + max(0, len(self._seeds) - _SEEDS_LEARNED_AT_ONCE)
         wait = _GROWTH * seen + (_LATER_GROWTH - _GROWTH) * max(0, seen - _YOUNG)
         return self._news >= min(wait, _LONGEST_WAIT)
 
