@@ -30,7 +30,7 @@ def atomic_file(path: Path) -> Iterator[TextIO]:
 def atomic_binary_file(path: Path) -> Iterator[BinaryIO]:
     _clear_stale_drafts(path)
     # Process ids repeat among the containers that share a folder.
-    draft = path.with_name(f".{path.name}.{secrets.randbits(32)}")
+    draft = path.parent / f".{path.name}.{secrets.randbits(32)}"
     try:
         with draft.open("xb") as file:
             with suppress(OSError):  # Some file systems have no locks.

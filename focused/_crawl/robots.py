@@ -2,8 +2,8 @@
 
 import codecs
 import math
+import random
 import re
-from collections import OrderedDict
 from collections.abc import Iterable
 
 from protego import Protego
@@ -17,7 +17,7 @@ _MAX_CHARACTERS = 512 * 1024
 _USER_AGENT = re.compile(r"^([ \t]*user[- ]?agent[ \t]*:[ \t]*)(\*|[\w-]+)[^\n#]*", re.IGNORECASE | re.MULTILINE)
 _INDEX_PAGE = re.compile(r"^([ \t]*allow[ \t]*:[^\n#]*/index\.html)(?=\s|#|$)", re.IGNORECASE | re.MULTILINE)
 _DELAY = re.compile(r"^([ \t]*crawl-?delay[ \t]*:[ \t]*)(\d+(?:[.,]\d+)?)[^\n]*", re.IGNORECASE | re.MULTILINE)
-_CACHED_CHARACTERS, _CHARACTERS_PER_SITE = 3_000_000, 1000
+_CACHED_CHARACTERS, _CHARACTERS_PER_SITE = 8_000_000, 1000
 """Parsed rules take ten times the room of their text, and some room even if there are none."""
 _VALUED_DIRECTIVES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 
@@ -74,7 +74,7 @@ class RobotsCache:
         self._store = store
         self._seconds = seconds
         self._token = product_token(user_agent)
-        self._cached: OrderedDict[str, Rules] = OrderedDict()
+        self._cached: dict[str, Rules] = {}
         self._cached_size = 0
 
     def rules(self, origin: str) -> Rules | None:
@@ -101,7 +101,8 @@ class RobotsCache:
         self._cached[origin] = rules
         self._cached_size += rules.size
         while self._cached_size > _CACHED_CHARACTERS:
-            self._cached_size -= self._cached.popitem(last=False)[1].size
+            # Hosts take turns, so the one that was asked longest ago is the one that is needed next.
+            self._cached_size -= self._cached.pop(random.choice(list(self._cached))).size
         return rules
 
 

@@ -11,6 +11,7 @@ from focused.errors import InputError
 from focused.store import Address, Kind, Store
 
 BLOCKED = "site blocked"
+TOO_DEEP = "too deep"
 
 
 def site_of(url: str) -> str:
@@ -82,6 +83,6 @@ class Scope:
         if address.kind == Kind.PAGE and self._wanted and not any(pattern.search(url) for pattern in self._wanted):
             return "no allowed address pattern"
         if self._depth and address.depth > self._depth:
-            return "too deep"
+            return TOO_DEEP
         trap = trap_reason(url)
         return f"trap: {trap}" if trap else None

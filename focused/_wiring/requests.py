@@ -15,7 +15,9 @@ from scrapy import Request, Spider
 from scrapy.utils.misc import load_object
 from scrapy.utils.request import fingerprint
 
-from focused._crawl.visit import Follow, Result, Visit
+from focused._crawl.ranking import DECLINED, TUNNEL_ENDED
+from focused._crawl.scope import BLOCKED, TOO_DEEP
+from focused._crawl.visit import Follow, Visit
 from focused.documents import address_key, normalise
 from focused.store import State, Store, address_id, stable_id
 
@@ -24,6 +26,7 @@ logger = logging.getLogger(__name__)
 # What the crawl or Scrapy put into a request that a spider then copied.
 _NOT_THE_SPIDERS = ("download_slot", "download_latency", "download_timeout", "_auth_proxy", "_scheme_proxy")
 _TAG = "__focused__"
+_REASONS_THAT_PASS = (BLOCKED, DECLINED, TOO_DEEP, TUNNEL_ENDED)
 _MEMORY_KEY = re.compile(rb'"__focused__": "memory", "value": "(\w+)"')
 
 
@@ -67,10 +70,24 @@ def _decoded(found: dict[str, Any]) -> Any:
     return _DECODERS[found[_TAG]](found["value"]) if _TAG in found else found
 
 
+def _request_to_come(store: Store, id_: int) -> bytes:
+    """The stored request of an address, or of where it redirects, if this run may still send it."""
+    address = store.addresses.get(id_)
+    if address and address.state == State.DONE and address.target:
+        address = store.addresses.get(address_id(address.target))
+    if address is None:
+        return b""
+    # `focused add` tries a failed seed again.
+    done = address.state == State.DONE and not (address.seed and address.note)
+    ruled_out = address.state == State.SHELVED and address.note not in _REASONS_THAT_PASS
+    return b"" if done or ruled_out else address.request or b""
+
+
 class StoredRequests:
     def __init__(self, spider: Spider) -> None:
         self._spider = spider
         self._in_memory: dict[str, Any] = {}
+        self._warned = False
 
     def follow(self, request: Request, start: bool, lent: dict[str, Any]) -> Follow | None:
         """None if it is for no http or https address. `lent` is the meta that the crawl gave its parent."""
@@ -118,7 +135,8 @@ class StoredRequests:
             return self._remembered(value)
 
     def _remembered(self, value: Any) -> dict[str, str]:
-        if not self._in_memory:
+        if not self._warned:
+            self._warned = True
             logger.warning(
                 "A request holds a %s, which can't be stored: it won't survive a resume.", type(value).__name__
             )
@@ -131,14 +149,10 @@ class StoredRequests:
         if not self._in_memory:
             return
         stored = [(it.id, it.request) for follows in (requests, *(it.follows for it in visits)) for it in follows]
-        # A redirect's target carries the request on.
-        stored += [(it.address.id, it.address.request or b"") for it in visits if it.result is not Result.REDIRECTED]
-        held = [(id_, request) for id_, request in stored if _MEMORY_KEY.search(request)]
-        addresses = store.addresses.get_many(id_ for id_, _ in held)
-        for id_, request in held:
-            address = addresses.get(id_)
-            if address is None or address.request != request or address.state == State.DONE:
-                for key in _MEMORY_KEY.findall(request):
+        stored += [(it.address.id, it.address.request or b"") for it in visits]
+        for id_, request in stored:
+            if keys := set(_MEMORY_KEY.findall(request)):
+                for key in keys.difference(_MEMORY_KEY.findall(_request_to_come(store, id_))):
                     self._in_memory.pop(key.decode(), None)
 
     def fields(self, stored: bytes) -> dict[str, Any]:

@@ -12,7 +12,8 @@ T = TypeVar("T")
 
 _Outcome = tuple[asyncio.Future[Any], Any, BaseException | None]
 
-_LONGEST_HOLD_SECONDS = 0.05
+_HOLD_SECONDS = 0.05
+"""Results wait for the jobs that start within this time."""
 
 
 class _Job(NamedTuple):
@@ -56,10 +57,12 @@ class CrawlThread:
 
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
         while self._jobs:
-            until = time.monotonic() + _LONGEST_HOLD_SECONDS
+            until = time.monotonic() + _HOLD_SECONDS
             done: list[_Outcome] = []
             while self._jobs and time.monotonic() < until:
                 future, work, arguments = self._jobs.popleft()
+                if future.cancelled():
+                    continue
                 try:
                     done.append((future, work(*arguments), None))
                 except BaseException as error:

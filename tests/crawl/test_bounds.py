@@ -101,10 +101,16 @@ def test_parsed_robots_files_are_bounded_by_their_size(open_crawl, monkeypatch):
     frontier.transact(lambda ledger: [frontier.robots.save(ledger, origin, rules) for origin in origins])
     assert not any(frontier.robots.rules(origin).allows(f"{origin}/private7/") for origin in origins)
     assert len(frontier.robots._cached) == 3
+    frontier.robots._cached.clear()
+    frontier.robots._cached_size, parsed, real = 0, [], robots.Rules
+    monkeypatch.setattr(robots, "Rules", lambda *arguments: parsed.append(1) or real(*arguments))
+    for origin in origins[:4] * 50:
+        frontier.robots.rules(origin)
+    assert len(parsed) < 150, "hosts that take turns must not miss the cache every time"
 
 
 def test_what_only_memory_holds_for_a_request_goes_with_the_request(open_crawl):
-    running, stored = open_crawl(own_links=True), StoredRequests(Spider("own"))
+    running, stored = open_crawl(own_links=True, deny_domains=["b.test"]), StoredRequests(Spider("own"))
 
     def follow(url, start=False):
         return stored.follow(Request(url, lambda response: None), start, {})
@@ -117,10 +123,20 @@ def test_what_only_memory_holds_for_a_request_goes_with_the_request(open_crawl):
     for _ in range(4):
         [visit] = fetch(running)
         assert stored.fields(visit.address.request)["callback"]
-        visit.follows = [follow(f"http://a.test/{n}") for n in range(4)]
+        visit.follows = [follow(f"http://a.test/{n}") for n in range(4)] + [follow("http://b.test/")]
         commit([visit])
         assert len(stored._in_memory) == running.store.addresses.count_waiting()
     assert not stored._in_memory
+
+    commit([], [follow("http://a.test/to-new"), follow("http://a.test/to-known")])
+    for _ in range(2):
+        [visit] = running.lease(1).visits
+        target = "/new" if visit.address.url.endswith("new") else "/1"
+        visit.answered(Exchange(visit.address.url, 302, [("Location", target)], b""), [])
+        commit([visit])
+    [visit] = fetch(running)
+    assert (visit.address.url, len(stored._in_memory)) == ("http://a.test/new", 1)
+    assert stored.fields(visit.address.request)["callback"]
 
 
 @pytest.fixture
