@@ -95,7 +95,8 @@ class Session:
             parsed = await self.offload(
                 len(visit.body), parse_or_reason, visit.address.url, visit.body, visit.content_type
             )
-        await self.call(self.crawl.assessor.read, visit, parsed)
+        # Pages that are further on go first. Else all move in one wave, and the network idles while they are judged.
+        await self._thread.call(self.crawl.assessor.read, visit, parsed, can_wait=True)
 
     async def assess(self, flight: Flight) -> None:
         """Run every pipeline's step in one trip to the crawl's thread, as a trip costs more than most steps."""

@@ -23,7 +23,7 @@ class _Job(NamedTuple):
 
 
 class CrawlThread:
-    """Runs jobs in order, and hands their results to the event loop together.
+    """Runs jobs in order, those that can wait last, and hands their results to the event loop together.
 
     Woken for each result, the loop would take turns with this thread at every call that lets go of the interpreter's
     lock. Each turn costs a switch of threads and leaves the processor's caches cold.
@@ -32,12 +32,13 @@ class CrawlThread:
     def __init__(self) -> None:
         self._executor = ThreadPoolExecutor(1, "focused")
         self._jobs: deque[_Job] = deque()
+        self._jobs_that_can_wait: deque[_Job] = deque()
         self._start_is_due = False
 
-    async def call(self, work: Callable[..., T], *arguments: Any) -> T:
+    async def call(self, work: Callable[..., T], *arguments: Any, can_wait: bool = False) -> T:
         loop = asyncio.get_running_loop()
         future: asyncio.Future[T] = loop.create_future()
-        self._jobs.append(_Job(future, work, arguments))
+        (self._jobs_that_can_wait if can_wait else self._jobs).append(_Job(future, work, arguments))
         if not self._start_is_due:
             # Once the loop has added the jobs of all that is ready.
             self._start_is_due = True
@@ -52,15 +53,18 @@ class CrawlThread:
         try:
             self._executor.submit(self._work, loop)
         except RuntimeError as error:  # It is closed.
-            _deliver([(job.future, None, error) for job in self._jobs])
-            self._jobs.clear()
+            while jobs := self._next_jobs():
+                _deliver([(jobs.popleft().future, None, error)])
+
+    def _next_jobs(self) -> deque[_Job]:
+        return self._jobs or self._jobs_that_can_wait
 
     def _work(self, loop: asyncio.AbstractEventLoop) -> None:
-        while self._jobs:
+        while self._next_jobs():
             until = time.monotonic() + _HOLD_SECONDS
             done: list[_Outcome] = []
-            while self._jobs and time.monotonic() < until:
-                future, work, arguments = self._jobs.popleft()
+            while (jobs := self._next_jobs()) and time.monotonic() < until:
+                future, work, arguments = jobs.popleft()
                 if future.cancelled():
                     continue
                 try:

@@ -192,10 +192,12 @@ def test_the_crawls_thread_keeps_order_and_gives_each_caller_its_own_outcome():
             order.append(number)
             return next(iter([])) if number == 2 else 6 // number
 
-        outcomes = await asyncio.gather(*(thread.call(work, n) for n in range(4)), return_exceptions=True)
+        outcomes = await asyncio.gather(
+            *(thread.call(work, n, can_wait=n == 0) for n in range(4)), return_exceptions=True
+        )
         thread.close()
         with pytest.raises(RuntimeError):
             await thread.call(work, 5)
         return order, [type(it) if isinstance(it, Exception) else it for it in outcomes]
 
-    assert asyncio.run(calls()) == ([0, 1, 2, 3], [ZeroDivisionError, 6, RuntimeError, 2])
+    assert asyncio.run(calls()) == ([1, 2, 3, 0], [ZeroDivisionError, 6, RuntimeError, 2])
