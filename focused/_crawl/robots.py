@@ -94,12 +94,12 @@ class RobotsCache:
         return rules
 
     def _parsed(self, origin: str, expires: float) -> Rules:
-        rules = self._cached.pop(origin, None)
-        self._cached_size -= rules.size if rules else 0
-        if rules is None or rules.expires != expires:
-            rules = Rules(self._store.robots.get(origin) or Robots(origin, "", expires), self._token)
+        old = self._cached.get(origin)
+        if old and old.expires == expires:
+            return old
+        rules = Rules(self._store.robots.get(origin) or Robots(origin, "", expires), self._token)
         self._cached[origin] = rules
-        self._cached_size += rules.size
+        self._cached_size += rules.size - (old.size if old else 0)
         while self._cached_size > _CACHED_CHARACTERS:
             # Hosts take turns, so the one that was asked longest ago is the one that is needed next.
             self._cached_size -= self._cached.pop(random.choice(list(self._cached))).size

@@ -53,6 +53,7 @@ def truncated(counts: Vectors, size: int | Literal["auto"]) -> Vectors:
 def page_counts(vectors: Vectors) -> Indices:
     """How many pages hold each term."""
     counts = np.zeros(vectors.shape[1], np.intp)
+    # `bincount` would first copy all the indices to a wider type.
     np.add.at(counts, vectors.indices, 1)
     return counts
 

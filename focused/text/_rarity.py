@@ -30,5 +30,6 @@ def rarities(stemmer: str, language: str) -> Mapping[str, float]:
         for word in (word for chunk in chunks(" ".join(listed)) for word in words(chunk)):
             for term in letter_pairs(word, ()) if is_unspaced(word) else (stem(word),):
                 frequencies[term] = frequencies.get(term, 0.0) + frequency
+    # Terms of one frequency share one float, which saves memory.
     by_share = {share: -math.log(-math.expm1(-share * _PAGE_WORDS)) for share in set(frequencies.values())}
     return {term: by_share[share] for term, share in frequencies.items()}
