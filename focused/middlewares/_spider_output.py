@@ -49,8 +49,9 @@ class SpiderOutputMiddleware(Component):
             if not wanted or reading.unchanged or reading.fate == Fate.ERROR:
                 raise NotForTheSpider
 
-    async def process_spider_output(self, response: Response, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
-        flight = self._recorder.flight(response.request)
+    async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        """`response` is None for the output of an errback."""
+        flight = self._recorder.flight(response.request) if response else None
         if flight is None:
             async for output in result:
                 yield output
@@ -71,9 +72,9 @@ class SpiderOutputMiddleware(Component):
         if error:
             raise error
 
-    def process_spider_exception(self, response: Response, exception: Exception) -> None:
+    def process_spider_exception(self, response: Response | None, exception: Exception) -> None:
         """A callback that is no generator has failed, so it has no output."""
-        if (flight := self._recorder.flight(response.request)) and flight not in self._handled:
+        if response and (flight := self._recorder.flight(response.request)) and flight not in self._handled:
             self._handled.add(flight)
             landing = anext(self._send_and_land(flight, [], exception), None)
             ItemProcessor.of(self._runtime).wait_for(asyncio.ensure_future(landing))
