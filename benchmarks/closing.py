@@ -16,13 +16,13 @@ from pathlib import Path
 
 from running import finish, start, table
 
-from focused.crawling.crawl import Crawl
+from focused.cluster_tree import walk_clusters
 from focused.documents import Document
+from focused.engine.crawl import Crawl
 from focused.generated_web import GeneratedWeb
 from focused.options import Options
 from focused.store import Address, Content, Fate, Page, Robots, State, address_id
 from focused.topics import Topic
-from focused.utils.cluster_tree import walk_clusters
 
 KEYWORDS, SEED = ("violin", "concert"), "http://site0.example/articles/2020/a-title-of-the-usual-length-0.html"
 SUBJECTS, THEMES, SITES = 12, 5, 101

@@ -19,8 +19,8 @@ from running import ROOT, SHARED, table
 
 from focused.archive import Replay
 from focused.collection.revision import admit_without_pipelines
-from focused.crawling.crawl import Crawl
-from focused.crawling.simulation import crawl_archive
+from focused.engine.crawl import Crawl
+from focused.engine.simulation import crawl_archive
 from focused.frontier.lease import Grant
 from focused.options import Options
 from focused.report import forecast
@@ -41,7 +41,7 @@ def trials(topic_file, archive, replay):
     given = json.loads(topic_file.read_text())
     topic = Topic(topic_file.stem, tuple(given["keywords"]), seeds=tuple(given["seeds"]))
     # Indexing the archive takes longer than a crawl, so all topics share one index.
-    with tempfile.TemporaryDirectory() as out, patch("focused.crawling.crawl.Replay", lambda _: nullcontext(replay)):
+    with tempfile.TemporaryDirectory() as out, patch("focused.engine.crawl.Replay", lambda _: nullcontext(replay)):
         crawl = Crawl(Options(Path(out), [topic], pages=BUDGETS[-1], replay=[archive], archive=False))
         kept, forecasts = [], []
         for budget in BUDGETS:

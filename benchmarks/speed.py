@@ -17,14 +17,14 @@ from statistics import median
 from running import ROOT, SHARED, finish, page_times, shortest_gap, start, steady_rate, table
 
 from focused.archive import Exchange
-from focused.crawling.crawl import Crawl
-from focused.crawling.simulation import outcome_of
 from focused.documents import refine
+from focused.engine.crawl import Crawl
+from focused.engine.processes import spare_cores
+from focused.engine.simulation import outcome_of
 from focused.frontier.download import Download
 from focused.frontier.scope import site_of
 from focused.generated_web import GeneratedWeb
 from focused.options import Options
-from focused.runtime.processes import spare_cores
 from focused.store import Address, State, address_id, open_crawl
 from focused.topics import Topic
 

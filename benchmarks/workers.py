@@ -23,8 +23,8 @@ import psycopg
 from running import SHARED, finish, start, steady_rate, table
 
 from focused.archive import Exchange
-from focused.crawling.crawl import Crawl
-from focused.crawling.simulation import outcome_of
+from focused.engine.crawl import Crawl
+from focused.engine.simulation import outcome_of
 from focused.frontier.download import Download
 from focused.frontier.learning import Learning
 from focused.generated_web import GeneratedWeb

@@ -37,7 +37,7 @@ class Addon:
             # Scrapy's downloader inspects the stack as it is imported, which takes seconds deep inside our imports.
             import_module("scrapy.core.downloader.contextfactory")
             # Only a focused spider pays for this import.
-            from focused.startup.opening import open_or_refuse
+            from focused.engine.opening import open_or_refuse
 
             open_or_refuse(self._crawler, spider, settings)
 

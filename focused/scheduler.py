@@ -18,16 +18,16 @@ from scrapy.settings import SETTINGS_PRIORITIES
 from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
+from focused.engine import meta, scrapy_internals
+from focused.engine.failures import NotForTheSpider, classified
+from focused.engine.recorder import Flight
+from focused.engine.requests import request_priority
+from focused.engine.services import Runtime, outcomes_recorded
+from focused.engine.site_headers import site_headers
+from focused.engine.window import free_slots
 from focused.frontier.download import Download, Result
 from focused.frontier.lease import Lease
-from focused.recording.outcome import Decision, Outcome
-from focused.runtime import meta, scrapy_internals
-from focused.runtime.failures import NotForTheSpider, classified
-from focused.runtime.recorder import Flight
-from focused.runtime.requests import request_priority
-from focused.runtime.services import Runtime, outcomes_recorded
-from focused.runtime.site_headers import site_headers
-from focused.runtime.window import free_slots
+from focused.frontier.outcome import Decision, Outcome
 from focused.store import Kind
 from focused.topics import accept_language
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from focused.archive import Exchange
-from focused.crawling.simulation import outcome_of
+from focused.engine.simulation import outcome_of
 from focused.frontier.download import Download
 from focused.store import address_id, open_crawl
 

@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
-from focused.utils.files import atomic_file
+from focused.files import atomic_file
 
 WRITER = """
 import sys
 from pathlib import Path
-from focused.utils.files import atomic_file
+from focused.files import atomic_file
 with atomic_file(Path(sys.argv[1])) as file:
     file.write("theirs")
     file.flush()

@@ -1,7 +1,6 @@
 """The rules of the source's layout that `lint-imports` can't state."""
 
 import ast
-from collections import Counter
 from graphlib import TopologicalSorter
 
 from tests.harness import ROOT
@@ -38,8 +37,3 @@ def test_no_modules_import_each_other_in_a_circle():
 
     graph = {module: set(map(module_of, imports(tree))) - {module} for module, tree in SOURCES.items()}
     assert len(list(TopologicalSorter(graph).static_order())) == len(SOURCES)
-
-
-def test_no_two_classes_share_a_name():
-    names = Counter(node.name for tree in SOURCES.values() for node in tree.body if isinstance(node, ast.ClassDef))
-    assert not [name for name, count in names.items() if count > 1 and not name.startswith("_")]

@@ -22,8 +22,8 @@ from focused.errors import FocusedError, InputError
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
-    from focused.recording.outcome import Outcome
-    from focused.runtime.services import Runtime
+    from focused.engine.services import Runtime
+    from focused.frontier.outcome import Outcome
 
 _SECONDS_FOR_REQUESTS_IN_FLIGHT = 5
 
@@ -52,7 +52,7 @@ class _Reporter:
     def __init__(self, channel: _Channel, crawler: "Crawler") -> None:
         from scrapy import signals
 
-        from focused.runtime.services import outcomes_recorded
+        from focused.engine.services import outcomes_recorded
 
         self._channel = channel
         self._crawler = crawler
@@ -63,7 +63,7 @@ class _Reporter:
     async def _opened(self) -> None:
         from scrapy.exceptions import NotConfigured
 
-        from focused.runtime.services import Runtime
+        from focused.engine.services import Runtime
 
         with suppress(NotConfigured):
             self.runtime = runtime = Runtime.of(self._crawler)

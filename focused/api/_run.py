@@ -18,7 +18,7 @@ import cloudpickle
 
 from focused.api._progress import progress_bar
 from focused.errors import FocusedError, InputError
-from focused.utils.terminal import printable, without_passwords
+from focused.escaping import printable, without_passwords
 
 logger = logging.getLogger("focused")
 

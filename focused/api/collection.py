@@ -17,10 +17,10 @@ from focused.api._values import plain
 from focused.collection.entries import last_change, parse_moment, read_entries
 from focused.collection.selection import Filters, Selection, Values, read_filters, split_values
 from focused.errors import InputError
+from focused.escaping import printable
 from focused.frontier.scope import domain
 from focused.store import Fate, Page, Store, open_crawl
 from focused.store.clusters import whole_clusters
-from focused.utils.terminal import printable
 
 if TYPE_CHECKING:
     import pandas

@@ -19,7 +19,7 @@ from focused.archive._memento import Memento, headers_for_replay, is_about_a_cap
 from focused.archive._reading import CAPTURE_OF, ORIGINAL_FILE, ORIGINAL_OFFSET, Capture, capture_at, original_of
 from focused.archive._secrets import without_secrets
 from focused.archive._writer import SOFTWARE, warc_digest, warcinfo
-from focused.utils.files import atomic_binary_file
+from focused.files import atomic_binary_file
 
 _WARC_IN_WACZ = "data.warc.gz"
 _REDIRECTS = (301, 302, 303, 307, 308)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from focused import __version__
 from focused.errors import FocusedError, InputError
-from focused.utils.terminal import printable, without_passwords
+from focused.escaping import printable, without_passwords
 
 # A subcommand's module is imported only when it runs, which keeps `focused --help` quick.
 _COMMANDS = {

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
 from focused.errors import InputError
-from focused.utils.files import atomic_file
-from focused.utils.terminal import printable
+from focused.escaping import printable
+from focused.files import atomic_file
 
 if TYPE_CHECKING:
     from focused.documents import Document

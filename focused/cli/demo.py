@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from focused.cli import _scrapy
-from focused.utils.terminal import printable
+from focused.escaping import printable
 
 if TYPE_CHECKING:
     from focused.generated_web import GeneratedWeb

@@ -11,10 +11,10 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from focused.errors import InputError
-from focused.utils.terminal import printable
+from focused.escaping import printable
 
 if TYPE_CHECKING:
-    from focused.crawling.simulation import Trial
+    from focused.engine.simulation import Trial
     from focused.options import Options
 
 logger = logging.getLogger(__name__)
@@ -44,10 +44,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from focused.files import atomic_file
     from focused.links.plot import harvest_plot
     from focused.options import Options
     from focused.topics import resolve_topics
-    from focused.utils.files import atomic_file
 
     if options.pages is not None and options.pages < 1:
         raise InputError(f"--pages is {options.pages}. Give a whole number above 0.")
@@ -120,7 +120,7 @@ def _plans(base: "Options", options: argparse.Namespace) -> "dict[tuple[str, str
 
 
 def _try_all(plans: "dict[tuple[str, str], Options]") -> "dict[tuple[str, str], Trial]":
-    from focused.crawling.simulation import simulate
+    from focused.engine.simulation import simulate
 
     trials: dict[tuple[str, str], Trial] = {}
     for number, (name, plan) in enumerate(plans.items(), 1):
@@ -135,7 +135,7 @@ def _try_all(plans: "dict[tuple[str, str], Options]") -> "dict[tuple[str, str], 
 
 
 def _write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from focused.utils.files import atomic_file
+    from focused.files import atomic_file
 
     with atomic_file(path) as file:
         writer = csv.writer(file)

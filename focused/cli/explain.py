@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from focused.errors import InputError
-from focused.utils.terminal import printable
+from focused.escaping import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

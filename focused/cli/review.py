@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from focused.errors import InputError
-from focused.utils.terminal import printable
+from focused.escaping import printable
 
 if TYPE_CHECKING:
     from focused.collection.review import Review

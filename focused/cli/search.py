@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from focused.cli._filters import add_filters, chosen_pages
-from focused.utils.terminal import printable
+from focused.escaping import printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -36,10 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from focused.archive import WebArchive
-    from focused.discovery import find_seeds, seed_file, seeds_from_index
     from focused.documents import host_of
     from focused.relevance import Judge
     from focused.topics import resolve_topics, write_text
+    from focused.topics.discovery import find_seeds, seed_file, seeds_from_index
 
     if bool(options.search) == bool(options.wayback) or bool(options.wayback) != bool(options.site):
         raise InputError("Give either --search SERVICE, or --wayback ARCHIVE with --site DOMAIN.")

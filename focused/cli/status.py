@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from focused.utils.terminal import printable
+from focused.escaping import printable
 
 if TYPE_CHECKING:
     from focused.store import Store
@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from focused.collection.summary import counted, describe
-    from focused.crawling.folder import is_claimed
+    from focused.engine.folder import is_claimed
     from focused.report import forecast
     from focused.store import Fate, open_crawl
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from focused.errors import InputError
-from focused.utils.terminal import printable
+from focused.escaping import printable
 
 if TYPE_CHECKING:
     from focused.relevance.inputs import Labelled

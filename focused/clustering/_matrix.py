@@ -10,7 +10,7 @@ import numpy as np
 from focused.clustering._distance import distance_rows
 from focused.clustering._vectors import Vectors
 from focused.errors import FocusedError
-from focused.utils.files import atomic_binary_file, atomic_file
+from focused.files import atomic_binary_file, atomic_file
 
 
 def save_matrix(path: Path, vectors: Vectors, urls: Sequence[str], c: float) -> None:

@@ -1,4 +1,4 @@
-"""Orders to a crawl from outside. They are stored, and `crawling/steering.py` has running workers follow them."""
+"""Orders to a crawl from outside. They are stored, and `engine/steering.py` has running workers follow them."""
 
 from collections.abc import Sequence
 from dataclasses import replace

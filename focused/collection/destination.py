@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from focused.errors import InputError
-from focused.utils.files import atomic_binary_file
-from focused.utils.terminal import printable
+from focused.escaping import printable
+from focused.files import atomic_binary_file
 
 STANDARD_OUTPUT = Path("-")
 

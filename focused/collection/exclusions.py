@@ -7,10 +7,10 @@ from focused.clustering import replica_keys
 from focused.documents import host_of
 from focused.frontier.languages import is_wanted
 from focused.frontier.ledger import Ledger, transact
+from focused.frontier.outcome import Analysis
+from focused.frontier.replicas import ReplicaIndex
 from focused.frontier.scope import within
 from focused.options import Options
-from focused.recording.outcome import Analysis
-from focused.recording.replicas import ReplicaIndex
 from focused.relevance import Sample
 from focused.store import Fate, Page, Store
 

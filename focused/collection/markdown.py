@@ -12,9 +12,9 @@ from focused.collection.entries import Entry
 from focused.collection.records import to_json
 from focused.documents import Unreadable, paragraphs, titled, to_markdown
 from focused.errors import FocusedError
+from focused.escaping import printable
 from focused.store import Store
 from focused.text import fold
-from focused.utils.terminal import printable
 
 logger = logging.getLogger(__name__)
 

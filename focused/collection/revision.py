@@ -13,9 +13,9 @@ from focused.documents import Unreadable
 from focused.errors import InputError
 from focused.frontier.frontier import Frontier
 from focused.frontier.ledger import Ledger, transact
+from focused.frontier.outcome import Analysis, Decision
+from focused.frontier.page_rows import apply_decision
 from focused.options import Options
-from focused.recording.outcome import Analysis, Decision
-from focused.recording.page_rows import apply_decision
 from focused.relevance import Judge, Sample
 from focused.store import Fate, Page, Store
 

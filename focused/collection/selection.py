@@ -8,6 +8,7 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
+from focused.cluster_tree import walk_clusters
 from focused.collection.records import Background
 from focused.collection.rights import licence_test
 from focused.documents import host_of, normalise
@@ -17,7 +18,6 @@ from focused.store import Fate, Page, Store
 from focused.store.clusters import cluster_heads, cluster_urls, whole_clusters
 from focused.text import fold
 from focused.topics import check_window, parse_date
-from focused.utils.cluster_tree import walk_clusters
 
 _NAMED_IN_A_MESSAGE = 12
 

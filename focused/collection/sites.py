@@ -7,8 +7,8 @@ from itertools import islice
 from focused.documents import SiteBoilerplate
 from focused.frontier.ledger import Ledger, transact
 from focused.options import Options
+from focused.scratch import scratch_database
 from focused.store import Fate, Page, Store, address_id
-from focused.utils.scratch import scratch_database
 
 _SAMPLED_PAGES = 200
 _FEW_KEPT = 10

@@ -9,8 +9,8 @@ from focused.collection.destination import binary_output, text_output
 from focused.collection.entries import Entry
 from focused.collection.records import to_json
 from focused.errors import InputError
+from focused.escaping import for_spreadsheet
 from focused.store import Address, Store, address_id
-from focused.utils.inert import for_spreadsheet
 
 _COLUMNS = (
     *("id", "status", "url", "title", "topic", "score", "language", "fetched_at", "published", "author"),

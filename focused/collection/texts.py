@@ -7,8 +7,8 @@ from xml.sax.saxutils import escape, quoteattr
 from focused.collection.destination import text_output
 from focused.collection.entries import Entry
 from focused.collection.records import to_json
+from focused.escaping import for_xml
 from focused.store import Store
-from focused.utils.inert import for_xml
 
 
 def write_json_lines(store: Store, entries: Iterable[Entry], path: Path) -> None:

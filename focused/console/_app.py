@@ -18,10 +18,10 @@ from focused.console._reading import page_details
 from focused.console._rejudging import Rejudging
 from focused.console._runs import Runs
 from focused.errors import FocusedError, InputError
+from focused.escaping import without_passwords
 from focused.report import render_shell
 from focused.report.data import address_rows
 from focused.report.seeds import seed_rows
-from focused.utils.terminal import without_passwords
 
 T = TypeVar("T")
 

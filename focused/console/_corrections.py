@@ -12,12 +12,12 @@ from focused.console import _history
 from focused.console._rejudging import Rejudging
 from focused.console._runs import Runs
 from focused.errors import InputError
+from focused.escaping import without_passwords
 from focused.frontier.ledger import Ledger, transact
 from focused.frontier.scope import domain
 from focused.relevance import Judge
 from focused.store import Fate, Store
 from focused.topics import to_address, word_list
-from focused.utils.terminal import without_passwords
 
 MOST_AT_ONCE = 10_000
 _ADMITTED_AT_ONCE = 5

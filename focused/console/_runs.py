@@ -10,7 +10,7 @@ from typing import Literal
 
 from focused.collection import controls
 from focused.collection.summary import ENDINGS
-from focused.crawling.folder import is_claimed
+from focused.engine.folder import is_claimed
 from focused.errors import FocusedError, InputError
 from focused.frontier.lease import FinishReason
 from focused.store import Store, open_crawl

@@ -1,6 +1,6 @@
 """Recognises a wall from one page alone: a bot check, a maintenance notice, a consent form or a login form.
 
-Walls that none of this catches are told by how they behave, in `recording/walls.py`.
+Walls that none of this catches are told by how they behave, in `frontier/walls.py`.
 """
 
 import re

@@ -9,10 +9,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
 from focused.collection import judging, summary
+from focused.engine.services import Component, Runtime
 from focused.errors import FocusedError
+from focused.escaping import printable, without_passwords
 from focused.frontier.lease import FinishReason
-from focused.runtime.services import Component, Runtime
-from focused.utils.terminal import printable, without_passwords
 
 logger = logging.getLogger("focused")
 

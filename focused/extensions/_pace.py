@@ -5,7 +5,7 @@ from collections import deque
 from datetime import timedelta
 
 from focused.frontier.download import Result
-from focused.recording.outcome import Outcome
+from focused.frontier.outcome import Outcome
 from focused.store import Fate, Kind
 
 _RECENT_PAGES = 100

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from scrapy import signals
 
+from focused.engine.services import Component, Runtime, outcomes_recorded
 from focused.extensions._pace import Pace
-from focused.runtime.services import Component, Runtime, outcomes_recorded
 
 if TYPE_CHECKING:
     from rich.live import Live

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from html import escape
 
-from focused.utils.terminal import printable
+from focused.escaping import printable
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 64, 44, 560, 340
 _LINE_HEIGHT, _LETTER_WIDTH = 20, 7.5

@@ -7,10 +7,10 @@ from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from focused.runtime import meta
-from focused.runtime.exchanges import exchange_of, response_of
-from focused.runtime.failures import Refused
-from focused.runtime.services import Component, Runtime
+from focused.engine import meta
+from focused.engine.exchanges import exchange_of, response_of
+from focused.engine.failures import Refused
+from focused.engine.services import Component, Runtime
 
 
 class ArchiveMiddleware(Component):

@@ -9,9 +9,9 @@ from scrapy.http import Response
 from scrapy.utils.httpobj import urlparse_cached
 
 from focused.documents import host_of, normalise
-from focused.runtime import meta
-from focused.runtime.failures import Refused
-from focused.runtime.services import Component
+from focused.engine import meta
+from focused.engine.failures import Refused
+from focused.engine.services import Component
 from focused.store import Note
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from scrapy import Request
 from scrapy.http import Response
 
+from focused.engine import meta
+from focused.engine.link_entries import links_in
+from focused.engine.services import Component
 from focused.links import score_links
-from focused.runtime import meta
-from focused.runtime.link_entries import links_in
-from focused.runtime.services import Component
 
 
 class LinkContextMiddleware(Component):

@@ -7,15 +7,15 @@ from scrapy import Request
 from scrapy.http import Response
 
 from focused.documents import ReadingCancelled
+from focused.engine import meta
+from focused.engine.exchanges import exchange_of
+from focused.engine.failures import NotForTheSpider
+from focused.engine.services import Component
 from focused.errors import FocusedError
 from focused.frontier.download import Download, Result
 from focused.frontier.lease import Lease
+from focused.frontier.outcome import Reading
 from focused.links import ScoredLink
-from focused.recording.outcome import Reading
-from focused.runtime import meta
-from focused.runtime.exchanges import exchange_of
-from focused.runtime.failures import NotForTheSpider
-from focused.runtime.services import Component
 from focused.store import Fate
 
 logger = logging.getLogger(__name__)

@@ -9,15 +9,15 @@ from scrapy import Request
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
+from focused.engine import meta
+from focused.engine.failures import NotForTheSpider
+from focused.engine.recorder import Flight
+from focused.engine.services import Component, Runtime
+from focused.frontier.outcome import Decision, Reading
 from focused.items import is_page_item, page_item
 from focused.pipelines.context import PageContext
 from focused.pipelines.decisions import combined
 from focused.pipelines.processor import ItemProcessor
-from focused.recording.outcome import Decision, Reading
-from focused.runtime import meta
-from focused.runtime.failures import NotForTheSpider
-from focused.runtime.recorder import Flight
-from focused.runtime.services import Component, Runtime
 from focused.store import Fate
 
 

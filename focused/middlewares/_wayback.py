@@ -7,10 +7,10 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from focused.archive import Memento, original_headers
-from focused.runtime import meta
-from focused.runtime.exchanges import exchange_of, response_of
-from focused.runtime.failures import Refused
-from focused.runtime.services import Component, Runtime
+from focused.engine import meta
+from focused.engine.exchanges import exchange_of, response_of
+from focused.engine.failures import Refused
+from focused.engine.services import Component, Runtime
 
 _SECONDS_AFTER_A_429 = 60
 

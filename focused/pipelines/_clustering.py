@@ -1,7 +1,7 @@
 """The closing pipeline."""
 
 from focused.collection.outputs import write_clusters
-from focused.runtime.services import Component
+from focused.engine.services import Component
 
 
 class ClusteringPipeline(Component):

@@ -3,9 +3,9 @@
 import asyncio
 from typing import Any
 
+from focused.engine.services import Runtime
+from focused.frontier.outcome import Decision, Original
 from focused.pipelines.context import NotKept, PageContext, PagePipeline, current_passage
-from focused.recording.outcome import Decision, Original
-from focused.runtime.services import Runtime
 from focused.store import Fate
 
 

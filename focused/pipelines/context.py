@@ -13,12 +13,12 @@ from scrapy.exceptions import DropItem
 from focused.archive import Exchange
 from focused.collection.revision import archived_exchange
 from focused.documents import Document
+from focused.engine.services import Component
 from focused.errors import InputError
 from focused.frontier.lease import Lease
+from focused.frontier.outcome import Analysis, Decision, Original
 from focused.items import page_item
-from focused.recording.outcome import Analysis, Decision, Original
 from focused.relevance import Judge, Sample, Verdict
-from focused.runtime.services import Component
 from focused.store import Fate, Page, Store
 
 

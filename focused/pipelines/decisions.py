@@ -10,10 +10,10 @@ from scrapy.exceptions import DropItem
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
 from focused.errors import InputError
+from focused.frontier.outcome import Decision
 from focused.items import PageItem
 from focused.options import Options
 from focused.pipelines.context import NotKept, PageContext
-from focused.recording.outcome import Decision
 from focused.store import Fate
 
 _LONGEST_REASON = 300

@@ -15,15 +15,15 @@ from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
 
 from focused.collection import outputs, revision, sites
+from focused.engine import scrapy_internals
+from focused.engine.services import Runtime
 from focused.errors import FocusedError, InputError
 from focused.frontier.lease import FinishReason
+from focused.frontier.outcome import Decision
 from focused.pipelines._filter import DictionaryFilterPipeline
 from focused.pipelines._scorers import ScorerPipeline
 from focused.pipelines.context import NotKept, PageContext, PagePipeline, Passage, current_passage, fields_of, recall
 from focused.pipelines.decisions import checked_score, page_decision, part_decision
-from focused.recording.outcome import Decision
-from focused.runtime import scrapy_internals
-from focused.runtime.services import Runtime
 from focused.store import Fate, Page
 
 _FAILURES_THAT_END_THE_CRAWL = 20

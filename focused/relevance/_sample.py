@@ -13,7 +13,7 @@ from focused.documents import Document
 from focused.relevance._tags import own_tags
 from focused.relevance._vectors import WeighedPage
 from focused.text import Analyzer
-from focused.utils.zstd import zstd
+from focused.zstd import zstd
 
 OUTLIER = "outlier"
 THRESHOLD = 0.5

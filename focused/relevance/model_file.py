@@ -13,10 +13,10 @@ from scipy.sparse import csr_array
 
 from focused import __version__
 from focused.errors import InputError
+from focused.files import atomic_binary_file
 from focused.relevance._model import Head, Model
 from focused.relevance._rules import RULES
 from focused.relevance._sample import Sample
-from focused.utils.files import atomic_binary_file
 
 FORMAT = 1
 _HEADER = "model.json"

@@ -14,12 +14,12 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from focused.files import atomic_file
 from focused.report.clusters import StoredClusters
 from focused.report.data import Tally, address_rows, overview, page_row
 from focused.report.seeds import seed_rows
+from focused.scratch import scratch_database
 from focused.store import Page, Store, public_id
-from focused.utils.files import atomic_file
-from focused.utils.scratch import scratch_database
 
 _BATCH = 2000
 # A crawl may know millions of addresses that it never fetched. The console lists them all.

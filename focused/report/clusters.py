@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
+from focused.cluster_tree import walk_clusters
 from focused.store import Fate, Page, PageRow, Store, public_id
 from focused.store.clusters import cluster_heads, cluster_urls
-from focused.utils.cluster_tree import walk_clusters
 
 LONGEST_TITLE = 300
 _TYPICAL_PAGES = 6

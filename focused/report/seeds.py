@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from focused.escaping import without_passwords
 from focused.store import Address, Fate, Store, address_id
-from focused.utils.terminal import without_passwords
 
 _MOST_REDIRECTS = 30
 

@@ -37,7 +37,7 @@ class FocusedSpider(Spider):
 
     def parse(self, response: Response) -> Iterator[Any]:
         from focused.documents import Document, normalise, parse_or_reason
-        from focused.runtime import meta
+        from focused.engine import meta
 
         found = response.request.meta if response.request else {}
         if meta.READING in found:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from focused.documents import Document
 from focused.errors import InputError
+from focused.files import atomic_file
 from focused.store._rows import Fate
 from focused.store._sqlite import Sqlite
 from focused.store._store import Store
-from focused.utils.files import atomic_file
 
 if TYPE_CHECKING:
     from focused.store._postgres import Postgres

@@ -9,7 +9,7 @@ from struct import pack, unpack
 from typing import Any, ClassVar, Final, cast
 
 from focused.documents import Document, DocumentKind, address_key, registrable_domain, without_boilerplate
-from focused.utils.zstd import zstd
+from focused.zstd import zstd
 
 
 def stable_id(key: str) -> int:

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from focused.cluster_tree import walk_clusters
 from focused.store._store import Store
-from focused.utils.cluster_tree import walk_clusters
 
 _FIRST_PAGES, _PAGES_IN_A_PART = 100, 5000
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from focused.errors import InputError
-from focused.utils.files import atomic_file
+from focused.files import atomic_file
 
 StrPath = str | os.PathLike[str]
 

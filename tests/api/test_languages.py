@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from focused.crawling.crawl import Crawl
+from focused.engine.crawl import Crawl
 from focused.options import Options
 from focused.store import Fate
 from focused.topics import Topic

@@ -1,7 +1,7 @@
 from contextlib import closing
 
 from focused.collection.editing import set_blocks
-from focused.crawling.crawl import Crawl
+from focused.engine.crawl import Crawl
 from focused.options import Options
 from focused.store import Fate, open_crawl
 from focused.topics import Topic

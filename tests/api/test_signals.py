@@ -9,7 +9,7 @@ from focused.documents import header_hreflangs, header_rights, parse
 from focused.errors import InputError
 from focused.frontier.content_signals import content_signals, is_reserved, refused_uses, tdm_rules
 from focused.frontier.languages import read_languages
-from focused.recording.rights import stored_markup_rights
+from focused.frontier.rights import stored_markup_rights
 from tests.harness import page
 
 URL = "http://a.test/dir/page"

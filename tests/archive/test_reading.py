@@ -9,7 +9,7 @@ import pytest
 from focused.archive import ArchiveWriter, Replay
 from focused.documents import Unreadable
 from focused.errors import InputError
-from focused.utils.zstd import zstd
+from focused.zstd import zstd
 from tests.archive.exchanges import archive, day, page, read_exchanges
 
 BODIES = [random.Random(number).randbytes(20_000) for number in range(4)]

@@ -4,10 +4,10 @@ import pytest
 from scrapy.http import Response
 from scrapy.settings import Settings
 
-from focused.browser import install
-from focused.browser._cache import ScriptCache
-from focused.browser._choice import RenderPolicy
 from focused.errors import InputError
+from focused.middlewares.browser import install
+from focused.middlewares.browser._cache import ScriptCache
+from focused.middlewares.browser._choice import RenderPolicy
 
 
 def settings(**values):
@@ -27,7 +27,7 @@ def test_a_slip_is_not_taken_for_a_domain(value):
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("focused.browser._")]:
+    for name in [name for name in sys.modules if name.startswith("focused.middlewares.browser._")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "playwright.async_api", None)
     with pytest.raises(InputError, match=r"Install focused\[browser\]"):

@@ -10,7 +10,7 @@ import pytest
 
 from focused.cli import main
 from focused.console._downloads import FILE_NAMES
-from focused.crawling.crawl import Crawl
+from focused.engine.crawl import Crawl
 from focused.options import Options
 from focused.store import Fate, address_id, open_crawl, public_id
 from focused.topics import Topic

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from focused.collection import controls
-from focused.crawling.crawl import Crawl
+from focused.engine.crawl import Crawl
 from focused.errors import InputError
 from focused.options import Options
 from focused.store import Fate, open_crawl

@@ -13,13 +13,13 @@ from scrapy import Request, Spider
 
 from focused.collection import summary
 from focused.collection.outputs import write_outputs
-from focused.crawling.crawl import Crawl
+from focused.engine import processes as heavy
+from focused.engine.crawl import Crawl
+from focused.engine.requests import StoredRequests
+from focused.engine.thread import CrawlThread
 from focused.frontier import robots
 from focused.generated_web import GeneratedWeb
 from focused.options import Options
-from focused.runtime import processes as heavy
-from focused.runtime.requests import StoredRequests
-from focused.runtime.thread import CrawlThread
 from focused.store import Address, address_id
 from focused.topics import Topic
 from tests.harness import (

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from focused.crawling.crawl import Crawl
-from focused.crawling.simulation import outcome_of
+from focused.engine.crawl import Crawl
+from focused.engine.simulation import outcome_of
 from focused.frontier import politeness
 from focused.frontier.download import Download, Result
 from focused.options import Options

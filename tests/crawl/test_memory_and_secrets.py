@@ -8,7 +8,7 @@ import shutil
 import pytest
 from scrapy import Request, Spider
 
-from focused.runtime.requests import StoredRequests
+from focused.engine.requests import StoredRequests
 from tests.harness import ROOT, Reply, crawl, kept, page, redirect, run, served
 
 SECRETS = ("Bearer s3cr3t-token", "s3cr3t-cookie", "s3cr3t-key", "s3cr3t-word")

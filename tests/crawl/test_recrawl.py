@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from focused.crawling.changes import same_text
+from focused.engine.changes import same_text
 from tests.archive.pywb_server import pywb  # noqa: F401
 from tests.crawl.test_sources import XML, feed
 from tests.harness import Reply, check_archive, crawl, kept, page, prose, records, redirect, run, served

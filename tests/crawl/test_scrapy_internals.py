@@ -1,4 +1,4 @@
-"""Each test fails if Scrapy or Twisted changes something undocumented that runtime/scrapy_internals.py uses."""
+"""Each test fails if Scrapy or Twisted changes something undocumented that engine/scrapy_internals.py uses."""
 
 import importlib
 import inspect
@@ -7,7 +7,7 @@ import json
 import pytest
 from scrapy.downloadermiddlewares import cookies
 
-from focused.runtime import scrapy_internals
+from focused.engine import scrapy_internals
 from tests.harness import environment, run
 
 PROBE = """
@@ -16,7 +16,7 @@ import scrapy
 from scrapy import signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.pipelines import ItemPipelineManager
-from focused.runtime import scrapy_internals as internals
+from focused.engine import scrapy_internals as internals
 
 found = {}
 

@@ -8,7 +8,7 @@ import certifi
 import pytest
 
 from focused.documents import registrable_domain
-from focused.runtime.scrapy_internals import certificate_authorities
+from focused.engine.scrapy_internals import certificate_authorities
 from focused.store import open_crawl
 from tests.crawl.test_guards import self_signed
 from tests.harness import Reply, crawl, environment, kept, page, run, served

@@ -9,8 +9,8 @@ import pytest
 
 from focused.archive import Exchange
 from focused.collection.revision import admit_without_pipelines
-from focused.crawling.crawl import Crawl
-from focused.crawling.simulation import outcome_of
+from focused.engine.crawl import Crawl
+from focused.engine.simulation import outcome_of
 from focused.frontier.download import Download, Result
 from focused.options import Options
 from focused.store import Fate

@@ -16,12 +16,12 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from focused.cli import main
-from focused.discovery import find_seeds, seed_file
 from focused.documents import host_of
 from focused.errors import FocusedError, InputError
 from focused.generated_web import GeneratedWeb
 from focused.relevance import Judge
 from focused.topics import Topic, read_seeds
+from focused.topics.discovery import find_seeds, seed_file
 from tests.discovery.services import DESCRIPTION, MEDIAWIKI, OPENSEARCH, SEARXNG, SearchServices, send
 
 WEB = GeneratedWeb(pages=800)
@@ -180,7 +180,7 @@ def test_a_busy_service_is_asked_again(server, busy):
 
 def test_waits_as_long_as_it_is_told(server, monkeypatch):
     waits = []
-    monkeypatch.setattr("focused.discovery._client.time.sleep", waits.append)
+    monkeypatch.setattr("focused.topics.discovery._client.time.sleep", waits.append)
     answer_with(server, ("", 429, "text/plain", {"Retry-After": "50"}), results("http://a.example/"))
     find([ODD], Topic("music", ("music",)), delay=20)
     assert [round(wait, -1) for wait in waits] == [0, 50, 20]

@@ -1,6 +1,6 @@
 import pytest
 
-from focused.crawling.crawl import Crawl
+from focused.engine.crawl import Crawl
 from focused.options import Options
 from focused.relevance import Judge
 from focused.topics import Topic

@@ -5,8 +5,8 @@ import pytest
 
 from focused.archive import ArchiveWriter, Exchange
 from focused.cli import main
-from focused.crawling.crawl import Crawl
-from focused.crawling.simulation import crawl_archive
+from focused.engine.crawl import Crawl
+from focused.engine.simulation import crawl_archive
 from focused.generated_web import GeneratedWeb
 from focused.options import Options
 from focused.topics import Topic

@@ -11,7 +11,7 @@ from focused.documents import Document, parse
 from focused.errors import InputError
 from focused.relevance import Flaw, Judge, Sample
 from focused.topics import Topic, load_topic, write_topic
-from focused.utils.zstd import zstd
+from focused.zstd import zstd
 from tests.harness import FARMING, MUSIC, prose
 
 KEYWORDS = ("violin", "orchestra", "melody", "concert", "piano")

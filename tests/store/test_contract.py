@@ -11,12 +11,12 @@ from urllib.parse import quote
 
 import pytest
 
-from focused.crawling.crawl import Crawl
+from focused.engine.crawl import Crawl
 from focused.errors import InputError
 from focused.frontier.download import Download, Result
 from focused.frontier.ledger import transact
+from focused.frontier.outcome import Decision, Outcome
 from focused.options import Options
-from focused.recording.outcome import Decision, Outcome
 from focused.store import Fate, State, _schema, address_id, open_crawl, open_for_worker
 from focused.topics import Topic
 from tests.harness import KEYWORDS, answered, page
@@ -184,7 +184,7 @@ def test_whatever_happens_to_leases_the_books_balance(stores, seed):
 
 
 def test_a_long_list_of_seeds_is_added_while_the_crawl_runs(stores, monkeypatch):
-    monkeypatch.setattr("focused.crawling.seeding._SEEDS_AT_ONCE", 2)
+    monkeypatch.setattr("focused.engine.seeding._SEEDS_AT_ONCE", 2)
     seeds = [f"http://10.0.0.{n}/" for n in range(9)]
     crawl, asked = stores.open(seeds), []
     assert crawl.store.addresses.count_waiting() == 2

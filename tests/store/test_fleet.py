@@ -17,7 +17,7 @@ import pytest
 
 from focused.cli import status as status_command
 from focused.collection import controls, editing
-from focused.crawling.crawl import Crawl
+from focused.engine.crawl import Crawl
 from focused.errors import InputError
 from focused.frontier.learning import Learning
 from focused.frontier.lease import FinishReason

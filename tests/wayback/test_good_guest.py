@@ -8,13 +8,13 @@ from itertools import pairwise
 import pytest
 from scrapy.settings import Settings
 
-from focused.crawling.crawl import Crawl
+from focused.engine.arguments import SETTINGS, read_options
+from focused.engine.crawl import Crawl
 from focused.errors import InputError
 from focused.frontier.download import Download, Result
 from focused.frontier.lease import FinishReason
+from focused.frontier.outcome import Outcome
 from focused.options import Options
-from focused.recording.outcome import Outcome
-from focused.runtime.arguments import SETTINGS, read_options
 from focused.store import Note, open_crawl
 from focused.topics import Topic
 from tests.harness import FARMING, KEYWORDS, Reply, answered, page, start_crawl, wait_until

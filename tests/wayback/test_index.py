@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from focused.archive import WebArchive
-from focused.discovery import seeds_from_index
 from focused.errors import FocusedError
 from focused.topics import Topic
+from focused.topics.discovery import seeds_from_index
 from tests.harness import KEYWORDS, Reply, run
 
 SITE = "http://news.example"

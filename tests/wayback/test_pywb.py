@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 from focused.archive import ArchiveWriter, Exchange, WebArchive
-from focused.discovery import seeds_from_index
 from focused.topics import Topic
+from focused.topics.discovery import seeds_from_index
 from tests.archive.pywb_server import archive_tool, serving
 from tests.harness import KEYWORDS, crawl, fate, page, records, run
 from tests.wayback.archives import THEN, moment, without_dns

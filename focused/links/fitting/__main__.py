@@ -9,11 +9,11 @@ from pathlib import Path
 from statistics import mean
 
 from focused.errors import InputError
+from focused.files import atomic_file
 from focused.links._network import FILE_NAME
 from focused.links.fitting._corpus import Task, read_corpus, read_task
 from focused.links.fitting._rounds import fit, harvest
 from focused.topics import read_labels
-from focused.utils.files import atomic_file
 
 _corpus = cache(lambda archive: read_corpus([archive]))
 

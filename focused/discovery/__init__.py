@@ -1,7 +1,0 @@
-"""Seeds from the search services that a user names."""
-
-from focused.discovery._candidates import SeedCandidate, seed_file
-from focused.discovery._cdx import seeds_from_index
-from focused.discovery._find import find_seeds, service_hosts
-
-__all__ = ["SeedCandidate", "find_seeds", "seed_file", "seeds_from_index", "service_hosts"]

@@ -1,0 +1,1 @@
+"""One run of a crawl: its options, opening and resuming, its thread, and the closing."""

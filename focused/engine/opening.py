@@ -1,0 +1,202 @@
+"""Sets Scrapy up for a focused crawl, and opens the crawl."""
+
+import logging
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.settings import Settings
+from scrapy.utils.log import get_scrapy_root_handler
+
+from focused import __version__
+from focused.archive import is_secret_name
+from focused.engine import scrapy_internals
+from focused.engine.arguments import ARGUMENTS, SETTINGS, Reader, check_names, read_options
+from focused.engine.components import DEFAULT_PLACES, Components, loaded
+from focused.engine.crawl import Crawl, explained
+from focused.engine.log import without_logins
+from focused.engine.preview import open_preview
+from focused.engine.processes import spare_cores
+from focused.engine.recall import given_in_a_project, recall_last_run, users_settings
+from focused.engine.services import Runtime
+from focused.engine.window import DEFAULT_CONCURRENCY
+from focused.errors import FocusedError, InputError
+from focused.extensions import Ending, Progress, Refusal
+from focused.frontier.lease import FinishReason
+from focused.options import Options
+from focused.pipelines.processor import ItemProcessor
+from focused.scheduler import Scheduler
+from focused.spiders import FocusedSpider
+
+logger = logging.getLogger("focused")
+
+_DEFAULTS = {
+    "USER_AGENT": f"focused/{__version__} (a focused web crawler)",
+    "ROBOTSTXT_OBEY": True,
+    "DOWNLOAD_DELAY": 1.0,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+    "CONCURRENT_REQUESTS": DEFAULT_CONCURRENCY,
+    "DOWNLOAD_TIMEOUT": 60,
+    "DOWNLOAD_MAXSIZE": 10 * 1024 * 1024,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "DOWNLOAD_DELAY_JITTER": 0,
+    "REDIRECT_MAX_TIMES": 10,
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "LOG_FORMATTER": "focused.engine.log.ShortLogFormatter",
+}
+_REPLACED: dict[str, type] = {"SCHEDULER": Scheduler, "ITEM_PROCESSOR": ItemProcessor}
+_PORTS = {
+    "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
+    "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
+}
+_FOR_A_SPIDERS_REQUESTS = (
+    "scrapy.spidermiddlewares.depth.DepthMiddleware",
+    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware",
+)
+_EXPORTERS = {"csv": "focused.engine.exporters.CsvExporter", "xml": "focused.engine.exporters.XmlExporter"}
+
+
+def open_or_refuse(crawler: Crawler, spider: Spider, settings: Settings) -> None:
+    """Scrapy prints a traceback for an exception in an add-on, so bad input is left to an extension to report."""
+    try:
+        _open(crawler, spider, settings)
+    except (FocusedError, OSError) as error:
+        reason = FinishReason.BAD_INPUT if isinstance(error, InputError) else FinishReason.CRAWL_FAILED
+        Refusal.prepare(crawler, reason, explained(error))
+        _stand_down(settings)
+
+
+def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
+    _check_compatible(settings)
+    settings.setdict(SETTINGS | _DEFAULTS, "addon")
+    if isinstance(spider, FocusedSpider):
+        # It makes one item of a page, and Scrapy starts this many tasks for each.
+        settings.set("CONCURRENT_ITEMS", 1, "addon")
+        settings.set("COOKIES_ENABLED", False, "addon")
+    scrapy_internals.keep_cookie_domains_offline()
+    arguments = _arguments(spider)
+    options = _options(spider, arguments, settings)
+    if scrapy_internals.is_tried_out(spider):
+        if options.topics:
+            components = Components(settings)
+            for extension in (Ending, Progress):
+                settings.set_in_component_priority_dict("EXTENSIONS", extension, None)
+            open_preview(crawler, components.applied_to(options), components)
+        return
+    if recall_last_run(options, arguments, settings):
+        options = _options(spider, arguments, settings)
+    options = _with_remembered(options, settings)
+    _warn_of_misplaced_settings(settings)
+    logging.getLogger("scrapy.crawler").addFilter(without_logins)
+    _check_feeds(settings)
+    _set_up_scrapy(spider, settings)
+    options = Components(settings).applied_to(options)
+    read = Reader(settings)
+    processes = spare_cores() if settings["FOCUSED_PROCESSES"] is None else read.number("FOCUSED_PROCESSES", int)
+    if read.list("FOCUSED_RENDER") and not options.replay:
+        from focused.middlewares.browser import install
+
+        install(settings)
+    Runtime(crawler, Crawl(options), processes)
+
+
+def _stand_down(settings: Settings) -> None:
+    """The crawl can't start: let the spider close at once, with one message, and overwrite no feed."""
+    settings.setdict({"FEEDS": {}, "LOG_LEVEL": "ERROR"}, "cmdline")
+    for name in (*DEFAULT_PLACES, "DOWNLOAD_HANDLERS"):
+        settings.set(name, {}, "cmdline")
+    # The fault may be in one of these, and Scrapy would read it again.
+    settings.setdict(
+        {name: value for name, value in Settings().items() if name in (*_READ_BY_SCRAPY, *_REPLACED)}, "cmdline"
+    )
+    settings.setdict({"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}, "cmdline")
+    settings["EXTENSIONS"][Refusal] = 0
+    if handler := get_scrapy_root_handler():
+        handler.setLevel("ERROR")
+
+
+_READ_BY_SCRAPY = (
+    *("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "DOWNLOAD_MAXSIZE", "CONCURRENT_REQUESTS", "DEPTH_LIMIT"),
+    *("CONCURRENT_REQUESTS_PER_DOMAIN", "ROBOTSTXT_OBEY", "RETRY_TIMES", "RETRY_ENABLED", "RETRY_HTTP_CODES"),
+    *("REDIRECT_MAX_TIMES", "REDIRECT_ENABLED"),
+)
+
+
+def _check_compatible(settings: Settings) -> None:
+    for name, ours in _REPLACED.items():
+        # `issubclass` is true of any two schedulers.
+        if settings.getpriority(name) and ours not in loaded(name, settings[name]).__mro__:
+            raise InputError(
+                f"{name} is set to {settings[name]}, but focused crawling needs its own. Remove that setting, "
+                f"or subclass {ours.__module__}.{ours.__name__}."
+            )
+    if not settings.getbool("TWISTED_REACTOR_ENABLED") or "asyncio" not in str(settings["TWISTED_REACTOR"]):
+        raise InputError("Focused crawling needs Scrapy's default, the asyncio reactor. Remove TWISTED_REACTOR.")
+
+
+def _check_feeds(settings: Settings) -> None:
+    """Scrapy opens a feed at the first item, and goes on without it if that fails."""
+    for name in map(str, settings.getdict("FEEDS")):
+        if "%(" not in name and not re.match(r"\w{2,}:", name):
+            path = Path(name).absolute()
+            nearest = next(it for it in (path, *path.parents) if os.access(it, os.F_OK))
+            if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
+                raise InputError(f"Can't write the feed {name}. Give a file in a folder that can be written to.")
+
+
+def _arguments(spider: Spider) -> dict[str, Any]:
+    if type(spider) is FocusedSpider:
+        check_names({name: None for name in spider.argument_names if not name.startswith("_")}, ARGUMENTS, "argument")
+    # Another project's spider may use these names for things of its own.
+    arguments = {name: getattr(spider, name, None) for name in (*ARGUMENTS, "_job")}
+    plain = str | int | float | Path
+    return {name: it for name, it in arguments.items() if isinstance(spider, FocusedSpider) or isinstance(it, plain)}
+
+
+def _options(spider: Spider, arguments: dict[str, Any], settings: Settings) -> Options:
+    options = read_options(arguments, settings, spider.name, own_links=not isinstance(spider, FocusedSpider))
+    domains = [*options.allow_domains, *(getattr(spider, "allowed_domains", None) or ())]
+    return replace(options, allow_domains=domains, **getattr(spider, "_recrawl", {}))
+
+
+def _with_remembered(options: Options, settings: Settings) -> Options:
+    remembered = users_settings(settings, options.own_links)
+    of_the_project = given_in_a_project(settings, remembered)
+    if options.allow_domains and "FOCUSED_ALLOW_DOMAINS" not in remembered:
+        # A recrawl runs without the spider whose `allowed_domains` these are.
+        remembered["FOCUSED_ALLOW_DOMAINS"] = options.allow_domains
+        of_the_project.append("FOCUSED_ALLOW_DOMAINS")
+    return replace(options, remembered=remembered, remembered_of_the_project=of_the_project)
+
+
+def _warn_of_misplaced_settings(settings: Settings) -> None:
+    if settings["JOBDIR"]:
+        logger.warning("JOBDIR holds only the spider's `state` here. The crawl resumes from its folder, `out`.")
+    if secret := [name for name in settings.getdict("DEFAULT_REQUEST_HEADERS") if is_secret_name(str(name))]:
+        logger.warning(
+            "DEFAULT_REQUEST_HEADERS sends %s to every host that the crawl reaches. Move it to FOCUSED_SITE_HEADERS.",
+            " and ".join(secret),
+        )
+
+
+def _set_up_scrapy(spider: Spider, settings: Settings) -> None:
+    settings.setdict(_REPLACED, "addon")
+    if type(spider) is FocusedSpider and not settings["SPIDER_MIDDLEWARES"]:
+        # Nothing makes a request of a page, and yet each item would pass through all of these.
+        for middleware in _FOR_A_SPIDERS_REQUESTS:
+            settings["SPIDER_MIDDLEWARES_BASE"].pop(middleware, None)
+    # Even switched off, these are imported, which takes longer than all of the crawl's own start.
+    for switch, extension in _PORTS.items():
+        if not settings.getbool(switch):
+            settings["EXTENSIONS_BASE"].pop(extension, None)
+    for scheme in settings["DOWNLOAD_HANDLERS_BASE"]:
+        handler = "focused.engine.scrapy_internals.PoliteHandler" if scheme in ("http", "https") else None
+        settings["DOWNLOAD_HANDLERS"].set(scheme, handler, "addon")
+    for name, exporter in _EXPORTERS.items():
+        settings["FEED_EXPORTERS"].set(name, exporter, "addon")

@@ -1,0 +1,98 @@
+"""Parses a downloaded page, applies its robots directives, and compares it with its stored version."""
+
+import re
+from collections.abc import Callable
+
+from focused import documents
+from focused.archive import Exchange, timestamp
+from focused.documents import Document, Link, Unreadable, parse_or_reason
+from focused.engine.changes import same_text
+from focused.frontier.download import Download
+from focused.frontier.languages import is_wanted
+from focused.frontier.lease import Lease
+from focused.frontier.outcome import Reading
+from focused.frontier.page_rows import body_digest
+from focused.frontier.robots import header_directives, product_token
+from focused.options import Options
+from focused.store import Fate, Kind, Page, Store
+
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
+_INDEX_KINDS = (Kind.FEED, Kind.SITEMAP)
+
+
+class PageReader:
+    def __init__(self, store: Store, options: Options, on_seed: Callable[[int, Document], None]) -> None:
+        """`on_seed` gets each seed page with its id, before its links are scored."""
+        self._on_seed = on_seed
+        self._store = store
+        self._ignored = options.ignore
+        self._languages = options.languages
+        self._content = options.content
+        self._token = product_token(options.user_agent)
+
+    def read(self, lease: Lease, download: Download, parsed: Document | Unreadable | None = None) -> Reading:
+        """`parsed` is the result of `parse_or_reason`, if another process has worked it out."""
+        url, previous, exchange = lease.address.url, lease.previous, download.exchange
+        assert exchange is not None
+        if previous and previous.body_digest == body_digest(download) and not download.rendered:
+            return Reading(unchanged=True)
+        document = parsed or parse_or_reason(url, exchange.body, exchange.header("Content-Type"))
+        if isinstance(document, Unreadable):
+            is_index = document.kind in _INDEX_KINDS or lease.address.kind in _INDEX_KINDS
+            return Reading(None, Fate.INDEX if is_index else Fate.UNREADABLE, str(document))
+        if document.url != url:
+            # A page saved from the Wayback Machine keeps the address that it was fetched from as its `url`.
+            document.canonical = document.canonical or document.url
+        document.captured_at = timestamp(download.memento.captured_at) if download.memento else None
+        other_language = not (is_wanted(document.language, self._languages) or (previous and previous.answer))
+        if self._languages:
+            document.languages_of_links |= documents.header_hreflangs(url, exchange.headers)
+        if other_language:
+            # To its reader, a translation is the same page, as the target of a refresh is.
+            wanted = (it for it, code in document.languages_of_links.items() if is_wanted(code, self._languages))
+            document.links += [Link(it, document.title, kind="refresh") for it in wanted]
+        nofollow = self._apply_directives(url, exchange, document)
+        if document.kind in _INDEX_KINDS:
+            fate: Fate | None = Fate.INDEX
+        elif document.error_page:
+            return Reading(document, Fate.ERROR_PAGE)
+        else:
+            fate = Fate.NOINDEX if document.noindex else Fate.OTHER_LANGUAGE if other_language else None
+        if lease.address.seed and fate is not Fate.INDEX:
+            self._on_seed(lease.address.id, document)
+        unchanged, restamped = self._compare(previous, document, exchange) if previous else (False, None)
+        return Reading(document, fate, None, nofollow, unchanged, restamped)
+
+    def _apply_directives(self, url: str, exchange: Exchange, document: Document) -> set[str]:
+        """Apply the headers' and the page's own rules to the document. Gives the addresses of the links removed."""
+        headers = (value for name, value in exchange.headers if name.lower() == "x-robots-tag")
+        directives = header_directives(headers, self._token)
+        refresh = _REFRESH.match(exchange.header("Refresh") or "")
+        if refresh and (target := documents.normalise(refresh[1], url)):
+            document.links.append(Link(target, kind="refresh"))
+        document.apply_robots_tags(self._token)
+        document.noindex = (document.noindex or "noindex" in directives) and "noindex" not in self._ignored
+        if "nofollow" in self._ignored:
+            return set()
+        links, everywhere = document.links, document.nofollow or "nofollow" in directives
+        document.links = [] if everywhere else [link for link in links if not link.nofollow]
+        if len(document.links) == len(links):
+            return set()
+        return {link.url for link in links} - {link.url for link in document.links}
+
+    def _compare(self, old: Page, document: Document, exchange: Exchange) -> tuple[bool, Document | None]:
+        """Whether the page is unchanged, and its main text if telling that needed it."""
+        content = self._store.contents.get(old.id)
+        assert content is not None
+        if old.fate in (Fate.GONE, Fate.WALL) or document.noindex != (old.fate == Fate.NOINDEX):
+            return False, None
+        if content.text == document.text and old.title == document.title:
+            return True, None
+        if old.fate != Fate.KEPT:
+            return same_text(old.title, document.title) and same_text(content.text, document.text), None
+        # The quick text may differ by an advertisement that the main text leaves out.
+        selector = documents.selector_for(old.url, self._content)
+        main = documents.refine(document, exchange.body, exchange.header("Content-Type"), selector)
+        same_body = same_text(content.text, document.text) or same_text(content.whole_text, main.text)
+        same_title = same_text(old.title, main.title) or same_text(old.title, document.title)
+        return (True, main) if same_body and same_title else (False, None)

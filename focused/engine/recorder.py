@@ -1,0 +1,143 @@
+"""Follows each leased request through Scrapy, and collects its outcome for the store."""
+
+import asyncio
+import time
+from collections.abc import Callable, Container
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from scrapy import Request, Spider
+
+from focused.engine import meta
+from focused.engine.crawl import Crawl
+from focused.engine.link_entries import links_in
+from focused.engine.requests import StoredRequests
+from focused.frontier.download import Download, Result
+from focused.frontier.lease import Follow, Grant, Lease
+from focused.frontier.outcome import Decision, Outcome, Reading
+
+_BATCH, _GATHER_SECONDS = 32, 0.1
+_GATHERING_PER_TRADE, _LONGEST_GATHERING = 3, 1.0
+_FEW = 12
+"""Outcomes are few while this many requests are in flight for each."""
+
+
+@dataclass(eq=False)
+class Flight:
+    """A leased request, from the scheduler until it lands."""
+
+    lease: Lease
+    request: Request
+    lent: dict[str, Any]
+    """The meta that the scheduler added to the request."""
+    follows: list[Follow] = field(default_factory=list)
+    """The requests that the spider made of the response."""
+    reached_downloader: bool = False
+    reached_spider: bool = False
+    departed: float = field(default_factory=time.monotonic)
+
+
+class Batch(NamedTuple):
+    outcomes: list[Outcome]
+    requests: list[Follow]
+
+
+class Recorder:
+    """The scheduler calls `depart`, whoever sees a request end calls `land`, and the scheduler has the batch saved."""
+
+    def __init__(self, crawl: Crawl, spider: Spider) -> None:
+        self._crawl = crawl
+        self.stored = StoredRequests(spider, crawl.options)
+        self.flights: dict[int, Flight] = {}
+        self.batch = Batch([], [])
+        self._seconds_of_a_trade = 0.0
+        self.news = asyncio.Event()
+        """Set when the batch has grown."""
+
+    def depart(self, flight: Flight) -> None:
+        self.flights[flight.lease.token] = flight
+
+    def flight(self, request: Request | None) -> Flight | None:
+        """The flight of a leased request, or of the one that `request` is a copy of."""
+        lease = meta.lease_of(request)
+        return self.flights.get(lease.token) if lease else None
+
+    def downloading(self, request: Request) -> Lease | None:
+        """None for what a spider or a pipeline downloads on its own, even with a copy of a leased request."""
+        flight = self.flight(request)
+        return flight.lease if flight and flight.request is request else None
+
+    def land(self, flight: Flight, decision: Decision | None = None, download: Download | None = None) -> None:
+        """End a flight with what its `meta` holds now. Only the first call counts."""
+        if self.flights.pop(flight.lease.token, None) is None:
+            return
+        found = flight.request.meta
+        download = download or found.get(meta.DOWNLOAD) or Download()
+        if not download.is_page(flight.lease):
+            self.add(Outcome(flight.lease, download, follows=flight.follows))
+            return
+        reading: Reading = found[meta.READING]
+        links = links_in(found.get(meta.LINKS), flight.lease.address.url, reading.document)
+        self.add(Outcome(flight.lease, download, reading, links, decision, flight.follows))
+
+    def note_download(self, request: Request) -> None:
+        if flight := self.flight(request):
+            flight.reached_downloader = True
+
+    def amend(self, flight: Flight, request: Request) -> bool:
+        """Let the flight go on with `request`, if that asks for the same and nothing has been sent yet."""
+        old = flight.request
+        was_sent = flight.reached_downloader or meta.WIRE in old.meta or meta.DOWNLOAD in old.meta
+        if was_sent or (request.url, request.errback) != (old.url, old.errback):
+            return False
+        flight.request = request
+        return True
+
+    def land_replaced(self, flight: Flight) -> None:
+        self.land(flight, download=Download(Result.MISSING, "replaced by a middleware"))
+
+    def land_abandoned(self, in_progress: Container[Request]) -> None:
+        """A middleware may answer a request with a new one that tells nothing of its origin."""
+        for flight in [it for it in self.flights.values() if not it.reached_spider and it.request not in in_progress]:
+            self.land_replaced(flight)
+
+    def add(self, outcome: Outcome) -> None:
+        self.batch.outcomes.append(outcome)
+        self.news.set()
+
+    def add_request(self, follow: Follow) -> None:
+        """A spider's request that no page led to."""
+        self.batch.requests.append(follow)
+        self.news.set()
+
+    async def gather(self) -> None:
+        """A trade has a fixed cost, so it waits for the pages that are being judged: the longer, the more it costs."""
+        seconds = min(max(_GATHER_SECONDS, _GATHERING_PER_TRADE * self._seconds_of_a_trade), _LONGEST_GATHERING)
+        await self._wait_while(self._pages_are_being_judged, seconds)
+        if self._crawl.store.shared:
+            # A fleet's database serves all, and a few idle connections among many cost little.
+            await self._wait_while(lambda: 0 < _FEW * len(self.batch.outcomes) < len(self.flights), _GATHER_SECONDS)
+
+    def _pages_are_being_judged(self) -> bool:
+        is_due = bool(self.batch.outcomes) or self._crawl.store.shared
+        return is_due and any(meta.DOWNLOAD in flight.request.meta for flight in self.flights.values())
+
+    async def _wait_while(self, condition: Callable[[], bool], seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while len(self.batch.outcomes) < _BATCH and condition():
+                    self.news.clear()
+                    await self.news.wait()
+
+    def take_batch(self) -> Batch:
+        batch, self.batch = self.batch, Batch([], [])
+        return batch
+
+    def save(self, batch: Batch, wanted: int = 0) -> tuple[list[Outcome], Grant]:
+        """In the crawl's thread: one transaction, which then takes up to `wanted` new leases."""
+        began = time.monotonic()
+        traded = self._crawl.trade(*batch, wanted)
+        self._seconds_of_a_trade += (time.monotonic() - began - self._seconds_of_a_trade) / 4
+        self.stored.forget_spent(self._crawl.store, *batch)
+        return traded

@@ -1,0 +1,116 @@
+"""What the components of one crawler share, and the base class that hands it to them."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Self, TypeVar
+
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from focused.engine.crawl import Crawl, explained
+from focused.engine.processes import HeavyWork
+from focused.engine.recorder import Recorder
+from focused.engine.thread import CrawlThread
+from focused.errors import FocusedError
+from focused.frontier.lease import FinishReason
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+outcomes_recorded = object()
+"""A signal, sent after each commit with its `outcomes`."""
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_open: dict[Crawler, "Runtime"] = {}
+
+
+class Runtime:
+    """An open crawl, the thread and processes that work on it, its recorder, and how it has ended.
+
+    Only the crawl's thread may use the store and the judge, so components reach them through `call`.
+    """
+
+    def __init__(self, crawler: Crawler, crawl: Crawl, processes: int) -> None:
+        assert crawler.spider is not None
+        self.crawler = crawler
+        self.crawl = crawl
+        self.options = crawl.options
+        self.processes = HeavyWork(processes)
+        self.recorder = Recorder(crawl, crawler.spider)
+        self.ended: FinishReason | None = None
+        self.error: str | None = None
+        self.closing = False
+        self.writes_files = False
+        """Whether the closing fell to this worker."""
+        self.scheduling: asyncio.Task[None] | None = None
+        self._thread = CrawlThread()
+        # A page makes thousands of short-lived objects, which at Python's default would set off several collections.
+        self._thresholds = gc.get_threshold()
+        gc.set_threshold(max(self._thresholds[0], _OBJECTS_BETWEEN_COLLECTIONS))
+        _open[crawler] = self
+
+    @staticmethod
+    def of(crawler: Crawler) -> "Runtime":
+        """Raises NotConfigured for a spider that the add-on leaves alone."""
+        if crawler not in _open:
+            raise NotConfigured
+        return _open[crawler]
+
+    async def call(self, work: Callable[..., T], *arguments: Any, can_wait: bool = False) -> T:
+        """Run `work` in the crawl's thread, so that the event loop never waits for parsing, scoring or the store."""
+        return await self._thread.call(work, *arguments, can_wait=can_wait)
+
+    def is_stopping(self) -> bool:
+        """Whether slow work on a page should be given up: after Ctrl-C, at the time limit, or after a failure."""
+        return not self.crawler.engine.running or self.ended in (FinishReason.TIME_LIMIT, FinishReason.CRAWL_FAILED)
+
+    def fail(self, error: Exception) -> None:
+        """End the crawl. Nothing more is committed, so the next run fetches again what is in flight."""
+        if self.error is None:
+            if not isinstance(error, FocusedError | OSError):
+                logger.error("The crawl can't go on.", exc_info=error)
+            self.error, self.ended = explained(error), FinishReason.CRAWL_FAILED
+            self.recorder.news.set()
+
+    @contextmanager
+    def failing_on_errors(self) -> Iterator[None]:
+        """Scrapy only logs an error in a closing component, and the exit status must show it."""
+        try:
+            yield
+        except Exception as error:
+            self.fail(error)
+
+    async def drain(self) -> None:
+        """Stop the scheduler, and commit what has landed."""
+        self.closing = True
+        self.recorder.news.set()
+        if self.ended is None:
+            self.crawl.store.stop_waiting()
+        if self.scheduling:
+            await self.scheduling
+        if self.error is None:
+            await self.call(self.recorder.save, self.recorder.take_batch())
+        await self.call(self.processes.end_pool)
+
+    async def close(self) -> None:
+        _open.pop(self.crawler, None)
+        with suppress(OSError, FocusedError):
+            await self.call(self.crawl.close)
+        self._thread.close()
+        self.processes.close()
+        gc.set_threshold(*self._thresholds)
+        gc.unfreeze()
+
+
+class Component:
+    """A Scrapy component of a focused crawl. It switches itself off for other spiders."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(Runtime.of(crawler))

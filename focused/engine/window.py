@@ -1,0 +1,38 @@
+"""How many requests may start now."""
+
+import time
+from collections.abc import Collection
+
+from focused.documents import may_be_isolated
+from focused.engine import meta
+from focused.engine.recorder import Flight
+
+DEFAULT_CONCURRENCY = 128
+_WINDOW = 16
+_FRESH_SECONDS, _PROMPT_SECONDS = 0.1, 0.5
+_SHARE_OF_THE_PAGES = 0.25
+
+
+def free_slots(flights: Collection[Flight], limit: int, pages: int) -> int:
+    """Within the default `limit`, keeps the machine busy with as few blind choices as it can.
+
+    Every request in flight was chosen without the verdicts of the others, which costs harvest. So only a few may be new
+    or wait for the processor, and those that will be answered soon are few against the `pages` already judged. A
+    request to a slow host counts against the limit alone. A limit that the user set is used in full.
+    """
+    if limit != DEFAULT_CONCURRENCY:
+        return limit - len(flights)
+    now = time.monotonic()
+    ages = [0.0 if _waits_for_the_processor(flight) else now - flight.departed for flight in flights]
+    return min(
+        limit - len(flights),
+        _WINDOW - sum(age < _FRESH_SECONDS for age in ages),
+        max(_WINDOW, int(_SHARE_OF_THE_PAGES * pages)) - sum(age < _PROMPT_SECONDS for age in ages),
+    )
+
+
+def _waits_for_the_processor(flight: Flight) -> bool:
+    """Not so a PDF or the like that waits for its own process, which may take long."""
+    found = flight.request.meta
+    exchange = found[meta.DOWNLOAD].exchange if meta.DOWNLOAD in found else None
+    return meta.READING in found or (exchange is not None and not may_be_isolated(exchange.body))

@@ -1,0 +1,57 @@
+"""Writes exchanges to this worker's WARC files."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from focused.archive import ArchiveWriter, Location, cut_to
+from focused.frontier.download import Result
+from focused.frontier.outcome import Outcome
+from focused.frontier.page_rows import body_digest
+from focused.options import Options
+from focused.store import Fate, Kind, Store, stable_id
+
+
+class Archived(NamedTuple):
+    location: Location | None = None
+    """The page's own record, if a new one was written."""
+    resources: Sequence[tuple[int, Location]] = ()
+    """By address id, the further records that an export of the page must take along."""
+
+
+class Archiving:
+    def __init__(self, store: Store, worker: str, options: Options) -> None:
+        self._store = store
+        self._options = options
+        self._folder = store.folder / "archive"
+        prefix = f"focused-{worker}"
+        cut_to(self._folder, prefix, store.archive_lengths())
+        self._writer = ArchiveWriter(self._folder, prefix, options.archive_bytes, store.fact("metadata"))
+        self.flush = self._writer.flush
+        self.close = self._writer.close
+
+    def write(self, outcome: Outcome) -> Archived:
+        address, previous, download = outcome.lease.address, outcome.lease.previous, outcome.download
+        wanted = Fate.KEPT in (outcome.fate, previous and previous.fate) or address.kind == Kind.ASSET
+        if not self._options.archive or (self._options.archive_kept_only and not wanted):
+            return Archived()
+        resources = [(stable_id(side.url), self._writer.write(side)) for side in download.side_exchanges]
+        wire, location = download.wire, None
+        if wire is None or download.exchange is None:
+            return Archived(None, resources)
+        same = previous and (wire.status == 304 or previous.body_digest == body_digest(download))
+        original = self._store.locate(previous) if previous and same else None
+        if original and original[0] == self._folder:
+            self._writer.write_revisit(wire, original[1])
+        elif wire.status == 304:
+            # The original is another worker's, and stays the page's record.
+            self._writer.write(wire)
+        else:
+            location = self._writer.write(wire)
+            if download.rendered or address.kind == Kind.ASSET:
+                resources.append((address.id, location))
+            elif download.result is Result.REDIRECTED:
+                # Keyed by the exact address: a page may redirect to another spelling of itself.
+                resources.append((stable_id(f"redirect from {wire.url}"), location))
+        if download.rendered:
+            location = self._writer.write_rendered(wire.url, download.exchange.body, wire.fetched_at)
+        return Archived(location, resources)

@@ -1,0 +1,130 @@
+"""From an outcome to its page's rows, for a first visit and for a revisit."""
+
+import json
+from hashlib import blake2b
+
+from focused.archive import Location, timestamp
+from focused.clustering import replica_keys
+from focused.frontier.download import Download
+from focused.frontier.ledger import Ledger
+from focused.frontier.outcome import Analysis, Decision, Outcome
+from focused.frontier.ranking import FREE_PRIORITY
+from focused.frontier.replicas import ReplicaIndex
+from focused.relevance import Sample
+from focused.store import Content, Fate, Page, State
+
+_COLUMN_TYPES = {bool: "bool", int: "int64", float: "float64"}
+
+
+def body_digest(download: Download) -> str:
+    """Of the body as it was sent."""
+    exchange = download.wire or download.exchange
+    return blake2b(exchange.body if exchange else b"", digest_size=12).hexdigest()
+
+
+def storable(text: str) -> str:
+    """`text` without what a database refuses."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
+def new_version(ledger: Ledger, outcome: Outcome, decision: Decision, old: Page | None) -> tuple[Page, Content]:
+    address, exchange, read = outcome.lease.address, outcome.download.exchange, outcome.reading.document
+    assert exchange is not None
+    page = Page(address.id, old.seq if old else 0, address.url, address.host, decision.fate, "")
+    page.fetched_at = timestamp(exchange.fetched_at)
+    if memento := outcome.download.memento:
+        page.capture_url, page.captured_at = memento.url, timestamp(memento.captured_at)
+    if not old or old.fate != Fate.KEPT == decision.fate:
+        page.seq = ledger.counters.pages = ledger.counters.pages + 1
+    page.empty_shell = bool(read and read.empty_shell and not outcome.download.rendered)
+    if old:
+        page.version, page.answer, page.revised = old.version + 1, old.answer, old.revised
+        page.revisit_after, page.first_kept = old.revisit_after, old.first_kept
+    if Fate.KEPT in (page.fate, old and old.fate):
+        page.revise(ledger.now)
+    content = Content(address.id)
+    apply_decision(ledger, decision, page, content)
+    return page, content
+
+
+def apply_decision(ledger: Ledger, decision: Decision, page: Page, content: Content) -> None:
+    """Copy the verdict and the item's fields into the rows."""
+    page.fate, page.reason = decision.fate, _storable_or_none(decision.reason)
+    page.score, page.topic = decision.score, _storable_or_none(decision.topic)
+    page.revisable, page.edited, page.has_item = decision.revisable, decision.edited, decision.has_item
+    page.replica_of = decision.original.id if decision.original else None
+    if shown := decision.document:
+        page.kind, page.title, page.language = storable(shown.kind), storable(shown.title), storable(shown.language)
+        page.published, page.author = _storable_or_none(shown.published), _storable_or_none(shown.author)
+        page.canonical = _storable_or_none(shown.canonical)
+        content.text = judged = decision.analysis.text if decision.analysis else shown.text
+        if decision.fate == Fate.KEPT and shown.text == judged:
+            content.packed_clean_text = b""
+        elif decision.fate == Fate.KEPT:
+            content.clean_text = shown.text
+        content.outline = shown.outline if decision.fate == Fate.KEPT else ""
+    if decision.analysis:
+        content.sample = decision.analysis.sample.to_bytes()
+    content.fields = json.dumps(decision.added_fields).encode() if decision.added_fields else None
+    if decision.added_fields and decision.fate == Fate.KEPT:
+        _note_added_fields(ledger, decision)
+    by_the_user = decision.edited or decision.added_fields or not decision.revisable or decision.fate == Fate.DROPPED
+    ledger.counters.pipeline_edits += bool(by_the_user)
+
+
+def _storable_or_none(text: str | None) -> str | None:
+    return text and storable(text)
+
+
+def _note_added_fields(ledger: Ledger, decision: Decision) -> None:
+    """Keep the names and types of added fields, since a table's columns must be known before its first row."""
+    known = ledger.store.fact("added_fields", {})
+    types = dict(known)
+    for name, value in decision.added_fields.items():
+        own = None if value is None else _COLUMN_TYPES.get(type(value), "string")
+        seen = {types.get(name), own} - {None}
+        types[name] = next(iter(seen), None) if len(seen) < 2 else "string" if seen & {"string", "bool"} else "float64"
+    if types != known:
+        ledger.store.set_fact("added_fields", types)
+
+
+def note_visit(page: Page, download: Download, location: Location | None, now: float) -> None:
+    """Remember what the next conditional request needs. A 304 may leave out a validator that still holds."""
+    page.visited = now
+    if location:
+        page.archive_file, page.archive_offset = location
+    if exchange := download.exchange:
+        if exchange.status != 304:
+            page.etag, page.last_modified, page.body_digest = None, None, body_digest(download)
+        # That the HTML is unchanged says nothing of what its scripts fetch.
+        if download.rendered:
+            page.body_digest = None
+            return
+        page.etag = _validator(exchange.header("ETag")) or page.etag
+        page.last_modified = _validator(exchange.header("Last-Modified")) or page.last_modified
+
+
+def _validator(value: str | None) -> str | None:
+    return value if value and len(value) < 500 and value.isprintable() else None
+
+
+def promote_a_replica(ledger: Ledger, replicas: ReplicaIndex, original: int, new: Analysis | None = None) -> None:
+    """If a first copy is gone, or its `new` version is another text, the second copy takes its place."""
+    store = ledger.store
+    copies = store.pages.replicas_of(original)
+    content = store.contents.get(copies[0].id) if copies else None
+    if content is None or content.sample is None:
+        return
+    second = Analysis(content.text, Sample.from_bytes(content.sample))
+    if new and replicas.are_copies(new, second):
+        return
+    first, *rest = copies
+    first.replica_of, first.fate = None, Fate.OFF_TOPIC if first.fate == Fate.REPLICA else first.fate
+    for replica in rest:
+        replica.replica_of = first.id
+    store.pages.save(*copies)
+    store.repeats.index_page(first.id, replica_keys(second.text, second.sample.counts))
+    # Fetch it again, as it may be gone too. The closing gives its verdict.
+    if (address := ledger.address(first.id)) and address.state == State.DONE:
+        address.state, address.priority, address.revisit = State.WAITING, FREE_PRIORITY, True
+        ledger.save(address)

@@ -1,0 +1,335 @@
+"""Records a batch of outcomes: the archive first, then one transaction with the pages, their links and the lessons."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from focused import documents
+from focused.frontier import page_rows, redirects, repeats, revisits
+from focused.frontier.archiving import Archived, Archiving
+from focused.frontier.download import TRANSIENT, Result
+from focused.frontier.frontier import Frontier
+from focused.frontier.languages import note_languages
+from focused.frontier.lease import Follow, Lease
+from focused.frontier.ledger import Ledger
+from focused.frontier.linking import PageLinks
+from focused.frontier.lookahead import expect_reads
+from focused.frontier.outcome import Decision, Outcome
+from focused.frontier.ranking import candidate
+from focused.frontier.replicas import ReplicaIndex
+from focused.frontier.rights import note_rights
+from focused.frontier.robots import MAX_REDIRECTS
+from focused.frontier.scope import site_of
+from focused.frontier.tdm_files import record_tdm_file
+from focused.frontier.wall_repairs import MOVED, record_reply
+from focused.frontier.walls import Walls
+from focused.links import Lesson
+from focused.options import Options
+from focused.store import Address, Fate, Kind, Note, Page, State, address_id
+
+_DENIALS_THAT_MAY_BE_A_BAN = 3
+
+
+class Recording:
+    """One batch of outcomes, as the frontier's `Landing`. `requests` are a spider's that no page made."""
+
+    def __init__(
+        self,
+        options: Options,
+        frontier: Frontier,
+        archiving: Archiving,
+        replicas: ReplicaIndex,
+        walls: Walls,
+        outcomes: Sequence[Outcome],
+        requests: Sequence[Follow],
+    ) -> None:
+        self._walls = walls
+        self._options = options
+        self._frontier = frontier
+        self._politeness = frontier.politeness
+        self._replicas = replicas
+        self._requests = requests
+        self._taught: dict[int, Address] = {}
+        """By lease token, the addresses of the lessons. A transaction that runs again must not teach twice."""
+        # The archive reaches the disk first, so that the store never points past its end.
+        self._archived = [(outcome, archiving.write(outcome)) for outcome in outcomes]
+        self._lengths = archiving.flush()
+        self.leases: Sequence[Lease] = [outcome.lease for outcome in outcomes]
+        self.recorded: list[Outcome] = []
+        """Those whose leases still held."""
+
+    def expect(self, ledger: Ledger) -> None:
+        outcomes = [outcome for outcome, _ in self._archived]
+        expect_reads(ledger, self._frontier, outcomes, self._requests)
+        self._replicas.expect_saving(ledger, (lease.address.id for lease in self.leases))
+
+    def record(self, ledger: Ledger, addresses: Mapping[int, Address]) -> list[Address]:
+        lookups = self._frontier.lookups
+        for outcome, records in self._archived:
+            if address := addresses.get(outcome.lease.token):
+                if download := lookups.record(ledger, address, outcome.lease, outcome.download, outcome.fate):
+                    self._record(ledger, replace(outcome, download=download), address, records)
+                lookups.review(ledger, outcome.lease.address.host)
+        self._frontier.add_requests(ledger, self._requests)
+        ledger.store.set_archive_lengths(self._lengths)
+        self.recorded = [outcome for outcome, _ in self._archived if outcome.lease.token in addresses]
+        return list(self._taught.values())
+
+    def _record(self, ledger: Ledger, outcome: Outcome, address: Address, archived: Archived) -> None:
+        """`address` is the lease's row as the store has it now."""
+        result = outcome.download.result
+        ledger.save(address)
+        address.state, address.note = State.DONE, None
+        if result is Result.UNTRIED:
+            address.state = State.WAITING
+        elif address.kind == Kind.ROBOTS:
+            self._record_robots(ledger, outcome, address)
+        elif address.kind == Kind.TDM_FILE:
+            record_tdm_file(ledger, address, outcome.download)
+        elif result in TRANSIENT:
+            self._record_setback(ledger, outcome, address)
+        elif result is Result.REDIRECTED:
+            self._record_redirect(ledger, outcome, address)
+        elif outcome.decision:
+            self._record_page(ledger, outcome, outcome.decision, address, archived)
+        elif result is Result.NOT_MODIFIED or outcome.reading.unchanged:
+            self._record_unchanged(ledger, outcome, address, archived)
+        elif result is Result.FETCHED:
+            ledger.counters.assets += 1
+        else:
+            self._record_failure(ledger, outcome, address)
+        self._record_resources(ledger, outcome, address, archived)
+        if outcome.fate in (None, Fate.ERROR_PAGE) and not outcome.reading.unchanged:
+            # The links of other pages were added with the page.
+            self._frontier.add_requests(ledger, outcome.follows)
+        if address.state == State.DONE:
+            address.revisit = False
+            if outcome.lease.previous and result is not Result.REDIRECTED:
+                address.target = None
+        self._politeness.record(ledger, outcome.lease, outcome.download)
+        if (reply := outcome.download.reply) and (exchange := outcome.download.exchange):
+            is_paid = exchange.status < 300 and address.kind == Kind.PAGE and not address.revisit
+            record_reply(ledger, self._walls, address, reply, is_paid and not self._options.recrawl)
+
+    def _record_page(
+        self, ledger: Ledger, outcome: Outcome, decision: Decision, address: Address, archived: Archived
+    ) -> None:
+        store, host = ledger.store, ledger.host(address.host)
+        old = store.pages.get(address.id) if outcome.lease.previous else None
+        earlier = store.contents.get(address.id) if old else None
+        if old and decision.fate == Fate.ERROR_PAGE:
+            self._mark_gone(ledger, old.id, "error page")
+            return
+        if old and old.fate == Fate.KEPT and decision.fate in (Fate.UNREADABLE, Fate.ERROR):
+            address.note = Fate.WORDING[decision.fate]
+            return
+        if original := self._replicas.save(address.id):
+            decision = replace(decision, fate=Fate.REPLICA, original=original)
+        page, content = page_rows.new_version(ledger, outcome, decision, old)
+        kept, was_kept = page.fate == Fate.KEPT, bool(old and old.fate == Fate.KEPT)
+        if (
+            old
+            and earlier
+            and kept
+            and was_kept
+            and (old.title, earlier.whole_text) == (page.title, content.whole_text)
+        ):
+            # What was read differed from the stored text only until a pipeline had edited it.
+            self._record_unchanged(ledger, outcome, address, archived)
+            return
+        page.seed = address.seed
+        note_rights(page, outcome, self._options.user_agent, ledger.now)
+        if self._options.languages and page.fate != Fate.INDEX and (read := outcome.reading.document):
+            note_languages(ledger, page, read.languages_of_links, self._options.languages)
+        if kept and not host.kept:
+            self._frontier.tdm_files.after_first_kept_page(ledger, address.url)
+        page_rows.note_visit(page, outcome.download, archived.location, ledger.now)
+        if old:
+            ledger.counters.recrawl_changed += was_kept
+            ledger.counters.recrawl_dropped += was_kept and not kept
+            revisits.plan_revisit(page, True, self._options.watch_seconds)
+            new_text = decision.analysis if page.fate in Fate.JUDGED else None
+            page_rows.promote_a_replica(ledger, self._replicas, old.id, new_text)
+        elif page.fate == Fate.INDEX:
+            host.indexes += 1
+        else:
+            ledger.counters.use_budget(self._options.recrawl)
+            host.pages += 1
+            if host.domain:
+                ledger.domain(host.domain).pages += 1
+            first_copy = decision.original.url if decision.original else None
+            repeats.note_page(ledger, page.url, first_copy, page.fate == Fate.ERROR_PAGE)
+            wasted = page.fate in (Fate.ERROR_PAGE, Fate.UNREADABLE)
+            if page.fate != Fate.ERROR:
+                self._teach(outcome, "replica" if first_copy else "dead" if wasted else "page")
+        if address.seed or (kept and not host.kept):
+            rules = self._frontier.robots.rules(documents.origin_of(address.url))
+            self._frontier.linking.add_sitemaps(ledger, address, rules.sitemaps if rules else [])
+        ledger.count_kept(address.host, kept - was_kept)
+        if page.fate != Fate.ERROR_PAGE:
+            content.links = self._add_links(ledger, outcome, address, page, set(earlier.links if earlier else ()))
+        (store.pages.save if old and old.seq == page.seq else store.pages.save_as_latest)(page)
+        store.contents.save(content)
+
+    def _add_links(
+        self, ledger: Ledger, outcome: Outcome, address: Address, page: Page, known: set[int]
+    ) -> tuple[int, ...]:
+        analysis = outcome.decision.analysis if outcome.decision else None
+        follows = [follow for follow in outcome.follows if follow.url not in outcome.reading.nofollow]
+        counts, listing = (analysis.sample.counts, analysis.sample.listing) if analysis else ({}, False)
+        links = PageLinks(outcome.links, follows, counts, listing)
+        return self._frontier.linking.add_links(ledger, address, page, links, known)
+
+    def _teach(self, outcome: Outcome, what: Literal["page", "replica", "dead"]) -> None:
+        lease, decision, sample = outcome.lease, outcome.decision, None
+        if lease.address.kind != Kind.PAGE or lease.address.revisit:
+            return
+        lesson = Lesson(candidate(lease.address), what, seed=lease.address.seed)
+        if decision and what == "page":
+            lesson.score, lesson.relevant = decision.score, decision.score >= Page.RELEVANT_FROM
+            sample = decision.analysis.sample if decision.analysis else None
+        self._frontier.learning.teach(lesson, again=lease.token in self._taught, sample=sample)
+        self._taught[lease.token] = lease.address
+
+    def _record_unchanged(self, ledger: Ledger, outcome: Outcome, address: Address, archived: Archived) -> None:
+        page, content = ledger.store.pages.get(address.id), ledger.store.contents.get(address.id)
+        assert page is not None and content is not None
+        ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT
+        known, reading = set(content.links), outcome.reading
+        if reading.document:
+            content.links = self._add_links(ledger, outcome, address, page, known)
+            if reading.restamped and not page.edited:
+                outline = documents.with_marks_of(reading.restamped, content.whole_text, content.outline)
+                content.text, content.clean_text = reading.document.text, reading.restamped.text
+                content.outline = outline
+                page.title = page_rows.storable(reading.restamped.title)
+            ledger.store.contents.save(content)
+        page_rows.note_visit(page, outcome.download, archived.location, ledger.now)
+        note_rights(page, outcome, self._options.user_agent, ledger.now)
+        new_links = page.fate != Fate.KEPT and not known.issuperset(content.links)
+        revisits.plan_revisit(page, new_links, self._options.watch_seconds)
+        ledger.store.pages.save(page)
+
+    def _record_resources(self, ledger: Ledger, outcome: Outcome, address: Address, archived: Archived) -> None:
+        """Queue the images and style sheets that a kept page or a style sheet needs, and note those it has."""
+        exchange, assets = outcome.download.exchange, []
+        if exchange and outcome.download.result is Result.FETCHED:
+            content_type = exchange.header("Content-Type")
+            is_style_sheet = address.kind == Kind.ASSET and "css" in (content_type or "")
+            if is_style_sheet or (self._options.assets and outcome.fate == Fate.KEPT):
+                assets = documents.assets(address.url, exchange.body, content_type)
+        if assets or archived.resources:
+            self._frontier.linking.add_assets(ledger, address, assets)
+            ledger.store.resources.need(address.id, map(address_id, assets))
+            ledger.store.resources.have(address.id, archived.resources)
+
+    def _record_robots(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
+        result, exchange = outcome.download.result, outcome.download.exchange
+        origin = address.target or documents.origin_of(address.url)
+        target = redirects.target_of(exchange) if exchange and result is Result.REDIRECTED else None
+        if target and address.redirects < MAX_REDIRECTS:
+            address.state, address.redirects = State.WAITING, address.redirects + 1
+            ledger.move(address, target)
+        elif exchange and result in (Result.FETCHED, Result.MISSING, Result.REDIRECTED):
+            # RFC 9309: a file that is unavailable, or behind too many redirects, allows everything.
+            # One that is wrongly said to be compressed is read as it came.
+            self._frontier.robots.save(ledger, origin, exchange.body if exchange.status < 300 else b"")
+            if not outcome.lease.capture_url:
+                self._politeness.keep_delay(ledger.host(site_of(f"{origin}/")), ledger.now)
+        else:
+            address.attempts += 1
+            address.note = outcome.download.reason
+            address.state = State.WAITING if result in TRANSIENT else State.POSTPONED
+            if result is Result.WALLED:
+                address.redirects = 0
+                ledger.move(address, f"{origin}/robots.txt")
+            if address.host == site_of(f"{origin}/") and not self._politeness.offline(ledger.now):
+                self._make_way(ledger, address, origin, result)
+
+    def _make_way(self, ledger: Ledger, robots: Address, origin: str, result: Result) -> None:
+        """For the host's other scheme, since one whose https is down may well answer over http, or for other hosts."""
+        host, other = ledger.host(robots.host), "http:" if origin.startswith("https:") else "https:"
+        if not ledger.store.addresses.any_waits(robots.host, other):
+            # A web archive is asked only once the host has been given up.
+            if result is Result.UNREACHABLE and not self._options.wayback:
+                self._politeness.put_off_if_unknown(host, ledger.now)
+        elif host.failures > 1:
+            robots.state, host.failures = State.POSTPONED, 0
+
+    def _record_setback(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
+        result = outcome.download.result
+        if result is not Result.UNREACHABLE:
+            address.attempts += 1
+        if self._politeness.may_retry(result, address.attempts) and not outcome.download.wall_lasts:
+            # It goes behind the host's other addresses of the same priority, which may work.
+            address.state, address.seq = State.WAITING, ledger.next_address_seq()
+            self._frontier.linking.touch(address)
+            return
+        address.state, address.note = State.POSTPONED, outcome.download.reason
+        if result is not Result.WALLED and not self._politeness.offline(ledger.now):
+            self._teach(outcome, "dead")
+
+    def _record_failure(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
+        download = outcome.download
+        address.note = download.reason and page_rows.storable(download.reason)
+        if download.result is Result.REFUSED:
+            address.state = State.SHELVED
+            return
+        if outcome.lease.previous and download.exchange and download.exchange.status in (404, 410):
+            self._mark_gone(ledger, address.id, download.reason)
+            return
+        if ledger.host(address.host).denials >= _DENIALS_THAT_MAY_BE_A_BAN and not address.revisit:
+            address.state = State.POSTPONED
+        if download.result is Result.TOO_LARGE and address.kind == Kind.PAGE and not address.revisit:
+            # The server counts it as a page served, and so must the budget.
+            ledger.counters.use_budget(self._options.recrawl)
+        self._teach(outcome, "dead")
+
+    def _record_redirect(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
+        exchange = outcome.download.exchange
+        assert exchange is not None
+        target = redirects.target_of(exchange)
+        if target is None or address.redirects >= self._options.redirects:
+            address.note = "too many redirects" if target else "redirect to no http or https address"
+            self._teach(outcome, "dead")
+            return
+        request = redirects.next_request(address.request, exchange, address.url, target)
+        if address_id(target) == address.id:
+            # The server insists on another spelling, with a session id perhaps: ask for exactly that.
+            address.state, address.redirects, address.request = State.WAITING, address.redirects + 1, request
+            ledger.move(address, redirects.exact_target(exchange, target))
+            return
+        # A "temporary" redirect that is still there at the next recrawl counts as permanent.
+        moved_before = address.target == target
+        address.note, address.target = Note.REDIRECT, target
+        known = ledger.address(address_id(target))
+        if known and known.state == State.DONE and redirects.leads_back(ledger, known, address.id):
+            # Some sites redirect in a circle once, to set a cookie. A true loop ends at the limit on redirects.
+            known.note, known.redirects, known.request = None, address.redirects + 1, request
+            known.state = State.WAITING
+            self._frontier.linking.touch(ledger.save(known))
+        self._frontier.linking.add_redirect(ledger, address, target, request)
+        if address.kind == Kind.ASSET:
+            ledger.store.resources.need(address.id, [address_id(target)])
+        else:
+            # An export of the page takes the redirect along, so that links to the old address work in a viewer.
+            ledger.store.resources.need(address_id(target), [address.id])
+        if outcome.lease.previous and (exchange.status in (301, 308) or moved_before):
+            self._mark_gone(ledger, address.id, MOVED)
+
+    def _mark_gone(self, ledger: Ledger, id_: int, reason: str | None) -> None:
+        page = ledger.store.pages.get(id_)
+        assert page is not None
+        if page.captured_at:
+            # It was rescued from a web archive, so it was gone from its site already.
+            ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT
+            return
+        if page.fate == Fate.KEPT:
+            ledger.counters.recrawl_gone += 1
+            ledger.count_kept(page.host, -1)
+            page.revise(ledger.now)
+        page_rows.promote_a_replica(ledger, self._replicas, id_)
+        revisits.plan_revisit(page, page.fate != Fate.GONE, self._options.watch_seconds)
+        page.fate, page.reason, page.visited = Fate.GONE, reason, ledger.now
+        page.etag = page.last_modified = page.body_digest = None
+        ledger.store.pages.save(page)

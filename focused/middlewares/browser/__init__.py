@@ -1,0 +1,24 @@
+"""Rendering in Chromium. Importing this package needs no Playwright; `install` does."""
+
+from scrapy.settings import BaseSettings
+
+from focused.errors import InputError
+from focused.middlewares.browser._choice import RenderPolicy
+from focused.middlewares.browser._launch import launch_options, script_seconds
+
+# The middleware sees a response after it is decompressed, and just before ReadMiddleware parses it.
+_ORDER = 20
+
+
+def install(settings: BaseSettings) -> None:
+    """Checks the settings before the crawl starts, and switches rendering on."""
+    RenderPolicy(settings)
+    script_seconds(settings)
+    try:
+        from focused.middlewares.browser._middleware import RenderMiddleware
+    except ImportError as error:
+        raise InputError(
+            f"FOCUSED_RENDER needs the browser extra ({error}). Install focused[browser], or remove the setting."
+        ) from error
+    launch_options(settings)
+    settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", RenderMiddleware, _ORDER)

@@ -1,1 +1,0 @@
-"""Writes the outcome of each request to the archive and the store."""

@@ -1,1 +1,0 @@
-"""What the Scrapy components of a running crawl share."""

@@ -1,0 +1,177 @@
+"""Requests to one named service, and to no other host."""
+
+import base64
+import http.client
+import json
+import logging
+import queue
+import re
+import ssl
+import threading
+import time
+import urllib.request
+from collections.abc import Mapping
+from email.message import Message
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any, NamedTuple
+from urllib.error import URLError
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from focused.archive import Exchange
+from focused.documents import Unreadable, normalise, origin_of
+from focused.topics.discovery._service import Forbidden, ServiceError, WrongKind
+
+logger = logging.getLogger(__name__)
+
+_MOST_BYTES = 5_000_000
+_MOST_REDIRECTS = 5
+_TRIES = 3
+_USUAL_WAIT = 5.0
+_LONGEST_WAIT = 60.0
+
+
+class Answer(NamedTuple):
+    url: str
+    status: int
+    headers: Message
+    body: bytes
+
+    def json(self) -> dict[str, Any]:
+        """The body's object, or an empty one if it holds none."""
+        try:
+            value = json.loads(self.body)
+        except (ValueError, RecursionError):
+            return {}
+        return value if isinstance(value, dict) else {}
+
+
+def with_parameters(url: str, parameters: Mapping[str, object]) -> str:
+    base, _, query = url.partition("?")
+    kept = [(name, value) for name, value in parse_qsl(query) if name not in parameters]
+    return f"{base}?{urlencode([*kept, *parameters.items()])}"
+
+
+class Client:
+    def __init__(self, address: str, user_agent: str, languages: str, delay: float, timeout: float) -> None:
+        self._origin = origin_of(normalise(address) or address)
+        self._delay, self._timeout = delay, timeout
+        # SearXNG's limiter answers 429 unless a request accepts HTML, gzip and some language.
+        self._headers = {
+            "User-Agent": user_agent,
+            "Accept": "*/*, text/html",
+            "Accept-Encoding": "gzip, deflate",
+            "Accept-Language": languages,
+        }
+        if login := re.match(r"\w+://([^/?#]+)@", address):
+            self._headers["Authorization"] = "Basic " + base64.b64encode(unquote(login[1]).encode()).decode()
+        # Not build_opener: it adds handlers for file: and ftp:, and follows redirects anywhere.
+        self._opener = urllib.request.OpenerDirector()
+        self._opener.add_handler(urllib.request.ProxyHandler())
+        self._opener.add_handler(urllib.request.HTTPHandler())
+        self._opener.add_handler(urllib.request.HTTPSHandler(context=ssl.create_default_context()))
+        self._ready_at = 0.0
+        self._last: tuple[str, Answer] | None = None
+
+    def get(self, url: str) -> Answer:
+        # Reuse the last answer: detecting the service's kind has already sent the first query.
+        if self._last is None or url not in (self._last[0], self._last[1].url):
+            self._last = url, self._get_patiently(url)
+        answer = self._last[1]
+        if answer.status == 401:
+            raise ServiceError("wants a password (401). Give it in the address, like https://user:password@host/")
+        if answer.status == 403:
+            raise Forbidden("refused the request (403)")
+        if answer.status >= 300:
+            raise (ServiceError if answer.status >= 500 else WrongKind)(f"answered with status {answer.status}")
+        return answer
+
+    def _get_patiently(self, url: str) -> Answer:
+        for tries in range(1, _TRIES + 1):
+            answer = self._follow(url)
+            if not _is_busy(answer):
+                return answer
+            wait = _retry_after(answer.headers.get("Retry-After", ""), _USUAL_WAIT * tries)
+            if wait > _LONGEST_WAIT:
+                raise ServiceError(f"is busy or limits requests, and asks for a pause of {wait:.0f} s. Try again then")
+            if tries < _TRIES:
+                logger.warning("The search service %s is busy. Waiting %.0f s.", self._origin, wait)
+                self._ready_at = time.monotonic() + max(wait, self._delay)
+        raise ServiceError(f"is busy or limits requests: it refused {_TRIES} tries. Try again later")
+
+    def _follow(self, url: str) -> Answer:
+        target = self._on_named_host(url, None)
+        for _ in range(_MOST_REDIRECTS + 1):
+            time.sleep(max(0.0, self._ready_at - time.monotonic()))
+            answer = self._fetch_in_time(target)
+            self._ready_at = time.monotonic() + self._delay
+            if answer.status not in (301, 302, 303, 307, 308) or "Location" not in answer.headers:
+                return answer
+            target = self._on_named_host(answer.headers["Location"], target)
+        raise ServiceError("redirects without end")
+
+    def _on_named_host(self, url: str, base: str | None) -> str:
+        target = normalise(url, base)
+        if target is None:
+            raise ServiceError("points to an address that is not http or https")
+        named, asked = urlsplit(self._origin), urlsplit(target)
+        if named.netloc.removeprefix("www.") != asked.netloc.removeprefix("www."):
+            raise ServiceError(f"points to {origin_of(target)}, which you didn't name. Name that address to use it")
+        # A service behind a TLS proxy often writes its own addresses with http.
+        return asked._replace(scheme="https").geturl() if named.scheme == "https" else target
+
+    def _fetch_in_time(self, url: str) -> Answer:
+        """Fetches in a thread with a deadline. A socket's timeout restarts with each byte and doesn't cover DNS."""
+        outcome: queue.SimpleQueue[Answer | Exception] = queue.SimpleQueue()
+
+        def fetch() -> None:
+            try:
+                outcome.put(self._fetch(url))
+            except Exception as error:
+                outcome.put(error)
+
+        threading.Thread(target=fetch, daemon=True).start()
+        try:
+            answer = outcome.get(timeout=self._timeout)
+        except queue.Empty:
+            answer = TimeoutError()
+        if isinstance(answer, OSError | http.client.HTTPException | ValueError):
+            raise ServiceError(self._describe(answer))
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _fetch(self, url: str) -> Answer:
+        with self._opener.open(urllib.request.Request(url, headers=self._headers), timeout=self._timeout) as response:
+            sent = Exchange(url, response.status, response.headers.items(), response.read(_MOST_BYTES + 1))
+        try:
+            return Answer(url, sent.status, response.headers, sent.content(_MOST_BYTES))
+        except Unreadable:
+            raise ServiceError(f"sent more than {_MOST_BYTES // 1_000_000} MB, or broken compression") from None
+
+    def _describe(self, error: Exception) -> str:
+        cause = error.reason if isinstance(error, URLError) else error
+        if isinstance(cause, TimeoutError):
+            return f"did not answer within {self._timeout:g} s"
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return f"has a certificate that isn't trusted ({cause.verify_message}). Set SSL_CERT_FILE for a private one"
+        if isinstance(cause, OSError):
+            return f"can't be reached ({cause.strerror or cause}). Check its address, and that it is running"
+        # These errors may quote the proxy's address with its password.
+        return "did not answer in HTTP. Check its address, and http_proxy if that is set"
+
+
+def _is_busy(answer: Answer) -> bool:
+    if answer.status == 429 or (answer.status == 503 and "Retry-After" in answer.headers):
+        return True
+    # MediaWiki reports its rate limit in the body, with status 200.
+    error = answer.json().get("error")
+    return isinstance(error, dict) and error.get("code") in ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
+
+
+def _retry_after(value: str, otherwise: float) -> float:
+    if re.fullmatch(r"\s*[0-9]+\s*", value):
+        return float(value)
+    try:
+        return max(0.0, mktime_tz(moment) - time.time()) if (moment := parsedate_tz(value)) else otherwise
+    except (ValueError, OverflowError):
+        return otherwise

@@ -1,0 +1,127 @@
+"""OpenSearch 1.1: description documents, address templates, and results as RSS or Atom."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import quote, urljoin
+from xml.sax import SAXException
+
+from lxml import etree
+
+from focused.topics.discovery import _searxng
+from focused.topics.discovery._client import Answer, Client
+from focused.topics.discovery._queries import SearchQuery
+from focused.topics.discovery._service import SearchResult, ServiceError, WrongKind, plain
+
+_PARAMETER = re.compile(r"\{([\w:.-]+)(\??)\}")
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml")
+
+
+class Template(NamedTuple):
+    address: str
+    first_index: int = 1
+    first_page: int = 1
+
+
+class Feed(NamedTuple):
+    results: list[SearchResult]
+    total: int | None = None
+    page_size: int | None = None
+    next_page: str | None = None
+
+
+def is_description(answer: Answer) -> bool:
+    return bool(re.search(rb"<(\w+:)?OpenSearchDescription\b", answer.body[:4000]))
+
+
+def is_feed(answer: Answer) -> bool:
+    first_element = re.search(rb"<(?:\w+:)?(\w+)", answer.body[:4000])
+    return first_element is not None and first_element[1] in (b"rss", b"feed", b"RDF")
+
+
+def read_description(answer: Answer) -> Template:
+    try:
+        root = etree.fromstring(answer.body.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
+    except etree.XMLSyntaxError as error:
+        raise ServiceError(f"has a malformed OpenSearch description (line {error.lineno})") from None
+    if (root.findtext("{*}SyndicationRight") or "").strip().lower() == "closed":
+        raise ServiceError("forbids searches by its OpenSearch description (SyndicationRight is closed)")
+    for url in root.iterfind("{*}Url"):
+        is_results = "results" in (url.get("rel") or "results").split()
+        if is_results and url.get("type", "").startswith(_FEED_TYPES) and url.get("method", "get").lower() == "get":
+            # Browsers' descriptions list the query's parameters as elements.
+            listed = "&".join(f"{item.get('name')}={item.get('value', '')}" for item in url.iterfind("{*}Param"))
+            address = url.get("template", "")
+            address += ("&" if "?" in address else "?") + listed if listed else ""
+            first_index, first_page = (_number(url.get(name), 1) for name in ("indexOffset", "pageOffset"))
+            return Template(address if "://" in address else urljoin(answer.url, address), first_index, first_page)
+    raise WrongKind("offers no results as RSS or Atom in its OpenSearch description")
+
+
+def search(client: Client, template: Template, query: SearchQuery) -> Iterator[list[SearchResult]]:
+    index, page = template.first_index, template.first_page
+    address = _fill(template, query, index, page)
+    while True:
+        feed = _read_feed(client.get(address))
+        yield feed.results
+        index, page = index + (feed.page_size or len(feed.results)), page + 1
+        if feed.total is not None and index - template.first_index >= feed.total:
+            return
+        counted = re.search(r"\{start(Index|Page)\??\}", template.address)
+        following = _fill(template, query, index, page) if counted else feed.next_page
+        if following is None:
+            return
+        address = following
+
+
+def _fill(template: Template, query: SearchQuery, index: int, page: int) -> str:
+    values = {
+        "searchTerms": query.text,
+        "count": 30,
+        "startIndex": index,
+        "startPage": page,
+        "language": query.language or "*",
+        "inputEncoding": "UTF-8",
+        "outputEncoding": "UTF-8",
+    }
+
+    def value(parameter: re.Match[str]) -> str:
+        name, optional = parameter.groups()
+        if name not in values and not optional:
+            raise ServiceError(f"needs a value for {{{name}}}. Give its template with that filled in")
+        return quote(str(values.get(name, "")), safe="*")
+
+    return _PARAMETER.sub(value, template.address)
+
+
+def _read_feed(answer: Answer) -> Feed:
+    if answer.json():
+        return Feed(_searxng.results(answer))
+    if not is_feed(answer):
+        raise WrongKind("did not answer with an RSS or Atom feed")
+    import feedparser
+
+    # Given bytes rather than a stream, feedparser would first try them as a file's name.
+    headers = {"content-location": answer.url, "content-type": answer.headers.get("Content-Type", "text/xml")}
+    parsed = feedparser.parse(io.BytesIO(answer.body), response_headers=headers, sanitize_html=False)
+    results = [
+        SearchResult(entry["link"], plain(entry.get("title")), plain(entry.get("summary")))
+        for entry in parsed.entries
+        if entry.get("link")
+    ]
+    if not results and isinstance(parsed.get("bozo_exception"), SAXException):
+        raise ServiceError("answered with a malformed feed")
+    following = [link.get("href") for link in parsed.feed.get("links", ()) if link.get("rel") == "next"]
+    total, size = (_opensearch_number(parsed.feed, name) for name in ("totalresults", "itemsperpage"))
+    return Feed(results, total, size, following[0] if following else None)
+
+
+def _opensearch_number(feed: dict[str, Any], name: str) -> int | None:
+    """The feed chooses its own prefix for OpenSearch's namespace."""
+    numbers = [_number(value, -1) for key, value in feed.items() if key.endswith(f"_{name}")]
+    return numbers[0] if numbers and numbers[0] >= 0 else None
+
+
+def _number(text: object, otherwise: int) -> int:
+    return int(text) if isinstance(text, str) and re.fullmatch(r"\s*[0-9]{1,12}\s*", text) else otherwise
