@@ -74,7 +74,7 @@ def _judged(judge: "Judge", pages: Iterable["Document"]) -> Iterator[dict[str, A
     waiting = [(row, sample.to_bytes()) for row, sample in islice(analysed, 0 if judge.trained else _FIRST_PAGES)]
     judge.settle(lambda: ((Sample.from_bytes(packed), False, None) for _, packed in waiting))
     for row, sample in chain(((row, Sample.from_bytes(packed)) for row, packed in waiting), _observed(judge, analysed)):
-        topic, score, kept, flaw = judge.judge(sample)
+        topic, score, kept, flaw, _ = judge.judge(sample)
         yield row | {"topic": topic, "score": score, "kept": kept} | ({"reason": flaw} if flaw else {})
 
 

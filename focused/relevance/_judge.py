@@ -25,6 +25,7 @@ from focused.text import Analyzer, Embedder
 from focused.topics import Topic
 
 _SAMPLE_FORMAT = 2
+_SETTLED_MARGIN = 0.45
 _MAX_LIKED = 20
 """Further `like` addresses are only seeds."""
 
@@ -146,7 +147,8 @@ class Judge:
             return Verdict(OUTLIER, 0.0, False, flaw)
         if page.listing and not self._keep_lists:
             return Verdict(OUTLIER, score, False, Flaw.LISTING)
-        return Verdict(self.topics[best].name if score >= THRESHOLD else OUTLIER, score, score >= THRESHOLD)
+        kept, settled = score >= THRESHOLD, page.given is not None or abs(score - THRESHOLD) >= _SETTLED_MARGIN
+        return Verdict(self.topics[best].name if kept else OUTLIER, score, kept, settled=settled)
 
     def topic_scores(self, sample: Sample) -> list[float]:
         """The page's score for each topic, before what the user's answers add."""

@@ -35,6 +35,8 @@ class Verdict(NamedTuple):
     score: float
     kept: bool
     flaw: Flaw | None = None
+    settled: bool = True
+    """False while what the crawl learns later may still turn the verdict."""
 
 
 @dataclass(slots=True)
