@@ -89,6 +89,7 @@ class Learned(Strategy):
 
     learns = True
     patience = 0.6
+    tunnel = 0
 
     def __init__(self, judge: "Judge") -> None:
         super().__init__(judge)

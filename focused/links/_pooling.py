@@ -112,7 +112,7 @@ class Target(NamedTuple):
     """An address that a page links to."""
 
     links: Sequence[ScoredLink]
-    evidence: Evidence | None
+    evidence: Evidence | None = None
     """None if it no longer waits."""
     score: float | None = None
     """Its score, if it has been fetched."""
@@ -135,6 +135,19 @@ class Pooling:
         # A model that knows professors' pages rejects the list of them, although that is the way to more.
         weights = self._judge.term_weights(parent.language).items()
         return sum(weight >= 1 and term in parent.counts for term, weight in weights) < _KEYWORDS_OF_A_LEAD
+
+    def pool_pages(
+        self, pages: Sequence[tuple[Parent, Mapping[int, Target]]], stored: Mapping[int, bytes | None]
+    ) -> dict[int, bytes]:
+        """The new evidence by address id, given each page's targets in order.
+
+        `stored` has the evidence of each target that waits, or None for a new one. Other targets gain none.
+        """
+        pooled = {id_: Evidence.from_bytes(packed) for id_, packed in stored.items()}
+        for parent, targets in pages:
+            own = [target._replace(evidence=pooled.get(id_)) for id_, target in targets.items()]
+            pooled.update(zip([id_ for id_ in targets if id_ in pooled], self.pool(parent, own), strict=True))
+        return {id_: evidence.to_bytes() for id_, evidence in pooled.items()}
 
     def pool(self, parent: Parent, targets: Sequence[Target]) -> list[Evidence]:
         """Given all the page's targets in order, gives the new evidence of those that wait."""

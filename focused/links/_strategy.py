@@ -16,6 +16,8 @@ class Strategy:
     """Whether a priority can change without new evidence, so that what waits must be scored again."""
     patience = 0.0
     """A free host idles while a prompt but busy one offers more than its best priority divided by this."""
+    tunnel = 3
+    """After how many irrelevant pages in a row a path is given up, unless `FOCUSED_TUNNEL` is set. 0 is never."""
 
     def __init__(self, judge: "Judge") -> None:
         self.judge = judge
@@ -29,6 +31,10 @@ class Strategy:
 
     def learn(self, lesson: Lesson) -> None:
         """Called once for each fetched address. Of other workers' addresses, a large fleet gives it a sample."""
+
+    def learn_all(self, lessons: Sequence[Lesson]) -> None:
+        for lesson in lessons:
+            self.learn(lesson)
 
     def state(self) -> bytes:
         """What has been learned, for `restore`."""
