@@ -16,7 +16,7 @@ from pathlib import Path
 
 from running import finish, start, table
 
-from focused.cluster_tree import walk_clusters
+from focused.clustering import walk_clusters
 from focused.documents import Document
 from focused.engine.crawl import Crawl
 from focused.generated_web import GeneratedWeb

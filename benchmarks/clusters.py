@@ -14,8 +14,7 @@ from urllib.parse import urlsplit
 from forecast import unpacked
 
 from focused.archive import Replay
-from focused.cluster_tree import walk_clusters
-from focused.clustering import ClusterOptions, ClusterPage, cluster_pages
+from focused.clustering import ClusterOptions, ClusterPage, cluster_pages, walk_clusters
 from focused.documents import Unreadable, address_key, normalise, parse
 from focused.sources import read_source
 from focused.text import Analyzer

@@ -18,12 +18,12 @@ from unittest.mock import patch
 from running import ROOT, SHARED, table
 
 from focused.archive import Replay
+from focused.collection.forecast import forecast
 from focused.collection.revision import admit_without_pipelines
 from focused.engine.crawl import Crawl
 from focused.engine.simulation import crawl_archive
 from focused.frontier.lease import Grant
 from focused.options import Options
-from focused.report import forecast
 from focused.topics import Topic
 
 BUDGETS = (25, 50, 100, 200, 400, 800)

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from focused.api._values import plain
+from focused.collection.clusters import whole_clusters
 from focused.collection.entries import last_change, parse_moment, read_entries
 from focused.collection.selection import Filters, Selection, Values, read_filters, split_values
 from focused.errors import InputError
 from focused.escaping import printable
 from focused.frontier.scope import domain
 from focused.store import Fate, Page, Store, open_crawl
-from focused.store.clusters import whole_clusters
 
 if TYPE_CHECKING:
     import pandas

@@ -19,9 +19,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from focused.collection.forecast import forecast
     from focused.collection.summary import counted, describe
     from focused.engine.folder import is_claimed
-    from focused.report import forecast
     from focused.store import Fate, open_crawl
 
     with open_crawl(options.crawl) as store:

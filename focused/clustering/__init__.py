@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from focused.clustering._options import ClusterOptions, ClusterPage
 from focused.clustering._replicas import is_replica, replica_keys
+from focused.clustering._tree import walk_clusters
 
 if TYPE_CHECKING:
     from focused.clustering._estimator import PotentialClustering
@@ -18,6 +19,7 @@ __all__ = [
     "clustered",
     "is_replica",
     "replica_keys",
+    "walk_clusters",
 ]
 
 # Imported on first use: a running crawl needs neither SciPy nor scikit-learn from here.

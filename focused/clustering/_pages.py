@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from focused.cluster_tree import walk_clusters
 from focused.clustering._division import SAMPLE, Division, Piece, divide
 from focused.clustering._labels import label
 from focused.clustering._layout import layout
 from focused.clustering._options import ClusterOptions, ClusterPage
 from focused.clustering._spool import TABLES, PileAddresses, Spool
+from focused.clustering._tree import walk_clusters
 from focused.clustering._vectors import DICTIONARY_SIZE, most_frequent
 from focused.scratch import scratch_database
 from focused.text import Analyzer

@@ -1,7 +1,11 @@
 """Orders to a crawl from outside. They are stored, and `engine/steering.py` has running workers follow them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from focused.collection.judging import stored_judge, stored_options, stored_topics
 from focused.errors import InputError
@@ -12,6 +16,7 @@ from focused.topics import Topic, topic_to_dict
 STOPS = "stops"
 RELEARNINGS = "relearnings"
 REPLACED_KEYWORDS = "replaced_keywords"
+_REPLACED_BUDGETS = "replaced_budgets"
 
 
 def _count_order(ledger: Ledger, name: str) -> None:
@@ -34,11 +39,31 @@ def extend_budget(store: Store, more: int) -> int:
 
     def run(ledger: Ledger) -> int:
         budget: int = max(store.fact("budget", 0), ledger.counters.spent) + more
+        store.set_fact(_REPLACED_BUDGETS, [*store.fact(_REPLACED_BUDGETS, []), store.fact("budget")])
         store.set_fact("budget", budget)
         ledger.counters.edits += 1
         return budget
 
     return transact(store, run)
+
+
+def with_edited_budget(store: Store, pages: int) -> int:
+    """The command that started a crawl also resumes it, so a budget that the console replaced doesn't come back."""
+    return int(store.fact("budget")) if pages in store.fact(_REPLACED_BUDGETS, []) else pages
+
+
+def remember_feeds(store: Store, feeds: Mapping[Any, Mapping[str, Any]]) -> None:
+    """Note a run's FEEDS, for the console to go on with. One that may hold a secret is noted without its options."""
+    noted = {}
+    for name, options in feeds.items():
+        uri = urlsplit(str(name))
+        is_file = uri.scheme == "file" or len(uri.scheme) < 2
+        if is_file and all(isinstance(it, str | int | list | None) for it in options.values()):
+            path = unquote(uri.path) if uri.scheme == "file" else name
+            noted[str(Path(path).absolute())] = json.loads(json.dumps(dict(options), default=str))
+        elif uri.scheme != "stdout":
+            noted[f"{uri.scheme or 'file'}:{uri.path}"] = None
+    store.atomically(lambda: store.set_fact("feeds", noted))
 
 
 def set_keywords(store: Store, name: str, keywords: Sequence[str]) -> tuple[str, ...]:

@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterable, Iterator
 
 from focused.clustering import ClusterOptions, ClusterPage, clustered
+from focused.collection.clusters import save_clusters
 from focused.collection.keyword_counts import keyword_counts
 from focused.collection.records import Background, page_record, to_json
+from focused.collection.report import write_report
 from focused.collection.sites import tidy_sites
 from focused.files import atomic_file
 from focused.options import Options
 from focused.relevance import Judge, Sample
-from focused.report import write_report
 from focused.store import Fate, Store
-from focused.store.clusters import save_clusters
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 

@@ -8,14 +8,14 @@ from functools import cached_property
 from numbers import Real
 from typing import Any
 
-from focused.cluster_tree import walk_clusters
+from focused.clustering import walk_clusters
+from focused.collection.clusters import cluster_heads, cluster_urls, whole_clusters
 from focused.collection.records import Background
 from focused.collection.rights import licence_test
 from focused.documents import host_of, normalise
 from focused.errors import InputError
 from focused.frontier.scope import domain, site_of, within
 from focused.store import Fate, Page, Store
-from focused.store.clusters import cluster_heads, cluster_urls, whole_clusters
 from focused.text import fold
 from focused.topics import check_window, parse_date
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from itertools import islice
 
+from focused.collection.addresses import count_reasons
+from focused.collection.forecast import Forecast, forecast
 from focused.frontier.lease import FinishReason
-from focused.report import Forecast, count_reasons, forecast
 from focused.store import Fate, Host, Note, Rest, Store
 
 ENDINGS: dict[str, str] = {

@@ -3,13 +3,15 @@
 import hmac
 import re
 from dataclasses import asdict
-from importlib import resources
 from itertools import islice
 from typing import Any, TypeVar
 
 from flask import Blueprint, Flask, Response, abort, jsonify, request, send_file
 from werkzeug.exceptions import HTTPException
 
+from focused.collection.addresses import seed_rows
+from focused.collection.overview import address_rows
+from focused.collection.report import render_shell
 from focused.console import _history
 from focused.console._catalogue import Catalogue
 from focused.console._corrections import MOST_AT_ONCE, Corrections
@@ -19,9 +21,6 @@ from focused.console._rejudging import Rejudging
 from focused.console._runs import Runs
 from focused.errors import FocusedError, InputError
 from focused.escaping import without_passwords
-from focused.report import render_shell
-from focused.report.data import address_rows
-from focused.report.seeds import seed_rows
 
 T = TypeVar("T")
 
@@ -96,8 +95,7 @@ def _id(public_id: object) -> int:
 
 def _views(catalogue: Catalogue, runs: Runs, rejudging: Rejudging) -> Blueprint:
     views = Blueprint("views", __name__)
-    script = resources.files("focused.console").joinpath("console.js").read_text("utf-8")
-    shell = "".join(render_shell(script, connects=True))
+    shell = "".join(render_shell("console.js", connects=True))
 
     @views.get("/")
     def page() -> str:

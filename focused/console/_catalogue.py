@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from focused.collection.clusters import StoredClusters
+from focused.collection.overview import Tally, overview, page_row
 from focused.console import _history, _listing
 from focused.errors import FocusedError
-from focused.report.clusters import StoredClusters
-from focused.report.data import Tally, overview, page_row
 from focused.store import PageRow, Store
 
 _REST_PER_SECOND_OF_WORK = 60

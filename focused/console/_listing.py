@@ -1,4 +1,4 @@
-"""Finding and ordering pages. focused/report/offline.js does it by the same rules."""
+"""Finding and ordering pages. static/offline.js does it by the same rules."""
 
 import heapq
 import re
@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
+from focused.collection.overview import UNDATED, has_score
 from focused.errors import InputError
-from focused.report.data import UNDATED, has_score
 from focused.store import Fate, Page, PageRow
 from focused.text import fold
 

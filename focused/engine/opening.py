@@ -14,6 +14,7 @@ from scrapy.utils.log import get_scrapy_root_handler
 
 from focused import __version__
 from focused.archive import is_secret_name
+from focused.collection.controls import remember_feeds
 from focused.engine import scrapy_internals
 from focused.engine.arguments import ARGUMENTS, SETTINGS, Reader, check_names, read_options
 from focused.engine.components import DEFAULT_PLACES, Components, loaded
@@ -103,7 +104,10 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
         from focused.middlewares.browser import install
 
         install(settings)
-    Runtime(crawler, Crawl(options), processes)
+    crawl = Crawl(options)
+    if not options.recrawl:
+        remember_feeds(crawl.store, settings.getdict("FEEDS"))
+    Runtime(crawler, crawl, processes)
 
 
 def _stand_down(settings: Settings) -> None:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from datetime import date
 
 from focused.collection import judging, revision
-from focused.collection.controls import with_edited_keywords
+from focused.collection.controls import with_edited_budget, with_edited_keywords
+from focused.collection.runs import begin_run
 from focused.errors import InputError
 from focused.frontier import revisits
 from focused.frontier.frontier import Frontier
@@ -36,6 +37,8 @@ def continued_options(store: Store, options: Options) -> Options:
     """`options` with the stored topics and the shared budget, where those hold."""
     topics = store.atomically(lambda: with_edited_keywords(store, _continued_topics(store, options)))
     options = replace(store.atomically(lambda: _with_web_archives(store, options)), topics=topics)
+    if not options.recrawl:
+        options = replace(options, pages=with_edited_budget(store, options.pages))
     if store.shared and not options.recrawl and (budget := store.fact("budget")):
         # A worker that joins can't lower the budget of those that run.
         least = budget if store.leases.workers(store.now()) else 0
@@ -147,6 +150,7 @@ def resume(store: Store, frontier: Frontier, judge: Judge, options: Options, inh
         store.set_blob("model", model)
 
     def when_alone(ledger: Ledger) -> None:
+        begin_run(ledger, options.recrawl)
         if options.recrawl:
             revisits.begin_recrawl(ledger, options)
         else:

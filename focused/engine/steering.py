@@ -38,7 +38,7 @@ class Steering:
             return options, judge
         self._edits = frontier.counters.edits
         self.stopped = store.fact(STOPS) != self._stops
-        if not options.recrawl and (budget := store.fact("budget", 0)) > options.pages:
+        if not options.recrawl and (budget := store.fact("budget", options.pages)) != options.pages:
             logger.info("The budget is now %d pages.", budget)
             options = replace(options, pages=budget)
             frontier.set_budget(budget)

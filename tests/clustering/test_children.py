@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from focused.cluster_tree import walk_clusters
-from focused.clustering import ClusterOptions, ClusterPage, cluster_pages
+from focused.clustering import ClusterOptions, ClusterPage, cluster_pages, walk_clusters
 from tests.clustering.subjects import SUBJECTS, hosts, pages_on
 
 FAMILIES = {

@@ -3,10 +3,9 @@
 import json
 from contextlib import closing
 
-from focused.collection import judging
+from focused.collection import clusters, judging
 from focused.collection.outputs import write_clusters
 from focused.options import Options
-from focused.store import clusters
 from tests.clustering.subjects import pages_on
 from tests.collection.stores import Builder
 

@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
+from focused.collection.clusters import save_clusters
 from focused.store import Address, Content, Fate, Page, Robots, State, address_id, open_for_worker
-from focused.store.clusters import save_clusters
 from tests.harness import ROOT, prose
 
 SITES, LINKS, LEVELS_OF_CLUSTERS = 5000, 5, 3

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.report.chromium import chromium
+from tests.console.chromium import chromium
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.console.chromium import text
 from tests.console.serving import Console
 from tests.harness import KEYWORDS, Web, kept, page, wait_until
-from tests.report.chromium import text
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 

@@ -12,9 +12,9 @@ import pytest
 
 from focused.store import Fate, address_id, open_crawl, public_id
 from tests.collection.stores import HOSTILE
+from tests.console.chromium import text
 from tests.console.serving import Console
 from tests.harness import FARMING, KEYWORDS, MUSIC, Web, fate, kept, page, prose, wait_until
-from tests.report.chromium import text
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 

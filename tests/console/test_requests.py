@@ -14,9 +14,9 @@ from focused.engine.crawl import Crawl
 from focused.options import Options
 from focused.store import Fate, address_id, open_crawl, public_id
 from focused.topics import Topic
+from tests.console.chromium import SEARCHES, TITLES
 from tests.console.serving import Console
 from tests.harness import FARMING, KEYWORDS, MUSIC, Web, answered, environment, kept, page, wait_until
-from tests.report.chromium import SEARCHES, TITLES
 
 URLS = [f"http://a.test/{number}" for number in range(12)]
 

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 import focused
+from focused.collection.forecast import forecast
 from focused.collection.keyword_counts import keyword_counts
-from focused.report import forecast, write_report
+from focused.collection.report import write_report
 from focused.store import Fate, Page, State, address_id
 from tests.collection.stores import HOSTILE, Builder
-from tests.report.chromium import SEARCHES, TITLES, chromium, text
+from tests.console.chromium import SEARCHES, TITLES, chromium, text
 
 ROWS = "#page-list > li"
 
@@ -262,9 +263,9 @@ def test_from_a_zip_and_without_heavy_imports(crawl, tmp_path):
     program = f"""
 import pathlib, sys
 sys.path.insert(0, {str(egg)!r})
-import focused.report, focused.store
-assert "focused.egg" in focused.report.__file__
-focused.report.write_report(focused.store.open_crawl(pathlib.Path("crawl")), pathlib.Path("report.html"))
+import focused.collection.report, focused.store
+assert "focused.egg" in focused.collection.report.__file__
+focused.collection.report.write_report(focused.store.open_crawl(pathlib.Path("crawl")), pathlib.Path("report.html"))
 assert not {{"numpy", "scrapy", "jinja2"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

@@ -9,10 +9,10 @@ from operator import attrgetter
 from typing import Any
 
 from focused import __version__
+from focused.collection.addresses import count_reasons
+from focused.collection.clusters import LONGEST_TITLE, StoredClusters
+from focused.collection.forecast import forecast
 from focused.escaping import without_passwords
-from focused.report._forecast import forecast
-from focused.report._reasons import count_reasons
-from focused.report.clusters import LONGEST_TITLE, StoredClusters
 from focused.store import Fate, Page, PageRow, State, Store, public_id
 
 UNDATED = "undated"

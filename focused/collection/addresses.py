@@ -1,12 +1,28 @@
-"""What became of each seed."""
+"""What became of the addresses that gave no page, and of each seed."""
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from focused.escaping import without_passwords
-from focused.store import Address, Fate, Store, address_id
+from focused.store import Address, Fate, Note, State, Store, address_id
 
 _MOST_REDIRECTS = 30
+
+
+class Reasons(NamedTuple):
+    """Each reason once with its count, the commonest first."""
+
+    failed: list[tuple[str, int]]
+    skipped: list[tuple[str, int]]
+
+
+def count_reasons(store: Store) -> Reasons:
+    failed, skipped = Counter[str](), Counter[str]()
+    for state, note, count in store.addresses.count_by_note():
+        if note != Note.REDIRECT:
+            (skipped if state == State.SHELVED else failed)[note] += count
+    return Reasons(failed.most_common(), skipped.most_common())
 
 
 def seed_rows(store: Store) -> Iterator[list[Any]]:

@@ -1,4 +1,4 @@
-"""The template, its style and script, and a crawl's data, joined into one file.
+"""report.html: the console's page, with a crawl's data in place of a server.
 
 Crawled text enters the file only as JSON, and the script puts it on the page only as text nodes.
 """
@@ -14,10 +14,10 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from focused.collection.addresses import seed_rows
+from focused.collection.clusters import StoredClusters
+from focused.collection.overview import Tally, address_rows, overview, page_row
 from focused.files import atomic_file
-from focused.report.clusters import StoredClusters
-from focused.report.data import Tally, address_rows, overview, page_row
-from focused.report.seeds import seed_rows
 from focused.scratch import scratch_database
 from focused.store import Page, Store, public_id
 
@@ -27,10 +27,10 @@ _MOST_OF_ONE_REASON, _MOST_OF_ONE_KIND = 2000, 10_000
 
 
 def render_shell(source: str, connects: bool) -> tuple[str, str]:
-    """The page before and after its data. `source` is the script that gives the views their data and starts them."""
+    """The page before and after its data. `source` names the script that gives the views their data and starts them."""
     style, script = (
         _resource("report.css"),
-        "\n".join([*map(_resource, ("elements.js", "charts.js", "report.js")), source]),
+        "\n".join(map(_resource, ("elements.js", "charts.js", "report.js", source))),
     )
     values = {"style": style, "script": script, "style_hash": _hash(style), "script_hash": _hash(script)}
     values["connect"] = "self" if connects else "none"
@@ -40,7 +40,7 @@ def render_shell(source: str, connects: bool) -> tuple[str, str]:
 
 def write_report(store: Store, path: Path, keywords: Mapping[int, str] | None = None) -> None:
     """`keywords` says, by page id, which keywords a page holds."""
-    before, after = render_shell(_resource("offline.js"), connects=False)
+    before, after = render_shell("offline.js", connects=False)
     with scratch_database(_LeavesOnDisk.TABLE) as database, atomic_file(path) as file:
         tally = Tally(StoredClusters(store, _LeavesOnDisk(database)))
         file.write(before)
@@ -88,7 +88,7 @@ def _page_rows(
 
 
 def _resource(name: str) -> str:
-    return resources.files("focused.report").joinpath(name).read_text("utf-8")
+    return resources.files("focused").joinpath(f"console/static/{name}").read_text("utf-8")
 
 
 def _hash(source: str) -> str:

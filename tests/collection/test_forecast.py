@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from focused.cli import main
+from focused.collection.forecast import forecast
 from focused.collection.summary import describe
-from focused.report import forecast
 from focused.store import Fate, State
 from tests.collection.stores import Builder
 
