@@ -23,6 +23,11 @@ class PageItem(TypedDict):
     author: str | None
     canonical: str | None
     kind: str
+    description: str | None
+    tags: list[str]
+    structured: list[dict[str, Any]]
+    page_type: str | None
+    list_chance: float
     terms: NotRequired[list[str]]
     """From `CleanupPipeline` to the last pipeline: the stems of the title and the text, without stop words."""
 
@@ -45,6 +50,11 @@ def page_item(url: str, document: "Document", fetched_at: datetime, id_: int | N
         author=document.author,
         canonical=document.canonical,
         kind=document.kind,
+        description=document.description,
+        tags=document.tags,
+        structured=document.structured,
+        page_type=document.page_type,
+        list_chance=document.list_chance,
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from focused.collection.provenance import ProvenanceReader
 from focused.collection.rights import RightsReader
+from focused.documents import DETAILS, Document
 from focused.store import Content, Page, Store
 
 # Valid inside a JSON string, but terminals obey them, programs split lines at them, or YAML refuses them.
@@ -42,9 +43,12 @@ def page_record(store: Store, page: Page, content: Content, background: Backgrou
         "author": page.author,
         "canonical": page.canonical,
         "kind": page.kind,
+        **Document(page.url).details(),
+        **content.details,
         "replicas": [replica.url for replica in store.pages.replicas_of(page.id)],
         **background.provenance(page)._asdict(),
         "reviewed": page.answer is not None,
         **background.rights(page)._asdict(),
     }
-    return record | {name: value for name, value in content.added_fields.items() if name not in record}
+    # Before the details were standard fields, a user's pipeline may have added fields with their names.
+    return record | {name: it for name, it in content.added_fields.items() if name not in record or name in DETAILS}

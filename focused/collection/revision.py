@@ -115,7 +115,8 @@ def admit_without_pipelines(store: Store, judge: Judge, promoted: Sequence[int])
         page, content = store.pages.get(id_), store.contents.get(id_)
         assert page and content and content.sample
         sample = Sample.from_bytes(content.sample)
-        verdict, document = fate_of(judge, sample, page.answer, filtered=False)[1], page.document(content.text)
+        verdict = fate_of(judge, sample, page.answer, filtered=False)[1]
+        document = page.document(content.text, **content.details)
         if exchange := archived_exchange(store, page):
             selector = documents.selector_for(page.url, stored_options(store).content)
             document = documents.refine(document, exchange.body, exchange.header("Content-Type"), selector)

@@ -8,6 +8,7 @@ from typing import Any
 from focused.collection.destination import binary_output, text_output
 from focused.collection.entries import Entry
 from focused.collection.records import to_json
+from focused.documents import DETAILS
 from focused.errors import InputError
 from focused.escaping import for_spreadsheet
 from focused.store import Address, Store, address_id
@@ -19,6 +20,7 @@ _COLUMNS = (
 )
 _PROVENANCE_AND_RIGHTS = ("seed", "referrer", "depth", "warc_file", "warc_offset", "reviewed", "licence", "opt_outs")
 _TYPES = {"score": "float64", "cluster": "int64", "depth": "int64", "warc_offset": "int64", "reviewed": "bool"}
+_TYPES["list_chance"] = "float64"
 _CHARACTERS_IN_A_ROW_GROUP = 8_000_000
 _CHARACTERS_BESIDE_THE_TEXT = 1000
 _MOST_REDIRECTS = 30
@@ -26,7 +28,7 @@ _MOST_REDIRECTS = 30
 
 def table_columns(store: Store) -> dict[str, str]:
     """The name and Parquet type of each column. Fields that a user's pipelines added come last."""
-    columns = {name: _TYPES.get(name, "string") for name in (*_COLUMNS, *_PROVENANCE_AND_RIGHTS)}
+    columns = {name: _TYPES.get(name, "string") for name in (*_COLUMNS, *_PROVENANCE_AND_RIGHTS, *DETAILS)}
     return columns | {
         name: kind or "string" for name, kind in store.fact("added_fields", {}).items() if name not in columns
     }

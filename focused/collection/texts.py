@@ -38,12 +38,15 @@ def _xml_lines(store: Store, entry: Entry) -> Iterator[str]:
     yield f'  <page id="{record.pop("id")}" status="{record.pop("status")}">'
     replicas = [("replica", url) for url in record.pop("replicas", ())]
     opt_outs = [("opt_out", signal) for signal in record.pop("opt_outs", None) or ()]
-    for name, value in [*record.items(), *replicas, *opt_outs]:
-        if name in added and value is not None:
-            text = value if isinstance(value, str) else to_json(value)
+    tags = [("tag", tag) for tag in record.pop("tags")] if isinstance(record.get("tags"), list) else []
+    for name, value in [*record.items(), *replicas, *opt_outs, *tags]:
+        if value is None:
+            continue
+        text = value if isinstance(value, str) else to_json(value)
+        if name in added:
             yield f"    <field name={quoteattr(for_xml(name))}>{_xml_text(text)}</field>"
-        elif value is not None:
-            yield f"    <{name}>{to_json(value) if isinstance(value, bool) else _xml_text(str(value))}</{name}>"
+        elif value != []:
+            yield f"    <{name}>{_xml_text(text)}</{name}>"
     if entry.content.sample:
         yield "    <terms>"
         for term, count in Sample.from_bytes(entry.content.sample).counts.most_common():

@@ -9,7 +9,7 @@ from focused.documents._hreflang import header_hreflangs
 from focused.documents._isolation import ReadingCancelled, end_readers
 from focused.documents._language import detect_language
 from focused.documents._markdown import paragraphs, titled
-from focused.documents._model import Document, DocumentKind, Link, Unreadable
+from focused.documents._model import DETAILS, Document, DocumentKind, Link, Unreadable
 from focused.documents._parse import declared_rights, parse, parse_or_reason
 from focused.documents._refine import refine, to_markdown
 from focused.documents._rights import LICENCE, OPT_OUT_DIRECTIVES, TDM_NOT_RESERVED, TDM_RESERVED, header_rights
@@ -19,6 +19,7 @@ from focused.documents._traps import is_media, trap_reason, url_shape
 from focused.documents._walls import LONGEST_NOTICE, wall_in
 
 __all__ = [
+    "DETAILS",
     "LICENCE",
     "LONGEST_NOTICE",
     "OPT_OUT_DIRECTIVES",

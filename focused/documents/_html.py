@@ -25,6 +25,7 @@ from focused.documents._model import Document, Link, LinkKind, Unreadable
 from focused.documents._nesting import check_markup
 from focused.documents._rights import markup_rights
 from focused.documents._strings import CONTEXT_CHARACTERS, clean, one_line, without_tags, words_around
+from focused.documents._structured import microdata
 from focused.documents._wayback import restore
 
 _FEED_TYPES = frozenset({"application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json"})
@@ -137,6 +138,9 @@ def read_html(page: HtmlPage) -> Document:
         rights=markup_rights(page.tree, page.resolve),
         languages_of_links=markup_hreflangs(page.tree, page.resolve) if "hreflang" in page.html else {},
         robots=metadata.robots,
+        description=metadata.description() or None,
+        tags=metadata.tags(),
+        structured=metadata.items + (microdata(page.tree, page.resolve) if "itemscope" in page.html else []),
         empty_shell=_is_empty_shell(page, layout, links),
         error_page=is_error_page(title, heading, text),
     )
@@ -145,6 +149,7 @@ def read_html(page: HtmlPage) -> Document:
         document.outline = "".join("H" if line in headings else "P" for line in text.split("\n"))
     document.apply_robots_tags("focused")
     document.listing, document.faceted = is_listing(document, layout, targets), is_faceted(page.url, targets)
+    document.page_type, document.list_chance = "listing" if document.listing else "article", float(document.listing)
     return document
 
 

@@ -1,6 +1,5 @@
 """What a page says about itself."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from focused.documents._dates import iso_day
 from focused.documents._strings import one_line, without_tags
+from focused.documents._structured import Item, linked_data, listed
 
 _DATE_NAMES = (
     "article:published_time", "og:article:published_time", "datepublished", "citation_publication_date",
@@ -31,16 +31,18 @@ _DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[\w-]+)?")
 _RESTRICTION = re.compile(r"\bno(?:index|follow|ne)\b", re.I)
 _REFRESH = re.compile(r"\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(.+)", re.I | re.S)
 _ARTICLE_TYPE = re.compile("Article|BlogPosting|Report")
-_JSON_START = re.compile(r"\{|(?<!CDATA)\[\s*\{")
 _MOST_THINGS = 50
-_MAX_LINKED_DATA_CHARACTERS = 1_000_000
+_MOST_TAGS = 50
+_TAG_NAMES = ("article:tag", "keywords", "news_keywords", "citation_keywords", "dc.subject")
 
 
 class Metadata:
     def __init__(self, tree: LexborHTMLParser) -> None:
         self._tree = tree
         self._values: dict[str, str] = {}
-        self._linked_data: list[dict[str, Any]] = []
+        self._repeated: dict[str, list[str]] = {}
+        self.items: list[Item] = []
+        """Those of its JSON-LD."""
         self.robots: dict[str, set[str]] = {}
         self.base: str | None = None
         self.links: list[tuple[list[str], dict[str, str | None]]] = []
@@ -54,7 +56,9 @@ class Metadata:
             elif node.tag == "base" and self.base is None:
                 self.base = attributes.get("href")
             elif node.tag == "script" and "ld+json" in (attributes.get("type") or ""):
-                self._linked_data = [*self._linked_data, *_things(node.text())][:_MOST_THINGS]
+                self.items += linked_data(node.text()) if len(self.items) < _MOST_THINGS else ()
+        main = (it for item in self.items for it in listed(item.get("mainEntity")) if isinstance(it, dict))
+        self._linked_data = [*self.items, *main][:_MOST_THINGS]
 
     def _read_meta(self, attributes: dict[str, str | None]) -> None:
         if content := attributes.get("content"):
@@ -64,6 +68,7 @@ class Metadata:
                     self.robots.setdefault(name, set()).update(_DIRECTIVE.findall(content.lower()))
                 if name and (key == "http-equiv") == (name in ("refresh", "content-language")):
                     self._values.setdefault(name, content)
+                    self._repeated.setdefault(name, []).append(content)
 
     def title(self) -> str:
         # A drawing's <title> is a tooltip.
@@ -84,6 +89,12 @@ class Metadata:
 
     def description(self) -> str:
         return one_line(self._values.get("description") or self._values.get("og:description"), 1000)
+
+    def tags(self) -> list[str]:
+        stated = [value for name in _TAG_NAMES for value in self._repeated.get(name, ())]
+        stated += [value for thing in self._linked_data for value in listed(thing.get("keywords"))]
+        tags = (one_line(tag, 100) for value in stated if isinstance(value, str) for tag in value.split(","))
+        return list({tag.casefold(): tag for tag in tags if tag}.values())[:_MOST_TAGS]
 
     def language(self) -> str | None:
         attributes = self._tree.root.attributes if self._tree.root else {}
@@ -137,25 +148,9 @@ class Metadata:
 
     def author(self) -> str | None:
         stated = [_names(thing.get("author"), self._linked_data) for thing in self._linked_data]
-        stated += [self._values.get(name, "") for name in _AUTHOR_NAMES]
-        names = (without_tags(name, 200) for name in stated if name and "://" not in name)
+        stated += ["; ".join(dict.fromkeys(self._repeated.get(name, ()))) for name in _AUTHOR_NAMES]
+        names = (without_tags(name, 1000) for name in stated if name and "://" not in name)
         return next((re.sub(r"(?i)^by:? ", "", name) for name in names if name), None)
-
-
-def _things(source: str) -> list[dict[str, Any]]:
-    """The objects of a JSON-LD script that describe the page: the top-level ones and their main entities."""
-    # Sites wrap it in CDATA or a comment, or end it with a semicolon.
-    start = opening.start() if (opening := _JSON_START.search(source)) else 0
-    try:
-        found = [json.JSONDecoder(strict=False).raw_decode(source[:_MAX_LINKED_DATA_CHARACTERS], start)[0]]
-    except (ValueError, RecursionError):
-        return []
-    for data in found:
-        if isinstance(data, list):
-            found += data
-        elif isinstance(data, dict):
-            found += [data[key] for key in ("@graph", "mainEntity") if key in data]
-    return [thing for thing in found if isinstance(thing, dict)][:_MOST_THINGS]
 
 
 def _article_body(thing: dict[str, Any]) -> str:

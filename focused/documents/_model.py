@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 LinkKind = Literal["page", "refresh", "frame", "feed", "sitemap"]
 Place = Literal["text", "list", "navigation", "index"]
 DocumentKind = Literal["html", "pdf", "docx", "odt", "pptx", "epub", "text", "feed", "sitemap"]
+DETAILS = ("description", "tags", "structured", "page_type", "list_chance")
+"""The fields of a document that items and records carry as they are, and that are stored together."""
 
 
 class Link(NamedTuple):
@@ -62,6 +64,15 @@ class Document:
     """It links to many variants of its own address, as a calendar's days and a shop's filters do."""
     robots: dict[str, set[str]] = field(default_factory=dict)
     """The directives of its robots meta tags, by the tag's name: `robots`, or one crawler's product token."""
+    description: str | None = None
+    tags: list[str] = field(default_factory=list)
+    """The keywords that its metadata declares."""
+    structured: list[dict[str, Any]] = field(default_factory=list)
+    """Its schema.org items."""
+    page_type: str | None = None
+    """For HTML: article, documentation, forum, product, service, listing or collection."""
+    list_chance: float = 0.0
+    """The chance that it is a list of other pages. `listing` is the decision made from it."""
     outline: str = field(default="", compare=False)
     """A letter for each line of `text`, for marking boilerplate. The quick reading gives only a plain page one."""
 
@@ -73,6 +84,9 @@ class Document:
         for name, value in state.items():
             setattr(self, name, value)
         self.links = list(map(partial(tuple.__new__, Link), self.links))
+
+    def details(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in DETAILS}
 
     def apply_robots_tags(self, product_token: str) -> None:
         """Sets `noindex` and `nofollow` from the tags that are meant for this crawler."""

@@ -57,6 +57,7 @@ def apply_decision(ledger: Ledger, decision: Decision, page: Page, content: Cont
         page.kind, page.title, page.language = storable(shown.kind), storable(shown.title), storable(shown.language)
         page.published, page.author = _storable_or_none(shown.published), _storable_or_none(shown.author)
         page.canonical = _storable_or_none(shown.canonical)
+        content.details = shown.details()
         content.text = judged = decision.analysis.text if decision.analysis else shown.text
         if decision.fate == Fate.KEPT and shown.text == judged:
             content.packed_clean_text = b""

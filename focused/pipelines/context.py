@@ -71,6 +71,7 @@ class PageContext:
             links=self.document.links,
             listing=self.document.listing,
             faceted=self.document.faceted,
+            **{name: item.get(name, value) for name, value in self.document.details().items()},
         )
 
     def analyse(self, item: Mapping[str, Any], judge: Judge) -> Analysis:
@@ -91,7 +92,8 @@ def recall(store: Store, id_: int) -> tuple[Page, PageContext, dict[str, Any]]:
     """A stored page that was not kept, with its item as it was dropped."""
     page, content = store.pages.get(id_), store.contents.get(id_)
     assert page and content
-    document, sample = page.document(content.text), content.sample and Sample.from_bytes(content.sample)
+    document = page.document(content.text, **content.details)
+    sample = content.sample and Sample.from_bytes(content.sample)
     exchange = None if page.edited else archived_exchange(store, page)
     fetched_at = datetime.fromisoformat(page.fetched_at)
     context = PageContext(id_, page.url, fetched_at, document, exchange, page.seed, False, page.answer)

@@ -276,11 +276,12 @@ class Page:
         self.revisable, self.edited, self.has_item = bool(self.revisable), bool(self.edited), bool(self.has_item)
         self.answer = None if self.answer is None else bool(self.answer)
 
-    def document(self, text: str) -> Document:
+    def document(self, text: str, **details: Any) -> Document:
         """The page with one of its stored texts, and without its links."""
         kind = cast(DocumentKind, self.kind)
         fields = (self.title, text, self.language, self.published, self.author, self.canonical)
-        return Document(self.url, kind, *fields, listing=self.fate == Fate.LISTING, captured_at=self.captured_at)
+        listing = self.fate == Fate.LISTING
+        return Document(self.url, kind, *fields, listing=listing, captured_at=self.captured_at, **details)
 
     def revise(self, now: float) -> None:
         """Note that the page entered the collection, changed in it or left it."""
@@ -304,6 +305,17 @@ class Content:
     fields: bytes | None = None
     outline: str = ""
     """A letter for each line of `whole_text`, in lower case where the line is its site's boilerplate."""
+    packed_details: bytes | None = None
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """As `Document.details` gives them. A page that an earlier release stored has none."""
+        # JSON has no NaN, which a user's pipeline may have written.
+        return json.loads(_unpack(self.packed_details), parse_constant=lambda _: None) if self.packed_details else {}
+
+    @details.setter
+    def details(self, details: dict[str, Any]) -> None:
+        self.packed_details = _pack(json.dumps(details, skipkeys=True, default=_as_json))
 
     @property
     def added_fields(self) -> dict[str, Any]:
@@ -340,6 +352,11 @@ class Content:
     @links.setter
     def links(self, ids: tuple[int, ...]) -> None:
         self.packed_links = pack(f"<{len(ids)}q", *ids)
+
+
+def _as_json(value: Any) -> Any:
+    """For what a user's pipeline put in a field, such as a set or a NumPy array."""
+    return list(value) if isinstance(value, set) else value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _pack(text: str) -> bytes:

@@ -135,6 +135,10 @@ SELECT setval('lesson_numbers', max(seq)) FROM lessons;
 ALTER TABLE lessons ALTER COLUMN seq SET DEFAULT nextval('lesson_numbers')
 """
 
+_VERSION_3 = """
+ALTER TABLE contents ADD COLUMN packed_details {bytes}
+"""
+
 
 def _run(script: str, database: Database) -> None:
     for statement in script.format(**database.types).split(";"):
@@ -156,7 +160,7 @@ def _to_version_2(database: Database) -> None:
             last = names[-1][0]
 
 
-MIGRATIONS: list[Callable[[Database], None]] = [partial(_run, _VERSION_1), _to_version_2]
+MIGRATIONS: list[Callable[[Database], None]] = [partial(_run, _VERSION_1), _to_version_2, partial(_run, _VERSION_3)]
 """The step at index n takes a store from version n to n + 1. A released step never changes: add one."""
 
 

@@ -173,7 +173,7 @@ def test_pandas_reads_csv_and_parquet_alike(focused, varied, tmp_path):
     # As in docs/export.md.
     pages = pandas.read_csv(table, dtype=object, keep_default_na=False, na_values=[""])
     pages = pages.replace(r"^'(?='*(\s*[-=+@＝＋－＠]|[\t\r]))", "", regex=True)
-    pages = pages.astype(dict.fromkeys(["score", "cluster", "depth", "warc_offset"], float))
+    pages = pages.astype(dict.fromkeys(["score", "cluster", "depth", "warc_offset", "list_chance"], float))
     pages["reviewed"] = pages["reviewed"] == "True"
     assert list(pages["text"][3:]) == [*HOSTILE, "\xa0- item", "2015", "ab"]
     pandas.testing.assert_frame_equal(pages, pandas.read_parquet(parquet), check_dtype=False)
