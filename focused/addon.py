@@ -1,9 +1,11 @@
 """One line in ADDONS gives a Scrapy project focused crawling."""
 
+import inspect
 import os
 from importlib import import_module
 from typing import Any, Self
 
+from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.utils.spider import DefaultSpider
@@ -12,7 +14,7 @@ from focused.spiders import FocusedSpider
 
 
 class Addon:
-    """Applies to the `focused` spider and to any spider for which FOCUSED_TOPIC is set. It leaves others alone.
+    """Applies to the `focused` spider and to any that has FOCUSED_TOPIC, `-a keywords=` or `-a about=`.
 
     In a project's settings.py:
 
@@ -31,7 +33,7 @@ class Addon:
         # `scrapy shell` has no spider yet, and `scrapy fetch` a stand-in.
         if spider is None or isinstance(spider, DefaultSpider):
             return
-        if isinstance(spider, FocusedSpider) or settings.get("FOCUSED_TOPIC"):
+        if isinstance(spider, FocusedSpider) or settings.get("FOCUSED_TOPIC") or _was_given_a_topic(spider):
             # Or NumPy's threads, one for each core, spin for a tenth of a second after each product of matrices.
             os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
             # Scrapy's downloader inspects the stack as it is imported, which takes seconds deep inside our imports.
@@ -47,3 +49,9 @@ class Addon:
 
         passage = current_passage.get()
         return passage.page.verdict.score if passage and passage.page and passage.page.verdict else None
+
+
+def _was_given_a_topic(spider: Spider) -> bool:
+    """A spider that declares `keywords` or `about` has a use of its own for it."""
+    declared = {*dir(type(spider)), *inspect.signature(type(spider)).parameters}
+    return any(isinstance(vars(spider).get(name), str) for name in {"keywords", "about"} - declared)

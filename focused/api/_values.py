@@ -7,15 +7,14 @@ from numbers import Real
 from typing import Any
 
 from focused.errors import InputError
-
-_MAY_BE_A_NUMBER = ("pages", "minutes", "since", "until", "at")
+from focused.options import ARGUMENTS
 
 
 def plain(name: str, value: Any) -> Any:
     """A number becomes the text that a command would give. A generator, a set or a column becomes a list."""
     if value is None or isinstance(value, str | date | Mapping):
         return value
-    if isinstance(value, Real) and name in _MAY_BE_A_NUMBER:
+    if isinstance(value, Real) and name in ARGUMENTS and ARGUMENTS[name].metavar in ("N", "DATE", None):
         return str(value).removesuffix(".0")
     if isinstance(value, Real | bytes):
         raise InputError(f"{name}={value!r:.80} is not valid. Give it as text.")

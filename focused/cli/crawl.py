@@ -5,39 +5,21 @@ from typing import Any
 
 from focused.cli import _scrapy
 from focused.errors import InputError
-
-_ARGUMENTS = {
-    "keywords": ("WORDS", "comma-separated words and phrases"),
-    "about": ("SENTENCE", "the topic in a sentence or a paragraph, in place of keywords or beside them"),
-    "like": ("PAGES", "addresses of pages on the topic, given as seeds are, in place of keywords or beside them"),
-    "unwanted": ("WORDS", "comma-separated words and phrases that count against a page"),
-    "seeds": ("SEEDS", "a file, or comma-separated addresses"),
-    "pages": ("N", "the budget over all runs into the folder (default 1000)"),
-    "minutes": ("N", "a time limit for this run"),
-    "out": ("FOLDER", "the crawl's folder; running into it again resumes (default crawls/TOPIC)"),
-    "languages": ("CODES", "keep and fetch only these languages, as in en,de"),
-    "title": ("TEXT", "the collection's title, for its archives and its report"),
-    "description": ("TEXT", "what it is, likewise"),
-    "operator": ("TEXT", "who collects it, likewise"),
-    "model": ("FILE", "a model written by `focused train`"),
-    "places": ("NAMES", "an event's comma-separated place names"),
-    "since": ("DATE", "the first day of an event, YYYY-MM-DD"),
-    "until": ("DATE", "its last day"),
-    "at": ("DATE", "with --wayback, crawl the web as it was on this date"),
-    "crawl": ("NAME", "the crawl's name in a shared store"),
-}
+from focused.option_values import SWITCHES
+from focused.options import ARGUMENTS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("topic", nargs="?", help="a bundled topic's name or a TOML file; several, comma-separated")
-    parser.add_argument("--topic", dest="topic_option", help=argparse.SUPPRESS)
-    for name, (metavar, meaning) in _ARGUMENTS.items():
-        parser.add_argument(f"--{name}", metavar=metavar, help=meaning)
-    parser.add_argument("--replay", action="append", metavar="ARCHIVES", help="crawl archives in place of the network")
-    parser.add_argument(
-        "--wayback", action="append", metavar="ARCHIVE", help="a web archive's replay prefix, to rescue dead links"
-    )
-    parser.add_argument("--search", action="append", metavar="SERVICE", help="a search service to ask for seeds")
+    parser.add_argument("subject", nargs="?", metavar="TOPIC", help=ARGUMENTS["topic"].help)
+    for name, option in ARGUMENTS.items():
+        flag, meaning = f"--{name.replace('_', '-')}", argparse.SUPPRESS if name == "topic" else option.help
+        if option.metavar is None:
+            parser.add_argument(flag, nargs="?", const="true", metavar="false", help=meaning)
+        else:
+            meaning += f" (default {option.default})" if option.default else ""
+            parser.add_argument(
+                flag, action="append" if option.repeats else "store", metavar=option.metavar, help=meaning
+            )
     parser.add_argument("--serve", action="store_true", help="open the console too, as `focused serve` does")
     _scrapy.add_settings_option(parser)
     parser.add_argument(
@@ -48,10 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    arguments: dict[str, Any] = {name: getattr(options, name) for name in _ARGUMENTS}
-    arguments["topic"] = options.topic or options.topic_option
-    for name in ("replay", "search", "wayback"):
-        arguments[name] = ",".join(getattr(options, name) or ())
+    arguments: dict[str, Any] = {name: getattr(options, name) for name in ARGUMENTS}
+    arguments |= {name: ",".join(arguments[name] or ()) for name, option in ARGUMENTS.items() if option.repeats}
+    # In `--stay music`, the switch has taken the topic for its value.
+    for name in (name for name, option in ARGUMENTS.items() if option.metavar is None):
+        if str(arguments[name]).lower() not in ("none", *SWITCHES) and not options.subject:
+            options.subject, arguments[name] = arguments[name], "true"
+    arguments["topic"] = options.subject or options.topic
     settings: dict[str, Any] = dict(_scrapy.pairs(options.set, "-s"))
     if options.output or options.overwrite_output:
         settings["FEEDS"] = _feeds(options)

@@ -33,7 +33,7 @@ def run(options: argparse.Namespace) -> int:
     from twisted.internet.error import ReactorNotRunning
 
     from focused.collection.summary import counted, describe_recrawl
-    from focused.engine.arguments import number
+    from focused.option_values import number
     from focused.store import open_crawl
 
     every = 60 * number("--every", options.every, float, 0.01)

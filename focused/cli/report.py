@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from focused.api.collection import Collection
     from focused.collection.editing import set_clustering
-    from focused.engine.arguments import pairs
+    from focused.option_values import pairs
     from focused.store import open_crawl
 
     if options.clustering is not None:

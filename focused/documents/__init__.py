@@ -8,6 +8,7 @@ from focused.documents._encodings import decode
 from focused.documents._hreflang import header_hreflangs
 from focused.documents._isolation import ReadingCancelled, end_readers
 from focused.documents._language import detect_language
+from focused.documents._language_codes import language_code
 from focused.documents._markdown import paragraphs, titled
 from focused.documents._model import DETAILS, Document, DocumentKind, Link, Unreadable
 from focused.documents._parse import declared_rights, parse, parse_or_reason
@@ -42,6 +43,7 @@ __all__ = [
     "header_rights",
     "host_of",
     "is_media",
+    "language_code",
     "may_be_isolated",
     "normalise",
     "origin_of",

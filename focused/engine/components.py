@@ -9,7 +9,6 @@ from scrapy.downloadermiddlewares.httpcompression import HttpCompressionMiddlewa
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
-from focused.engine.arguments import import_path
 from focused.engine.services import Component
 from focused.errors import InputError
 from focused.extensions import Ending, Progress
@@ -22,6 +21,7 @@ from focused.middlewares import (
     SpiderOutputMiddleware,
     WaybackMiddleware,
 )
+from focused.option_values import import_path
 from focused.options import Options
 from focused.pipelines import (
     CleanupPipeline,

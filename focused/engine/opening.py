@@ -12,11 +12,10 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.utils.log import get_scrapy_root_handler
 
-from focused import __version__
 from focused.archive import is_secret_name
 from focused.collection.controls import remember_feeds
 from focused.engine import scrapy_internals
-from focused.engine.arguments import ARGUMENTS, SETTINGS, Reader, check_names, read_options
+from focused.engine.arguments import read_options
 from focused.engine.components import DEFAULT_PLACES, Components, loaded
 from focused.engine.crawl import Crawl, explained
 from focused.engine.log import without_logins
@@ -24,11 +23,11 @@ from focused.engine.preview import open_preview
 from focused.engine.processes import spare_cores
 from focused.engine.recall import given_in_a_project, recall_last_run, users_settings
 from focused.engine.services import Runtime
-from focused.engine.window import DEFAULT_CONCURRENCY
 from focused.errors import FocusedError, InputError
 from focused.extensions import Ending, Progress, Refusal
 from focused.frontier.lease import FinishReason
-from focused.options import Options
+from focused.option_values import check_names
+from focused.options import ARGUMENTS, SETTINGS, Options
 from focused.pipelines.processor import ItemProcessor
 from focused.scheduler import Scheduler
 from focused.spiders import FocusedSpider
@@ -36,16 +35,8 @@ from focused.spiders import FocusedSpider
 logger = logging.getLogger("focused")
 
 _DEFAULTS = {
-    "USER_AGENT": f"focused/{__version__} (a focused web crawler)",
-    "ROBOTSTXT_OBEY": True,
-    "DOWNLOAD_DELAY": 1.0,
-    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
-    "CONCURRENT_REQUESTS": DEFAULT_CONCURRENCY,
-    "DOWNLOAD_TIMEOUT": 60,
-    "DOWNLOAD_MAXSIZE": 10 * 1024 * 1024,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_DELAY_JITTER": 0,
-    "REDIRECT_MAX_TIMES": 10,
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
     "LOG_FORMATTER": "focused.engine.log.ShortLogFormatter",
@@ -75,7 +66,7 @@ def open_or_refuse(crawler: Crawler, spider: Spider, settings: Settings) -> None
 
 def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
     _check_compatible(settings)
-    settings.setdict(SETTINGS | _DEFAULTS, "addon")
+    settings.setdict({name: option.default for name, option in SETTINGS.items()} | _DEFAULTS, "addon")
     if isinstance(spider, FocusedSpider):
         # It makes one item of a page, and Scrapy starts this many tasks for each.
         settings.set("CONCURRENT_ITEMS", 1, "addon")
@@ -92,15 +83,14 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
         return
     if recall_last_run(options, arguments, settings):
         options = _options(spider, arguments, settings)
-    options = _with_remembered(options, settings)
+    options = _with_remembered(options, arguments, settings)
     _warn_of_misplaced_settings(settings)
     logging.getLogger("scrapy.crawler").addFilter(without_logins)
     _check_feeds(settings)
     _set_up_scrapy(spider, settings)
     options = Components(settings).applied_to(options)
-    read = Reader(settings)
-    processes = spare_cores() if settings["FOCUSED_PROCESSES"] is None else read.number("FOCUSED_PROCESSES", int)
-    if read.list("FOCUSED_RENDER") and not options.replay:
+    processes = spare_cores() if options.processes is None else options.processes
+    if options.render and not options.replay:
         from focused.middlewares.browser import install
 
         install(settings)
@@ -116,20 +106,12 @@ def _stand_down(settings: Settings) -> None:
     for name in (*DEFAULT_PLACES, "DOWNLOAD_HANDLERS"):
         settings.set(name, {}, "cmdline")
     # The fault may be in one of these, and Scrapy would read it again.
-    settings.setdict(
-        {name: value for name, value in Settings().items() if name in (*_READ_BY_SCRAPY, *_REPLACED)}, "cmdline"
-    )
+    suspects = (*SETTINGS, *_REPLACED, "RETRY_ENABLED", "REDIRECT_ENABLED")
+    settings.setdict({name: value for name, value in Settings().items() if name in suspects}, "cmdline")
     settings.setdict({"TELNETCONSOLE_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}, "cmdline")
     settings["EXTENSIONS"][Refusal] = 0
     if handler := get_scrapy_root_handler():
         handler.setLevel("ERROR")
-
-
-_READ_BY_SCRAPY = (
-    *("DOWNLOAD_DELAY", "DOWNLOAD_TIMEOUT", "DOWNLOAD_MAXSIZE", "CONCURRENT_REQUESTS", "DEPTH_LIMIT"),
-    *("CONCURRENT_REQUESTS_PER_DOMAIN", "ROBOTSTXT_OBEY", "RETRY_TIMES", "RETRY_ENABLED", "RETRY_HTTP_CODES"),
-    *("REDIRECT_MAX_TIMES", "REDIRECT_ENABLED"),
-)
 
 
 def _check_compatible(settings: Settings) -> None:
@@ -156,7 +138,7 @@ def _check_feeds(settings: Settings) -> None:
 
 def _arguments(spider: Spider) -> dict[str, Any]:
     if type(spider) is FocusedSpider:
-        check_names({name: None for name in spider.argument_names if not name.startswith("_")}, ARGUMENTS, "argument")
+        check_names([name for name in spider.argument_names if not name.startswith("_")], ARGUMENTS, "argument")
     # Another project's spider may use these names for things of its own.
     arguments = {name: getattr(spider, name, None) for name in (*ARGUMENTS, "_job")}
     plain = str | int | float | Path
@@ -169,9 +151,12 @@ def _options(spider: Spider, arguments: dict[str, Any], settings: Settings) -> O
     return replace(options, allow_domains=domains, **getattr(spider, "_recrawl", {}))
 
 
-def _with_remembered(options: Options, settings: Settings) -> Options:
+def _with_remembered(options: Options, arguments: dict[str, Any], settings: Settings) -> Options:
     remembered = users_settings(settings, options.own_links)
     of_the_project = given_in_a_project(settings, remembered)
+    remembered |= {
+        name: str(it) for name, option in ARGUMENTS.items() if option.remembered and (it := arguments.get(name))
+    }
     if options.allow_domains and "FOCUSED_ALLOW_DOMAINS" not in remembered:
         # A recrawl runs without the spider whose `allowed_domains` these are.
         remembered["FOCUSED_ALLOW_DOMAINS"] = options.allow_domains

@@ -9,16 +9,16 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from focused.archive import is_public_header, is_secret_name
-from focused.engine.arguments import SETTINGS, import_path
 from focused.escaping import printable, without_passwords
-from focused.options import Options
+from focused.option_values import import_path
+from focused.options import ARGUMENTS, SETTINGS, Options
 from focused.store import is_crawl, open_crawl
 
 logger = logging.getLogger("focused")
 
 _OF_ONE_RUN = re.compile(
     r"(LOG|FEED|CLOSESPIDER|TELNETCONSOLE|REMOTE_CONTROL|TWISTED|REACTOR|MEMUSAGE|MAIL|FTP|HTTPAUTH|AWS|GCS)_?.*|.*_BASE"
-    r"|FOCUSED_(STORE|TOPIC|DRY_PAGES|SITE_HEADERS|PROCESSES)|ADDONS|BOT_NAME|(NEW)?SPIDER_MODULES?|COMMANDS_MODULE"
+    r"|ADDONS|BOT_NAME|(NEW)?SPIDER_MODULES?|COMMANDS_MODULE"
     r"|JOBDIR|EDITOR|SETTINGS_MODULE|HTTPCACHE_.*|SCHEDULER|ITEM_PROCESSOR"
 )
 _COMPONENT_TABLES = ("ITEM_PIPELINES", "SPIDER_MIDDLEWARES", "DOWNLOADER_MIDDLEWARES", "EXTENSIONS")
@@ -36,6 +36,8 @@ def users_settings(settings: BaseSettings, own_spider: bool) -> dict[str, Any]:
             if not value:
                 continue
         elif (settings.getpriority(name) or 0) < SETTINGS_PRIORITIES["project"]:
+            continue
+        if name in SETTINGS and not SETTINGS[name].remembered:
             continue
         # A recrawl runs without another project's spider, and its components may depend on it.
         if _OF_ONE_RUN.fullmatch(name) or (own_spider and name in _COMPONENT_TABLES):
@@ -86,6 +88,10 @@ def recall_last_run(options: Options, arguments: dict[str, Any], settings: BaseS
     of_the_project = stored if of_the_project is None else of_the_project
     recalled, gives_pipelines = {}, settings.getpriority("ITEM_PIPELINES") == SETTINGS_PRIORITIES["cmdline"]
     for name, value in stored.items():
+        if name in ARGUMENTS:
+            if arguments.get(name) in (None, ""):
+                arguments[name] = recalled[name] = value
+            continue
         priority = SETTINGS_PRIORITIES["project" if name in of_the_project else "cmdline"]
         if name == "FOCUSED_SCORER" and (has_topic or gives_pipelines):
             continue

@@ -23,14 +23,6 @@ from focused.topics import Topic, topic_to_dict
 logger = logging.getLogger(__name__)
 
 AT_WITHOUT_AN_ARCHIVE = "`at` needs a web archive. Name one as `wayback`, like https://web.archive.org/web/."
-_JUDGING_OPTIONS = (
-    *("scorer", "strategy", "stemmer", "semantic", "dictionary_filter", "clustering", "save_matrix"),
-    *("keep_lists", "content", "replica_threshold"),
-)
-_RANKING_OPTIONS = (
-    *("allow_domains", "deny_domains", "allow_patterns", "deny_patterns", "allow_networks", "depth", "tunnel"),
-    *("pages_per_site", "obey_robots", "user_agent"),
-)
 
 
 def continued_options(store: Store, options: Options) -> Options:
@@ -44,9 +36,7 @@ def continued_options(store: Store, options: Options) -> Options:
         least = budget if store.leases.workers(store.now()) else 0
         return replace(options, pages=budget if options.default_budget else max(options.pages, least))
     if options.default_budget and not options.recrawl and (budget := store.fact("budget")):
-        # A run that was cut short goes on to its own budget, and a finished small one to the default.
-        unfinished = store.counters().spent < budget
-        options = replace(options, pages=budget if unfinished else max(budget, options.pages))
+        options = replace(options, pages=budget)
     if os.environ.get("FOCUSED_STORE") and not store.shared:
         logger.warning("FOCUSED_STORE is set but `crawl` is not, so this crawl shares nothing.")
     return options
@@ -186,9 +176,7 @@ def remember_setup(store: Store, options: Options) -> None:
 
 def _facts(options: Options, model: bytes) -> dict[str, object]:
     """What the store remembers of a run. `setup` changes when verdicts or priorities may."""
-    remembered = {name: getattr(options, name) for name in _JUDGING_OPTIONS + _RANKING_OPTIONS}
-    if options.pages_per_domain:
-        remembered["pages_per_domain"] = options.pages_per_domain
+    remembered = options.deciding()
     topics = [topic_to_dict(topic) for topic in options.topics]
     # More seeds change no verdict and no priority, so each worker may bring its own.
     subjects = [topic | {"seeds": None} for topic in topics]

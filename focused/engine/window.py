@@ -6,8 +6,8 @@ from collections.abc import Collection
 from focused.documents import may_be_isolated
 from focused.engine import meta
 from focused.engine.recorder import Flight
+from focused.options import SETTINGS
 
-DEFAULT_CONCURRENCY = 128
 _WINDOW = 16
 _FRESH_SECONDS, _PROMPT_SECONDS = 0.1, 0.5
 _SHARE_OF_THE_PAGES = 0.25
@@ -20,7 +20,7 @@ def free_slots(flights: Collection[Flight], limit: int, pages: int) -> int:
     or wait for the processor, and those that will be answered soon are few against the `pages` already judged. A
     request to a slow host counts against the limit alone. A limit that the user set is used in full.
     """
-    if limit != DEFAULT_CONCURRENCY:
+    if limit != SETTINGS["CONCURRENT_REQUESTS"].default:
         return limit - len(flights)
     now = time.monotonic()
     ages = [0.0 if _waits_for_the_processor(flight) else now - flight.departed for flight in flights]

@@ -68,7 +68,8 @@ class Frontier:
         """As of the last transaction."""
 
     def _rank_by(self, strategy: Strategy) -> None:
-        self._ranking = Ranking(strategy, self._scope, self._options.tunnel)
+        tunnel = strategy.tunnel if self._options.tunnel is None else self._options.tunnel
+        self._ranking = Ranking(strategy, self._scope, tunnel)
         self.linking = Linking(self._ranking, self._options.own_links)
         self.learning = Learning(self._store, self._worker, strategy, strategy.judge)
 

@@ -1,11 +1,9 @@
 """Addresses not worth a request, because they are in a language that the user doesn't want."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Collection, Mapping
 
-from focused.documents import address_key, origin_of
-from focused.errors import InputError
+from focused.documents import address_key, language_code, origin_of
 from focused.frontier.ledger import Ledger
 from focused.frontier.scope import site_of
 from focused.store import Address, Fate, Note, Page
@@ -16,30 +14,6 @@ _CODE = re.compile(r"(?<=[/.=])([a-z]{2})(?:[-_](?:[a-z]{2}|han[st]|latn|cyrl|41
 _FOLDER_DEPTH = 3
 # A folder may mix languages. So one address in a few is still fetched, until the evidence is strong.
 _LIKELY_OTHER, _CERTAINLY_OTHER, _ONE_IN = 4, 20, 8
-_SAME_TO_THE_DETECTOR = {"nb": "no", "nn": "no", "fil": "tl"}
-
-
-@lru_cache(2000)
-def language_code(tag: str) -> str | None:
-    """The code that pages in the language get, such as `pt` for `pt-BR` or `por`. None if it is no language's tag."""
-    import langcodes
-
-    tag = tag.strip().replace("_", "-").partition("-")[0]
-    if not (re.fullmatch("[A-Za-z]{2,3}", tag) and langcodes.tag_is_valid(tag)):
-        return None
-    code = langcodes.Language.get(tag).prefer_macrolanguage().language or UNKNOWN
-    return _SAME_TO_THE_DETECTOR.get(code, code)
-
-
-def read_languages(tags: Iterable[str]) -> list[str] | None:
-    """The value of `languages`: None if it is not given, and no codes for `any`."""
-    tags = list(tags)
-    if [tag.lower() for tag in tags] == ["any"]:
-        return []
-    for tag in tags:
-        if language_code(tag) is None:
-            raise InputError(f"languages: {tag!r} is not a language's code. Give codes such as en,de or zh, or `any`.")
-    return list(dict.fromkeys(filter(None, map(language_code, tags)))) or None
 
 
 def is_wanted(language: str, wanted: Collection[str] | None) -> bool:

@@ -52,15 +52,20 @@ class Scope:
         self._guarded = options.guard
         self._depth = options.depth
         self._archived = archived
+        self._seed_sites: set[str] | None = set() if options.stay else None
 
     def read_lists(self, store: Store) -> None:
         """Take up the hosts that the user named as seeds, and the sites that they blocked."""
         self.guard.trusted_hosts = frozenset(store.fact("trusted_hosts", []))
         self.blocked = frozenset(store.fact("blocked_sites", []))
+        if self._seed_sites is not None:
+            self._seed_sites |= {site_of(seed.url).removeprefix("www.") for seed in store.addresses.seeds()}
 
     def refusal(self, address: Address) -> str | None:
         """Why the address may not be fetched. A seed is held only to blocks and the guard."""
         url, host = address.url, host_of(address.url)
+        if address.seed and self._seed_sites is not None:
+            self._seed_sites.add(site_of(url).removeprefix("www."))
         if self.blocked and within(host, self.blocked):
             return Note.BLOCKED
         if self._archived is not None:
@@ -76,6 +81,8 @@ class Scope:
             return Note.PATTERN_DENIED
         if address.kind == Kind.ASSET or address.seed:
             return None
+        if self._seed_sites is not None and not within(site_of(url), self._seed_sites):
+            return "not on a seed's site"
         if self._allowed and not within(host, self._allowed):
             return Note.DOMAIN_NOT_ALLOWED
         if address.kind == Kind.PAGE and self._wanted and not any(pattern.search(url) for pattern in self._wanted):

@@ -5,7 +5,7 @@ from focused.topics._arguments import resolve_topics
 from focused.topics._dates import check_window, parse_date
 from focused.topics._files import read_text, write_text
 from focused.topics._labels import read_labels
-from focused.topics._ready import bundled_topics
+from focused.topics._ready import bundled_name, bundled_topics
 from focused.topics._seeds import read_seeds
 from focused.topics._topic import Topic, accept_language, topic_from_dict, topic_to_dict
 from focused.topics._topic_file import load_topic, write_topic
@@ -14,6 +14,7 @@ from focused.topics._words import word_list
 __all__ = [
     "Topic",
     "accept_language",
+    "bundled_name",
     "bundled_topics",
     "check_window",
     "load_topic",

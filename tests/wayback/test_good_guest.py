@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 from scrapy.settings import Settings
 
-from focused.engine.arguments import SETTINGS, read_options
+from focused.engine.arguments import read_options
 from focused.engine.crawl import Crawl
 from focused.errors import InputError
 from focused.frontier.download import Download, Result
@@ -192,13 +192,13 @@ def test_a_429_that_names_no_pause_gets_a_minute(serve, out, tmp_path):
 )
 def test_bad_arguments(arguments, message):
     with pytest.raises(InputError, match=message):
-        read_options(arguments | {"keywords": KEYWORDS}, Settings(SETTINGS), "focused", own_links=False)
+        read_options(arguments | {"keywords": KEYWORDS}, Settings(), "focused", own_links=False)
 
 
 def test_a_seed_that_is_a_capture_stands_for_its_original():
     copied = [f"{FIRST}20150426093000/{SEEDS[0]}a?b=1", f"{SECOND}2015id_/{SEEDS[1]}", SEEDS[1], SEEDS[2]]
     arguments = {"keywords": KEYWORDS, "seeds": copied, "wayback": f"{FIRST}, {SECOND}", "at": "2015"}
-    settings = Settings(SETTINGS | {"USER_AGENT": "focused"})
+    settings = Settings({"USER_AGENT": "focused"})
     [topic] = read_options(arguments, settings, "focused", own_links=False).topics
     assert list(topic.seeds) == [f"{SEEDS[0]}a?b=1", *SEEDS[1:3]]
 

@@ -5,9 +5,9 @@ import difflib
 from scrapy.settings import BaseSettings
 
 from focused.documents import host_of
-from focused.engine.arguments import Reader
 from focused.errors import InputError
 from focused.frontier.scope import domain, within
+from focused.option_values import items
 
 _WORDS = ("shells", "all")
 _SWITCHES = ("true", "false", "yes", "no", "on", "off", "none")
@@ -15,7 +15,7 @@ _SWITCHES = ("true", "false", "yes", "no", "on", "off", "none")
 
 class RenderPolicy:
     def __init__(self, settings: BaseSettings) -> None:
-        values = {value.lower() for value in Reader(settings).list("FOCUSED_RENDER")}
+        values = {value.lower() for value in items("FOCUSED_RENDER", settings["FOCUSED_RENDER"])}
         self.shells = "shells" in values
         self._all = "all" in values
         self._domains = frozenset(map(_domain, values.difference(_WORDS)))

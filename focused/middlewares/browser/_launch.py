@@ -8,8 +8,8 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from focused.engine.arguments import Reader, number
 from focused.errors import InputError
+from focused.option_values import number, pairs
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _PLAYWRIGHTS_FOLDERS = ("~/.cache/ms-playwright", "~/Library/Caches/ms-playwright")
@@ -38,7 +38,7 @@ def script_seconds(settings: BaseSettings) -> float:
 def launch_options(settings: BaseSettings) -> dict[str, Any]:
     """The user's options, for a Chromium that has no network."""
     _check_supported(settings)
-    options = dict(Reader(settings).mapping("PLAYWRIGHT_LAUNCH_OPTIONS"))
+    options = pairs("PLAYWRIGHT_LAUNCH_OPTIONS", settings["PLAYWRIGHT_LAUNCH_OPTIONS"])
     flags = options.get("args") or []
     if not isinstance(flags, list | tuple):
         raise InputError("`args` in PLAYWRIGHT_LAUNCH_OPTIONS is not a list. Give a list of Chromium's flags.")
