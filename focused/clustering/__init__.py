@@ -9,21 +9,24 @@ from focused.clustering._tree import walk_clusters
 
 if TYPE_CHECKING:
     from focused.clustering._estimator import PotentialClustering
-    from focused.clustering._pages import cluster_pages, clustered
+    from focused.clustering._pages import LEFTOVERS, cluster_pages, clustered, nearest_clusters
 
 __all__ = [
+    "LEFTOVERS",
     "ClusterOptions",
     "ClusterPage",
     "PotentialClustering",
     "cluster_pages",
     "clustered",
     "is_replica",
+    "nearest_clusters",
     "replica_keys",
     "walk_clusters",
 ]
 
 # Imported on first use: a running crawl needs neither SciPy nor scikit-learn from here.
-_LAZY = {"PotentialClustering": "_estimator", "cluster_pages": "_pages", "clustered": "_pages"}
+_LAZY = {"PotentialClustering": "_estimator"}
+_LAZY |= dict.fromkeys(("LEFTOVERS", "cluster_pages", "clustered", "nearest_clusters"), "_pages")
 
 if not TYPE_CHECKING:
 

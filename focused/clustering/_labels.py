@@ -55,6 +55,8 @@ def spell(
         spellings = analyzer.spellings(text, language)
         for term in spellings.keys() & votes.keys():
             votes[term][spellings[term]] += 1
+        if len(texts) > 1 and all(votes[term] and not is_unspaced(term) for term in terms[:_WORDS]):
+            break
     words = [votes[term].most_common(1)[0][0] for term in terms if votes[term]]
     if any(map(is_unspaced, words)):
         text = unicodedata.normalize("NFKC", "\n".join(texts.values()))

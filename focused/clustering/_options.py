@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, NamedTuple, Self
 
 from focused.errors import InputError
@@ -61,6 +61,11 @@ class ClusterOptions:
             if str(name).lower() not in names:
                 raise InputError(f"There is no clustering option {name!r}. Choose from: {', '.join(names.values())}.")
         return cls(**{names[name.lower()]: value for name, value in values.items() if value is not None})
+
+    def in_force(self) -> dict[str, Any]:
+        """As clusters.json has them."""
+        dictionary = list(self.dictionary) if isinstance(self.dictionary, tuple) else self.dictionary
+        return asdict(self) | {"T": self.terms_per_page, "dictionary": dictionary}
 
     @property
     def terms_per_page(self) -> int | Literal["auto"]:

@@ -2,26 +2,35 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from focused.clustering._distance import distances
 from focused.clustering._division import SAMPLE, Division, Piece, divide
 from focused.clustering._labels import label
 from focused.clustering._layout import layout
 from focused.clustering._options import ClusterOptions, ClusterPage
-from focused.clustering._spool import TABLES, PileAddresses, Spool
+from focused.clustering._spool import TABLES, PileAddresses, Spool, page_vector
 from focused.clustering._tree import walk_clusters
-from focused.clustering._vectors import DICTIONARY_SIZE, most_frequent
+from focused.clustering._vectors import (
+    DICTIONARY_SIZE,
+    as_matrix,
+    columns_of,
+    membership,
+    most_frequent,
+    term_weights,
+    weighted,
+)
 from focused.scratch import scratch_database
 from focused.text import Analyzer
 
-_LEFTOVERS = "other pages"
+LEFTOVERS = "other pages"
 # A cluster is split if it has too many pages to look through, or much of its group. The least share keeps the
 # number of splits, and so the time, in bounds for a large collection.
 _LARGE, _LEAST_SHARE = 50, 0.02
@@ -73,10 +82,27 @@ def clustered(
         if clusters:
             _place(clusters, pieces, options.c)
             _number(clusters)
-        settings = asdict(options) | {"T": options.terms_per_page}
-        if isinstance(options.dictionary, tuple):
-            settings["dictionary"] = list(options.dictionary)
-        yield {"options": settings, "runs": runs, "clusters": clusters}
+        yield {"options": options.in_force(), "runs": runs, "clusters": clusters}
+
+
+def nearest_clusters(
+    examples: Mapping[int, Iterable[ClusterPage]], pages: Iterable[ClusterPage], analyzer: Analyzer
+) -> Iterator[tuple[str, int | None]]:
+    """Each page's address, and the cluster whose `examples` are nearest on average. None if it shares no term."""
+    options = ClusterOptions()
+    known = [(id_, page_vector(page, options, analyzer)) for id_, group in examples.items() for page in group]
+    if not known:
+        yield from ((page.url, None) for page in pages)
+        return
+    ids, labels, sizes = np.unique([id_ for id_, _ in known], return_inverse=True, return_counts=True)
+    columns = columns_of(vector for _, vector in known)
+    counts = as_matrix((vector for _, vector in known), columns)
+    weights, members = term_weights(counts), membership(labels)
+    vectors = weighted(counts, weights)
+    for page in pages:
+        vector = weighted(as_matrix([page_vector(page, options, analyzer)], columns), weights)
+        overlaps = (1 - distances(vector, vectors, options.c)[0]) @ members / sizes
+        yield page.url, int(ids[overlaps.argmax()]) if vector.nnz and overlaps.max() > 0 else None
 
 
 def _grown_dictionary(spool: Spool, pile: int) -> list[str]:
@@ -104,7 +130,7 @@ class _Group:
             words = [word for word in piece.words if word not in inherited] or piece.words
             [(centre_id, centre)] = spool.ranked(piece.pile, 1)
             title = " ".join(spool.start_of(centre_id)[0].split())
-            name = _LEFTOVERS if piece.is_leftovers else label(words, taken) or title or _LEFTOVERS
+            name = LEFTOVERS if piece.is_leftovers else label(words, taken) or title or LEFTOVERS
             splits = not piece.is_leftovers and self._is_large(spool.sizes[piece.pile], len(above))
             yield {
                 "label": name,

@@ -1,12 +1,12 @@
 """A stream of pages, boiled down to what clustering needs of them and kept on the disk."""
 
-import heapq
 import pickle
 import sqlite3
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from itertools import count
 
@@ -24,6 +24,8 @@ CREATE TABLE members (pile INTEGER, id INTEGER, url BLOB, rank REAL, PRIMARY KEY
 # Labels are spelt from the starts of pages. A large collection keeps shorter ones, since it has more pages to read.
 _LONG_OPENINGS, _LONG_OPENING, _SHORT_OPENING = 2000, 20_000, 1500
 _LONGEST_TITLE = 200
+_LONGEST_TEXT = 200_000
+"""The most frequent terms of so many characters are those of the whole text."""
 _BLOCK = 2000
 
 
@@ -34,6 +36,28 @@ def _opening(text: str, length: int) -> str:
 
 def _encoded(text: str) -> bytes:
     return text.encode(errors="surrogatepass")
+
+
+def page_vector(page: ClusterPage, options: ClusterOptions, analyzer: Analyzer) -> dict[str, float]:
+    """The page's most frequent terms, with their counts."""
+    language, counts = page.language or "und", page.counts
+    if counts is None:
+        counts = analyzer.counts(f"{page.title}\n{_opening(page.text, _LONGEST_TEXT)}", language)
+    if isinstance(options.dictionary, tuple):
+        counts = {term: counts[term] for term in _terms(options.dictionary, analyzer, language) if term in counts}
+    values = np.fromiter(counts.values(), np.float64, len(counts))
+    size = DICTIONARY_SIZE if options.dictionary is True else vector_size(values, options.terms_per_page)
+    if size >= len(values):
+        return dict(counts)
+    # Of equally frequent terms, the longer say more.
+    terms, frequent = list(counts), np.flatnonzero(values >= np.partition(values, -size)[-size]).tolist()
+    ranked = sorted((-counts[term], -len(term), term) for term in map(terms.__getitem__, frequent))
+    return {term: -count for count, _, term in ranked[:size]}
+
+
+@lru_cache(16)
+def _terms(words: tuple[str, ...], analyzer: Analyzer, language: str) -> frozenset[str]:
+    return frozenset(term for word in words for term in analyzer.terms(word, language))
 
 
 @dataclass
@@ -52,7 +76,6 @@ class Spool:
 
     def __init__(self, database: sqlite3.Connection, options: ClusterOptions, analyzer: Analyzer) -> None:
         self._database, self._options, self._analyzer = database, options, analyzer
-        self._dictionaries: dict[str, frozenset[str]] = {}
         self._total = 0
         self.new_pile = count().__next__
         self.groups = defaultdict[tuple[str, str], int](self.new_pile)
@@ -63,7 +86,7 @@ class Spool:
         """A page that comes twice counts once."""
         topic, language, text = page.topic or "", page.language or "und", f"{page.title}\n{page.text}"
         id_ = int.from_bytes(blake2b(_encoded(f"{topic}\n{language}\n{page.url}"), digest_size=7).digest())
-        vector = self._vector(self._analyzer.counts(text, language) if page.counts is None else page.counts, language)
+        vector = page_vector(page, self._options, self._analyzer)
         opening = _opening(text, _LONG_OPENING if self._total < _LONG_OPENINGS else _SHORT_OPENING)
         start = page.title[:_LONGEST_TITLE], opening.encode(errors="replace").decode()
         row = id_, pickle.dumps(vector), zlib.compress(pickle.dumps(start), 1)
@@ -109,28 +132,6 @@ class Spool:
         [(packed,)] = self._database.execute("SELECT opening FROM pages WHERE id = ?", (id_,))
         title, opening = pickle.loads(zlib.decompress(packed))
         return title, _opening(opening, _SHORT_OPENING) if self._total > _LONG_OPENINGS else opening
-
-    def _vector(self, counts: Mapping[str, float], language: str) -> dict[str, float]:
-        options = self._options
-        if isinstance(options.dictionary, tuple):
-            counts = {term: counts[term] for term in self._dictionary(options.dictionary, language) if term in counts}
-        if not counts:
-            return {}
-        values = np.fromiter(counts.values(), np.float64, len(counts))
-        size = DICTIONARY_SIZE if options.dictionary is True else vector_size(values, options.terms_per_page)
-        least = float(np.partition(values, -size)[-size]) if size < len(values) else 0.0
-        vector = {term: count for term, count in counts.items() if count > least}
-        if least > 0:
-            # Of equally frequent terms, the longer say more.
-            ties = [(-len(term), term) for term, count in counts.items() if count == least]
-            vector |= {term: least for _, term in heapq.nsmallest(size - len(vector), ties)}
-        return vector
-
-    def _dictionary(self, words: tuple[str, ...], language: str) -> frozenset[str]:
-        if language not in self._dictionaries:
-            terms = (term for word in words for term in self._analyzer.terms(word, language))
-            self._dictionaries[language] = frozenset(terms)
-        return self._dictionaries[language]
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,8 @@ def _part(number: int) -> str:
     return f"cluster pages {number}"
 
 
-def save_clusters(store: Store, result: dict[str, Any]) -> None:
-    """A cluster's `pages` may be anything that can be iterated over more than once."""
+def save_clusters(store: Store, result: dict[str, Any], basis: dict[str, Any] | None = None) -> None:
+    """A cluster's `pages` may be anything that can be iterated over more than once. `basis` is for reclustering."""
 
     def run() -> None:
         parts = 0
@@ -35,6 +35,7 @@ def save_clusters(store: Store, result: dict[str, Any]) -> None:
             return short | {"parts": [start, parts], "children": list(map(shortened, cluster["children"]))}
 
         store.set_fact("clusters", result | {"clusters": list(map(shortened, result["clusters"]))})
+        store.set_fact("clustering", basis)
         while store.fact(_part(parts)):  # Left from a larger collection.
             store.set_fact(_part(parts), [])
             parts += 1

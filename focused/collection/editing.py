@@ -97,6 +97,8 @@ def set_clustering(store: Store, clustering: dict[str, Any]) -> None:
     def run() -> None:
         store.set_fact("options", store.fact("options") | {"clustering": clustering})
         store.set_fact("settings", store.fact("settings") | {"FOCUSED_CLUSTERING": clustering})
+        # Even with the same options, the clusters are then found afresh.
+        store.set_fact("clusters", store.fact("clusters", {}) | {"options": None})
 
     store.atomically(run)
 

@@ -3,15 +3,14 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from focused.clustering import ClusterOptions, ClusterPage, clustered
-from focused.collection.clusters import save_clusters
 from focused.collection.keyword_counts import keyword_counts
+from focused.collection.reclustering import current_clusters
 from focused.collection.records import Background, page_record, to_json
 from focused.collection.report import write_report
 from focused.collection.sites import tidy_sites
 from focused.files import atomic_file
 from focused.options import Options
-from focused.relevance import Judge, Sample
+from focused.relevance import Judge
 from focused.store import Fate, Store
 
 _encode = json.JSONEncoder(ensure_ascii=False).encode
@@ -27,18 +26,11 @@ def write_pages(store: Store) -> None:
 
 
 def write_clusters(store: Store, judge: Judge, options: Options) -> None:
-    def pages() -> Iterator[ClusterPage]:
-        for page, content in store.read_pages([Fate.KEPT]):
-            # The stored counts are of the quick text, which may hold boilerplate.
-            is_counted = not page.edited and content.clean_text == content.text
-            counts = Sample.from_bytes(content.sample).counts if content.sample and is_counted else None
-            yield ClusterPage(page.url, page.title, content.clean_text, page.topic or "", page.language, counts)
-
-    matrix_dir = store.folder / "distances" if options.save_matrix else None
-    with clustered(pages(), ClusterOptions.from_mapping(options.clustering), matrix_dir, judge.analyzer) as clusters:
-        save_clusters(store, clusters)
-        with atomic_file(store.folder / "clusters.json") as file:
-            file.writelines(_json_pieces(clusters))
+    with (
+        current_clusters(store, judge.analyzer, options) as clusters,
+        atomic_file(store.folder / "clusters.json") as file,
+    ):
+        file.writelines(_json_pieces(clusters))
 
 
 def _json_pieces(value: object, indent: str = "\n") -> Iterator[str]:

@@ -63,6 +63,7 @@ class Builder:
     def clusters(self, labelled):
         clusters = [
             {"id": id_, "label": label, "topic": "music", "language": "en", "centre": urls[0], "pages": urls}
+            | {"size": len(urls)}
             for id_, (label, urls) in enumerate(labelled.items(), 1)
         ]
         self.store.set_fact("clusters", {"clusters": clusters})
