@@ -7,12 +7,12 @@ import itertools
 import json
 import random
 import time
-from collections import defaultdict
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from focused.clustering import is_replica, replica_keys
-from focused.documents import parse, refine
+from focused.clustering import PageText, is_replica, replica_keys
+from focused.documents import host_of, parse, refine
 from focused.sources import read_source
 from focused.text import Analyzer
 
@@ -41,29 +41,28 @@ def read(url, body, refined):
 
 
 def analysed(page):
-    return page.text, analyzer.counts(page.text, page.language)
+    return PageText(page.text, analyzer.counts(page.text, page.language), page.title, host_of(page.url))
 
 
 def caught(a, b):
-    return bool(set(replica_keys(*a)) & set(replica_keys(*b))) and is_replica(*a, *b)
+    return bool(set(replica_keys(a.text)) & set(replica_keys(b.text))) and is_replica(a, b)
 
 
 def merged(pages):
     """The pairs that a crawl would merge, the number of pages, and the CPU seconds spent on keys and comparisons."""
-    index, kept, pairs, seconds = defaultdict(list), {}, [], 0.0
+    index, kept, pairs, seconds = {}, {}, [], 0.0
     for page in pages:
         this = analysed(page)
         start = time.process_time()
-        keys = replica_keys(*this)
-        candidates = dict.fromkeys(url for key in keys for url in index[key])
-        original = next((url for url in candidates if is_replica(*kept[url], *this)), None)
+        keys = replica_keys(this.text)
+        candidates = dict(Counter(index[key] for key in keys if key in index).most_common(3))
+        original = next((url for url in candidates if is_replica(kept[url], this)), None)
         seconds += time.process_time() - start
         if original:
             pairs.append((original, page.url))
         else:
             kept[page.url] = this
-            for key in keys:
-                index[key].append(page.url)
+            index |= dict.fromkeys(keys, page.url)
     return pairs, len(kept) + len(pairs), seconds
 
 

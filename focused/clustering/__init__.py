@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from focused.clustering._options import ClusterOptions, ClusterPage
-from focused.clustering._replicas import is_replica, replica_keys
+from focused.clustering._replicas import PageText, is_replica, replica_keys
 from focused.clustering._tree import walk_clusters
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ __all__ = [
     "LEFTOVERS",
     "ClusterOptions",
     "ClusterPage",
+    "PageText",
     "PotentialClustering",
     "cluster_pages",
     "clustered",

@@ -7,11 +7,9 @@ from focused.clustering import replica_keys
 from focused.documents import host_of
 from focused.frontier.languages import is_wanted
 from focused.frontier.ledger import Ledger, transact
-from focused.frontier.outcome import Analysis
-from focused.frontier.replicas import ReplicaIndex
+from focused.frontier.replicas import ReplicaIndex, stored_analysis, take_over
 from focused.frontier.scope import within
 from focused.options import Options
-from focused.relevance import Sample
 from focused.store import Fate, Page, Store
 
 _EXCLUDED = (Fate.REMOVED, Fate.OTHER_LANGUAGE)
@@ -43,7 +41,10 @@ def _apply(ledger: Ledger, ids: list[int], exclusion: Callable[[Page], Fate | No
         if fate and page.fate in _EXCLUDABLE:
             page.former_fate = page.fate
             _set_fate(ledger, page, fate)
-            _let_a_copy_stand_in(ledger, page, exclusion)
+            # Removing a site that copies others must not take their pages along.
+            copies = ledger.store.pages.replicas_of(page.id)
+            if first := next((copy for copy in copies if copy.fate == Fate.REPLICA and not exclusion(copy)), None):
+                take_over(ledger.store, first, copies)
         elif fate and page.fate in _EXCLUDED:
             _set_fate(ledger, page, fate)
         elif page.fate in _EXCLUDED:
@@ -59,29 +60,11 @@ def _set_fate(ledger: Ledger, page: Page, fate: Fate) -> None:
     ledger.store.pages.save(page)
 
 
-def _analysis(store: Store, page: Page) -> Analysis | None:
-    content = store.contents.get(page.id)
-    return Analysis(content.text, Sample.from_bytes(content.sample)) if content and content.sample else None
-
-
-def _let_a_copy_stand_in(ledger: Ledger, original: Page, exclusion: Callable[[Page], Fate | None]) -> None:
-    """Removing a site that copies others must not take their pages along. The next judging gives the verdict."""
-    store = ledger.store
-    copies = store.pages.replicas_of(original.id)
-    first = next((copy for copy in copies if copy.fate == Fate.REPLICA and not exclusion(copy)), None)
-    if first and (analysis := _analysis(store, first)):
-        for copy in copies:
-            copy.replica_of = first.id
-        first.replica_of, first.fate = None, Fate.OFF_TOPIC
-        store.pages.save(*copies)
-        store.repeats.index_page(first.id, replica_keys(analysis.text, analysis.sample.counts))
-
-
 def _restore(ledger: Ledger, page: Page) -> None:
     """A page that was never judged comes back as off topic, until the next judging. Of copies the first stays."""
     store, fate = ledger.store, Fate(page.former_fate or Fate.OFF_TOPIC)
     page.former_fate = None
-    if fate in Fate.JUDGED and (analysis := _analysis(store, page)):
+    if fate in Fate.JUDGED and (analysis := stored_analysis(page, store.contents.get(page.id))):
         index = ReplicaIndex(store, store.fact("replica_threshold", Options.replica_threshold))
         found = index.check(page.id, page.url, analysis)
         twin = store.pages.get(found.id) if found else None
@@ -91,5 +74,5 @@ def _restore(ledger: Ledger, page: Page) -> None:
             for copy in (*store.pages.replicas_of(twin.id), twin):
                 copy.replica_of = page.id
                 _set_fate(ledger, copy, Fate.REPLICA if copy is twin else copy.fate)
-        store.repeats.index_page(page.id, replica_keys(analysis.text, analysis.sample.counts))
+        store.repeats.index_page(page.id, replica_keys(analysis.text))
     _set_fate(ledger, page, fate)

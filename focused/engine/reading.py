@@ -6,7 +6,6 @@ from collections.abc import Callable
 from focused import documents
 from focused.archive import Exchange, timestamp
 from focused.documents import Document, Link, Unreadable, parse_or_reason
-from focused.engine.changes import same_text
 from focused.frontier.download import Download
 from focused.frontier.languages import is_wanted
 from focused.frontier.lease import Lease
@@ -60,8 +59,8 @@ class PageReader:
             fate = Fate.NOINDEX if document.noindex else Fate.OTHER_LANGUAGE if other_language else None
         if lease.address.seed and fate is not Fate.INDEX:
             self._on_seed(lease.address.id, document)
-        unchanged, restamped = self._compare(previous, document, exchange) if previous else (False, None)
-        return Reading(document, fate, None, nofollow, unchanged, restamped)
+        unchanged = previous is not None and self._is_unchanged(previous, document, exchange)
+        return Reading(document, fate, None, nofollow, unchanged)
 
     def _apply_directives(self, url: str, exchange: Exchange, document: Document) -> set[str]:
         """Apply the headers' and the page's own rules to the document. Gives the addresses of the links removed."""
@@ -80,19 +79,17 @@ class PageReader:
             return set()
         return {link.url for link in links} - {link.url for link in document.links}
 
-    def _compare(self, old: Page, document: Document, exchange: Exchange) -> tuple[bool, Document | None]:
-        """Whether the page is unchanged, and its main text if telling that needed it."""
+    def _is_unchanged(self, old: Page, document: Document, exchange: Exchange) -> bool:
+        """Whether the title and the main text are the same, but for spacing."""
         content = self._store.contents.get(old.id)
         assert content is not None
         if old.fate in (Fate.GONE, Fate.WALL) or document.noindex != (old.fate == Fate.NOINDEX):
-            return False, None
-        if content.text == document.text and old.title == document.title:
-            return True, None
-        if old.fate != Fate.KEPT:
-            return same_text(old.title, document.title) and same_text(content.text, document.text), None
+            return False
+        same_text = content.text.split() == document.text.split()
+        if old.fate != Fate.KEPT or (same_text and old.title == document.title):
+            return same_text and old.title == document.title
         # The quick text may differ by an advertisement that the main text leaves out.
         selector = documents.selector_for(old.url, self._content)
         main = documents.refine(document, exchange.body, exchange.header("Content-Type"), selector)
-        same_body = same_text(content.text, document.text) or same_text(content.whole_text, main.text)
-        same_title = same_text(old.title, main.title) or same_text(old.title, document.title)
-        return (True, main) if same_body and same_title else (False, None)
+        same_text = same_text or content.whole_text.split() == main.text.split()
+        return same_text and old.title in (main.title, document.title)

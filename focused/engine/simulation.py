@@ -69,7 +69,7 @@ def outcome_of(crawl: Crawl, lease: Lease, download: Download) -> Outcome:
     outcome = Outcome(lease, download, reading, score_links(judge, document) if document else ())
     if document is None or not reading.needs_verdict:
         return outcome
-    analysis = Analysis(document.text, judge.analyse(document))
+    analysis = Analysis(document.text, judge.analyse(document), document.title)
     decision = Decision(Fate.NO_TERMS, None, document, analysis=analysis)
     if judge.in_dictionary(analysis.sample):
         if original := crawl.replicas.check(address.id, address.url, analysis):

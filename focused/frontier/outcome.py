@@ -25,9 +25,7 @@ class Reading:
     nofollow: Set[str] = frozenset()
     """Addresses that the page links to, but asks crawlers not to follow."""
     unchanged: bool = False
-    """On a revisit, it says what it said before, time stamps aside."""
-    restamped: Document | None = None
-    """The main text of an unchanged page whose time stamps are new."""
+    """On a revisit, it says what it said before."""
 
     @property
     def needs_verdict(self) -> bool:
@@ -39,6 +37,7 @@ class Analysis(NamedTuple):
 
     text: str
     sample: Sample
+    title: str = ""
 
 
 class Original(NamedTuple):

@@ -4,13 +4,11 @@ import json
 from hashlib import blake2b
 
 from focused.archive import Location, timestamp
-from focused.clustering import replica_keys
 from focused.frontier.download import Download
 from focused.frontier.ledger import Ledger
 from focused.frontier.outcome import Analysis, Decision, Outcome
 from focused.frontier.ranking import FREE_PRIORITY
-from focused.frontier.replicas import ReplicaIndex
-from focused.relevance import Sample
+from focused.frontier.replicas import ReplicaIndex, stored_analysis, take_over
 from focused.store import Content, Fate, Page, State
 
 _COLUMN_TYPES = {bool: "bool", int: "int64", float: "float64"}
@@ -113,18 +111,10 @@ def promote_a_replica(ledger: Ledger, replicas: ReplicaIndex, original: int, new
     """If a first copy is gone, or its `new` version is another text, the second copy takes its place."""
     store = ledger.store
     copies = store.pages.replicas_of(original)
-    content = store.contents.get(copies[0].id) if copies else None
-    if content is None or content.sample is None:
+    second = stored_analysis(copies[0], store.contents.get(copies[0].id)) if copies else None
+    if second is None or (new and replicas.are_copies(new, second)):
         return
-    second = Analysis(content.text, Sample.from_bytes(content.sample))
-    if new and replicas.are_copies(new, second):
-        return
-    first, *rest = copies
-    first.replica_of, first.fate = None, Fate.OFF_TOPIC if first.fate == Fate.REPLICA else first.fate
-    for replica in rest:
-        replica.replica_of = first.id
-    store.pages.save(*copies)
-    store.repeats.index_page(first.id, replica_keys(second.text, second.sample.counts))
+    take_over(store, first := copies[0], copies)
     # Fetch it again, as it may be gone too. The closing gives its verdict.
     if (address := ledger.address(first.id)) and address.state == State.DONE:
         address.state, address.priority, address.revisit = State.WAITING, FREE_PRIORITY, True

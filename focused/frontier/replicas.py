@@ -1,23 +1,32 @@
 """Finds the first copy of a page's text among the pages that the crawl has."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
-from focused.clustering import is_replica, replica_keys
+from focused.clustering import PageText, is_replica, replica_keys
 from focused.frontier.ledger import Ledger
 from focused.frontier.outcome import Analysis, Original
+from focused.frontier.scope import site_of
 from focused.relevance import Sample
 from focused.store import Content, Fate, Page, Store, address_id
 
+_CANDIDATES = 3
 
-class _Pending(NamedTuple):
+Keys = tuple[int, ...]
+
+
+class _Candidate(NamedTuple):
+    id: int
     url: str
     analysis: Analysis
-    keys: frozenset[int]
     canonical: str | None
-    compared: set[int]
-    """The stored pages that it is no copy of."""
+
+
+def stored_analysis(page: Page, content: Content | None) -> Analysis | None:
+    return Analysis(content.text, Sample.from_bytes(content.sample), page.title) if content and content.sample else None
 
 
 class ReplicaIndex:
@@ -27,61 +36,62 @@ class ReplicaIndex:
         """Without a `threshold`, no page is a replica."""
         self._store = store
         self._threshold = threshold
-        self._pending: dict[int, _Pending] = {}
-        self._foreseen: dict[int, tuple[str, frozenset[int]]] = {}
-        self._similar: dict[frozenset[int], list[tuple[Page, Content]]] = {}
+        self._pending: dict[int, tuple[_Candidate, Keys]] = {}
+        self._foreseen: dict[int, tuple[str, Keys]] = {}
+        self._similar: dict[Keys, list[tuple[Page, Content]]] = {}
         """What the store has for the keys of foreseen pages, since the last commit."""
+        self._seen: dict[int, set[int]] = {}
+        """The stored pages that a pending one is no copy of."""
         self._overtaken: dict[int, Original | None] = {}
 
     def foresee(self, id_: int, text: str) -> None:
-        """The page may soon be checked. A shared store is then asked about all such pages in one round trip."""
-        if self._store.shared and self._threshold is not None:
-            self._foreseen[id_] = text, frozenset(replica_keys(text, {"any term": 1}))
+        """The page may soon be checked. The store is then asked about all such pages at once."""
+        if self._threshold is not None:
+            self._foreseen[id_] = text, tuple(replica_keys(text))
 
     def check(self, id_: int, url: str, analysis: Analysis, canonical: str | None = None) -> Original | None:
-        """The page's first copy. If there is none, the page is the first copy for those that follow.
-
-        A page is no replica of a copy that names it as canonical, as an AMP page does. The closing drops that copy.
-        """
+        """The page's first copy. If there is none, the page is the first copy for those that follow."""
         if self._threshold is None:
             return None
-        text, keys = self._foreseen.pop(id_, (None, frozenset()))
-        if text != analysis.text or not analysis.sample.counts:
-            keys = frozenset(replica_keys(analysis.text, analysis.sample.counts))
-        page = _Pending(url, analysis, keys, canonical, set())
+        text, keys = self._foreseen.pop(id_, (None, ()))
+        if text != analysis.text:
+            keys = tuple(replica_keys(analysis.text))
+        page = _Candidate(id_, url, analysis, canonical)
         if keys not in self._similar:
-            self._look_up({keys, *(it for _, it in list(self._foreseen.values()) if it not in self._similar)})
-        if original := self._first_copy(id_, page, self._similar.pop(keys)):
-            return original
-        for other_id, other in list(self._pending.items()):
-            if other_id == id_ or page.keys.isdisjoint(other.keys) or self._takes_over(id_, page, other.canonical):
-                continue
-            if self.are_copies(analysis, other.analysis):
-                return Original(other_id, other.url)
-        self._pending[id_] = page
-        return None
+            wanted = {keys, *(it for _, it in list(self._foreseen.values()) if it not in self._similar)}
+            self._similar |= self._candidates(wanted, self._store.repeats.pages_by_key(list(chain(*wanted))))
+        stored, shares = self._similar.pop(keys), set(keys).intersection
+        pending = [(len(common), other) for other, its in list(self._pending.values()) if (common := shares(its))]
+        nearest = [other for _, other in sorted(pending, key=lambda it: -it[0])[:_CANDIDATES]]
+        if not (original := self._first_copy(page, chain(_judged(stored), nearest))):
+            self._pending[id_], self._seen[id_] = (page, keys), {other.id for other, _ in stored}
+        return original
 
     def expect_saving(self, ledger: Ledger, ids: Iterable[int]) -> None:
         """Another worker may have committed a copy of one of these pages since it was checked."""
 
-        def take(id_: int, page: _Pending, similar: list[int]) -> None:
-            new = self._rows_of([other for other in similar if other not in page.compared])
-            self._overtaken[id_] = self._first_copy(id_, page._replace(compared=set()), list(new.values()))
+        def take(pages: list[tuple[_Candidate, Keys]], owners: dict[int, int]) -> None:
+            new = {
+                page.id: tuple(it for it in keys if owners.get(it) not in self._seen.get(page.id, ()))
+                for page, keys in pages
+            }
+            similar = self._candidates(set(new.values()), owners)
+            self._overtaken = {page.id: self._first_copy(page, _judged(similar[new[page.id]])) for page, _ in pages}
 
-        for id_ in ids:
-            if page := self._pending.get(id_):
-                ledger.read_ahead(partial(take, id_, page), self._store.repeats.recently_similar_pages, page.keys)
+        if self._store.shared and (pages := [page for id_ in ids if (page := self._pending.get(id_))]):
+            keys = [key for _, keys in pages for key in keys]
+            ledger.read_ahead(partial(take, pages), self._store.repeats.pages_by_key, keys)
 
     def save(self, id_: int) -> Original | None:
         """Within a transaction, index a checked page. Gives the copy that another worker committed first, if any."""
-        page, original = self._pending.get(id_), self._overtaken.pop(id_, None)
-        if page and not original:
-            self._store.repeats.index_page(id_, page.keys)
+        pending, original = self._pending.get(id_), self._overtaken.pop(id_, None)
+        if pending and not original:
+            self._store.repeats.index_page(id_, pending[1])
         return original
 
     def forget(self, id_: int) -> None:
         """From any thread: the page can't be a first copy, or is no longer pending."""
-        for pages in (self._pending, self._foreseen, self._overtaken):
+        for pages in (self._pending, self._foreseen, self._seen, self._overtaken):
             pages.pop(id_, None)
 
     def end_batch(self, ids: Iterable[int]) -> None:
@@ -89,40 +99,53 @@ class ReplicaIndex:
         for id_ in ids:
             self.forget(id_)
 
-    def are_copies(self, one: Analysis, other: Analysis) -> bool:
+    def are_copies(self, one: Analysis, other: Analysis, site: str = "") -> bool:
+        """`site` is given if both are pages of one."""
         # A tag page may show a whole post, and must not take the post's place.
         if self._threshold is None or one.sample.listing != other.sample.listing:
             return False
-        return is_replica(one.text, one.sample.counts, other.text, other.sample.counts, self._threshold)
+        first, second = (PageText(it.text, it.sample.counts, it.title, site) for it in (one, other))
+        return is_replica(first, second, self._threshold)
 
-    def _takes_over(self, id_: int, page: _Pending, named: str | None) -> bool:
-        """Whether the page is the one that another has `named` as canonical, directly or through a redirect."""
-        if not named or (page.canonical and address_id(page.canonical) != id_):
-            return False
-        address = self._store.addresses.get(address_id(named))
-        return id_ in (address_id(named), address and address.target and address_id(address.target))
-
-    def _look_up(self, key_sets: Iterable[frozenset[int]]) -> None:
-        repeats, key_sets = self._store.repeats, list(key_sets)
-        with self._store.batching():
-            for keys in key_sets:
-                self._store.expect(repeats.similar_pages, keys)
-            similar = {keys: repeats.similar_pages(keys) for keys in key_sets}
-            rows = self._rows_of([id_ for ids in similar.values() for id_ in ids])
-        self._similar |= {keys: [rows[id_] for id_ in ids if id_ in rows] for keys, ids in similar.items()}
-
-    def _rows_of(self, ids: list[int]) -> dict[int, tuple[Page, Content]]:
-        self._store.expect(self._store.contents.get_many, ids)
+    def _candidates(self, wanted: set[Keys], owners: dict[int, int]) -> dict[Keys, list[tuple[Page, Content]]]:
+        """For each set of keys, the page with that very text, and those that share most of the others."""
+        best = {}
+        for keys in wanted:
+            shared = Counter(owners[key] for key in keys[:1] * len(keys) + keys if key in owners)
+            best[keys] = [id_ for id_, _ in shared.most_common(_CANDIDATES)]
+        ids = set(chain(*best.values()))
         pages, contents = self._store.pages.get_many(ids), self._store.contents.get_many(ids)
-        return {id_: (pages[id_], contents[id_]) for id_ in ids if id_ in pages and id_ in contents}
+        return {keys: [(pages[id_], contents[id_]) for id_ in best[keys] if id_ in contents] for keys in wanted}
 
-    def _first_copy(self, id_: int, page: _Pending, similar: list[tuple[Page, Content]]) -> Original | None:
-        for other, content in similar:
-            page.compared.add(other.id)
-            if other.id == id_ or other.fate not in Fate.JUDGED or not content.sample:
+    def _first_copy(self, page: _Candidate, others: Iterable[_Candidate]) -> Original | None:
+        for other in others:
+            if other.id == page.id or self._takes_over(page, other.canonical):
                 continue
-            if self._takes_over(id_, page, other.canonical):
-                continue
-            if self.are_copies(page.analysis, Analysis(content.text, Sample.from_bytes(content.sample))):
+            # A page that names the other as canonical says itself that it is a version of it, as one for printing is.
+            site = site_of(page.url) if site_of(page.url) == site_of(other.url) and page.canonical != other.url else ""
+            if self.are_copies(page.analysis, other.analysis, site):
                 return Original(other.id, other.url)
         return None
+
+    def _takes_over(self, page: _Candidate, named: str | None) -> bool:
+        """A page is no replica of a copy that has `named` it as canonical. The closing drops that copy."""
+        if not named or (page.canonical and address_id(page.canonical) != page.id):
+            return False
+        address = self._store.addresses.get(address_id(named))
+        return page.id in (address_id(named), address and address.target and address_id(address.target))
+
+
+def _judged(rows: list[tuple[Page, Content]]) -> Iterable[_Candidate]:
+    for page, content in rows:
+        if page.fate in Fate.JUDGED and (analysis := stored_analysis(page, content)):
+            yield _Candidate(page.id, page.url, analysis, page.canonical)
+
+
+def take_over(store: Store, first: Page, copies: list[Page]) -> None:
+    """Make `first` the first of these copies of a lost page. The next judging gives its verdict."""
+    for copy in copies:
+        copy.replica_of = first.id
+    first.replica_of, first.fate = None, Fate.OFF_TOPIC if first.fate == Fate.REPLICA else first.fate
+    store.pages.save(*copies)
+    if content := store.contents.get(first.id):
+        store.repeats.index_page(first.id, replica_keys(content.text))

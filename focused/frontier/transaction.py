@@ -198,11 +198,6 @@ class Recording:
         known, reading = set(content.links), outcome.reading
         if reading.document:
             content.links = self._add_links(ledger, outcome, address, page, known)
-            if reading.restamped and not page.edited:
-                outline = documents.with_marks_of(reading.restamped, content.whole_text, content.outline)
-                content.text, content.clean_text = reading.document.text, reading.restamped.text
-                content.outline = outline
-                page.title = page_rows.storable(reading.restamped.title)
             ledger.store.contents.save(content)
         page_rows.note_visit(page, outcome.download, archived.location, ledger.now)
         note_rights(page, outcome, self._options.user_agent, ledger.now)

@@ -84,7 +84,8 @@ class PageContext:
             )
         if self.analysis is None or terms != self.analysed_terms or item.get("text") != self.analysis.text:
             document = self.document_in(item)
-            self.analysis, self.analysed_terms = Analysis(document.text, judge.analyse(document, terms)), list(terms)
+            self.analysis = Analysis(document.text, judge.analyse(document, terms), document.title)
+            self.analysed_terms = list(terms)
         return self.analysis
 
 

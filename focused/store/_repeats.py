@@ -1,36 +1,23 @@
 """What the crawl has seen repeat: texts, whole sites, and families of addresses."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from focused.store._database import Database
 from focused.store._rows import stable_id
-
-_CANDIDATES = 5
-_PAGES_PER_BAND = 50
-_CLAIM = 0
-"""Stands for no page. Two workers that index copies at once both write this row, so the later one runs again."""
-_CLAIMED_KEYS = 4
 
 
 class Repeats:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def similar_pages(self, keys: Iterable[int]) -> list[int]:
-        """The pages that share most replica keys with these."""
-        statement = f"SELECT page FROM replica_keys WHERE band = ? AND page <> {_CLAIM} LIMIT {_PAGES_PER_BAND}"
-        found = Counter(page for rows in self._database.execute_each(statement, keys) for (page,) in rows)
-        return sorted(found, key=lambda page: (-found[page], page))[:_CANDIDATES]
+    def pages_by_key(self, keys: list[int]) -> dict[int, int]:
+        """The latest page with each of these replica keys."""
+        return dict(self._database.execute("SELECT band, page FROM replica_keys WHERE band IN ??", keys))
 
-    def recently_similar_pages(self, keys: Iterable[int]) -> list[int]:
-        """A cheaper second look, for copies that other workers have indexed since the first."""
-        return self.similar_pages(sorted(keys)[:_CLAIMED_KEYS])
-
-    def index_page(self, page: int, keys: Collection[int]) -> None:
-        claimed = sorted(keys)[:_CLAIMED_KEYS] if self._database.shared else []
-        rows = [*((key, page) for key in keys), *((key, _CLAIM) for key in claimed)]
-        self._database.execute_many("INSERT INTO replica_keys VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
+    def index_page(self, page: int, keys: Iterable[int]) -> None:
+        """Two workers that index copies at once write the same rows, so the later one runs again."""
+        statement = "INSERT INTO replica_keys VALUES (?, ?) ON CONFLICT (band) DO UPDATE SET page = excluded.page"
+        self._database.execute_many(statement, [(key, page) for key in sorted(keys)])
 
     def note_mirror(self, host: str, prefix: str, twin: str, weight: int) -> None:
         self._database.send(

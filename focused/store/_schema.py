@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 
+from focused.clustering import replica_keys
 from focused.errors import InputError
 from focused.store._database import Database
-from focused.store._rows import part_of
+from focused.store._repeats import Repeats
+from focused.store._rows import Content, Fate, part_of
 
 _VERSION_1 = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value {bytes} NOT NULL);
@@ -136,6 +138,8 @@ ALTER TABLE lessons ALTER COLUMN seq SET DEFAULT nextval('lesson_numbers')
 """
 
 _VERSION_3 = """
+DROP TABLE replica_keys;
+CREATE TABLE replica_keys (band {id} PRIMARY KEY, page BIGINT NOT NULL);
 ALTER TABLE contents ADD COLUMN packed_details {bytes}
 """
 
@@ -160,7 +164,18 @@ def _to_version_2(database: Database) -> None:
             last = names[-1][0]
 
 
-MIGRATIONS: list[Callable[[Database], None]] = [partial(_run, _VERSION_1), _to_version_2, partial(_run, _VERSION_3)]
+def _to_version_3(database: Database) -> None:
+    _run(_VERSION_3, database)
+    # Replica keys were of a text's opening, and are of all of it now.
+    query = "SELECT seq, id, packed_text FROM pages JOIN contents USING (id) WHERE fate IN ?? AND seq > ? ORDER BY seq"
+    last = -1
+    while rows := database.execute(f"{query} LIMIT 500", list(Fate.JUDGED), last):
+        for _, id_, packed in rows:
+            Repeats(database).index_page(id_, replica_keys(Content(id_, packed).text))
+        last = rows[-1][0]
+
+
+MIGRATIONS: list[Callable[[Database], None]] = [partial(_run, _VERSION_1), _to_version_2, _to_version_3]
 """The step at index n takes a store from version n to n + 1. A released step never changes: add one."""
 
 

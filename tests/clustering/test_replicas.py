@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from focused.clustering import is_replica, replica_keys
+from focused.clustering import PageText, is_replica, replica_keys
 from focused.text import Analyzer
 
 analyzer = Analyzer()
@@ -16,18 +16,19 @@ def prose(seed, length=400, vocabulary=2000):
     return " ".join(random.Random(seed).choices(words, [1 / rank for rank in range(1, vocabulary + 1)], k=length))
 
 
-def analysed(text):
-    return text, analyzer.counts(text)
+def analysed(text, title="", site=""):
+    return PageText(text, analyzer.counts(text), title, site)
 
 
-def merged(a, b, **options):
-    verdict = is_replica(*analysed(a), *analysed(b), **options)
-    assert verdict == is_replica(*analysed(b), *analysed(a), **options)
+def merged(a, b, titles=("", ""), site="", **options):
+    one, other = analysed(a, titles[0], site), analysed(b, titles[1], site)
+    verdict = is_replica(one, other, **options)
+    assert verdict == is_replica(other, one, **options)
     return verdict
 
 
 def candidates(a, b):
-    return bool(set(replica_keys(*analysed(a))) & set(replica_keys(*analysed(b))))
+    return bool(set(replica_keys(a)) & set(replica_keys(b)))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -38,6 +39,37 @@ def test_a_lightly_edited_copy_is_caught(seed):
     assert candidates(prose(seed), copy)
     assert merged(prose(seed), copy)
     assert not merged(prose(seed), copy, threshold=1)
+
+
+@pytest.mark.parametrize("form", ["{} {said}", "{said} {}", "{0} {said} {0}"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        ("The licence is approved.", "The licence is refused."),
+        ("The licence is approved.", "The licence is not approved."),
+        ("Result\n+4.5 %", "Result\n-4.5 %"),
+        ("Mute\nyes\nCase\nno", "Mute\nno\nCase\nyes"),
+        ("In stock ✓", "In stock ✗"),
+        ("申请已批准。", "申请已驳回。"),
+    ],
+)
+def test_a_site_fills_in_one_form_twice(form, said):
+    one, other = (form.format(prose(1) + ".", said=it) for it in said)
+    assert not merged(one, other, site="a.test")
+    assert merged(one, f"Print this page.\n{one}", site="a.test")
+
+
+def test_only_the_titles_tell_two_models_apart():
+    assert not merged(prose(1), prose(1), ("Trumpet TR-200", "Trumpet TR-300"), "a.test")
+    assert merged(prose(1), prose(1), ("Soccer", "Association football"), "a.test")
+
+
+def test_another_site_may_change_the_headline_and_the_date_but_no_figure_or_subject():
+    text = f"Published on {{}} May\n{prose(1)} The licence for {{}} costs {{}} euros. {prose(2)}"
+    first, title = text.format(3, "Jaipur", 40), "Licence for Jaipur"
+    assert merged(first, text.format(4, "Jaipur", 40), (title, "Jaipur gets its licence | Daily Echo"))
+    assert not merged(first, text.format(3, "Jaipur", 45), (title, title))
+    assert not merged(first, text.format(3, "Udaipur", 40), (title, "Licence for Udaipur"))
 
 
 def test_pages_of_one_small_vocabulary_are_distinct():
@@ -105,7 +137,7 @@ def test_scripts_without_spaces():
 
 @pytest.mark.parametrize("text", ["", "Page not found", "\ud800"])
 def test_too_little_text_tells_nothing(text):
-    assert replica_keys(*analysed(text)) == []
+    assert replica_keys(text) == []
     assert not merged(text, text)
 
 
@@ -113,8 +145,8 @@ def test_keys_stay_the_same_for_ever_and_cost_no_heavy_import():
     script = """if True:
         import sys
         from focused.clustering import replica_keys
-        keys = replica_keys("a b c d e f g h i", {"a": 1})
+        keys = replica_keys("a b c d e f g h i")
         print(len(keys), keys[0], keys[1], "sklearn" in sys.modules, "scipy" in sys.modules)
     """
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert output.split() == ["12", "7754366047012010019", "-7043856063154877329", "False", "False"]
+    assert output.split() == ["10", "-2226688868059423390", "4413924017044719438", "False", "False"]

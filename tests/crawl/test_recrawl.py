@@ -1,14 +1,13 @@
+import json
 import os
 import time
 import zlib
 from collections import Counter
 
-import pytest
-
-from focused.engine.changes import same_text
+import focused
 from tests.archive.pywb_server import pywb  # noqa: F401
 from tests.crawl.test_sources import XML, feed
-from tests.harness import Reply, check_archive, crawl, kept, page, prose, records, redirect, run, served
+from tests.harness import Reply, check_archive, crawl, kept, page, records, redirect, run, served
 
 
 def with_validators(pages):
@@ -71,14 +70,13 @@ def test_pywb_replays_both_versions_a_revisit_and_an_image(serve, out, pywb):  #
     assert versions("/a.png") == [(200, b"\x89PNG picture")]
 
 
-def test_a_date_or_an_advertisement_is_no_change_and_the_old_frontier_waits(serve, out):
-    def version(date, advertisement):
-        html = page("home", links=["/a", "/b"], extra=f'<aside class="advertisement">{advertisement}</aside>')
-        return html.replace("<p>", f"<p>Updated {date}</p><p>", 1)
+def test_an_advertisement_is_no_change_and_the_old_frontier_waits(serve, out):
+    def version(advertisement):
+        return page("home", links=["/a", "/b"], extra=f'<aside class="advertisement">{advertisement}</aside>')
 
-    site = serve({"/": version("3 May 2024, 10:15", "Buy socks today"), "/a": page("a"), "/b": page("b")})
+    site = serve({"/": version("Buy socks today"), "/a": page("a"), "/b": page("b")})
     crawl(out, site.address, pages=1)
-    site.pages["/"] = version("14 June 2024, 08:00", "Cheap flights to the sun")
+    site.pages["/"] = version("Cheap flights to the sun")
     assert "0 new, 0 changed, 1 unchanged, 0 gone" in run("focused", "recrawl", out).stdout
     assert set(served(site.log)) == {"/"}
     crawl(out, site.address, pages=3)
@@ -114,23 +112,25 @@ def test_watch_visits_more_often_what_changes_more_often(serve, out):
     assert done.stdout.count("Recrawl:") >= visits["/live"]
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "same"),
-    [
-        ("Monday, May 6, 2024 at 9:15 pm", "Tuesday, May 7th, 2024 at 10:00 am", True),
-        ("2024-05-06T10:00:00Z", "2024-06-01T11:30:12+02:00", True),
-        ("posted 3 hours ago", "posted a day ago", True),
-        ("Mis à jour le 12 février 2026 à 14h30", "Mis à jour le 1er mars 2026 à 9h05", True),
-        ("12 people were hurt", "13 people were hurt", False),
-        (
-            "The concert takes place on 12 March 2027 at 19:30",
-            "The concert takes place on 19 June 2027 at 15:00",
-            False,
-        ),
-    ],
-)
-def test_what_counts_as_a_change(old, new, same):
-    assert same_text(f"{old}\n{prose(1)}", f"{new}\n{prose(1)}") is same
+def test_any_change_of_the_main_text_is_a_change(serve, out):
+    edits = [
+        ("Deadline: 15 March 2027", "Deadline: 30 June 2027"),
+        ("Growth: +4.5 %", "Growth: -4.5 %"),
+        ("Doors open Monday 19:30", "Doors open Friday 15:00"),
+        ("Output: 5 mW", "Output: 5 MW"),
+        ("Only  the spacing differs", "Only the\nspacing differs"),
+    ]
+
+    def pages(at):
+        return {f"/{n}": page(n).replace("</p>", f"</p><p>{edit[at]}</p>") for n, edit in enumerate(edits)}
+
+    site = serve(pages(0))
+    crawl(out, [site.address + path for path in site.pages])
+    since = focused.open(out).export(out.with_name("all.jsonl")).next_since
+    site.pages |= pages(1)
+    run("focused", "recrawl", out)
+    changes = map(json.loads, run("focused", "export", out, "--since", since).stdout.splitlines())
+    assert {it["text"].splitlines()[-1] for it in changes} == {new for _, new in edits[:-1]}
 
 
 def test_a_stopped_recrawl_goes_on_and_one_that_reaches_nothing_fails(serve, out):

@@ -44,6 +44,13 @@ def test_a_crawl_gives_the_same_pages_and_goes_on(stored, serve):
     check_archive(out)
 
 
+def test_a_copy_of_a_stored_page_is_a_replica(stored, serve):
+    out, original = stored / "out", min(url for url in kept(stored / "out") if "/m" in url)
+    web = serve({"http://b.test/": PAGES[original]})
+    crawl(out, "http://b.test/", topic=stored / "topic.toml", pages=13, env=web.environment())
+    assert {it["url"]: it["replicas"] for it in records(out) if it["replicas"]} == {original: ["http://b.test/"]}
+
+
 def test_keywords_edited_in_the_console_judge_it_again(stored):
     out = stored / "out"
     before = kept(out)
