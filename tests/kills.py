@@ -5,7 +5,7 @@ import shutil
 import time
 from collections import Counter
 
-from focused.archive import cut_to, read_at
+from focused.archive import read_at, recover
 from focused.generated_web import GeneratedWeb
 from focused.store import State, open_crawl
 from tests.harness import check_archive, crawl, kept, served, start_crawl, wait_until
@@ -19,7 +19,7 @@ def check_store(out, log, committed_before):
     shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(out, copy)
     with open_crawl(copy) as store:
-        cut_to(copy / "archive", f"focused-{store.fact('id')}", store.archive_lengths())
+        recover(copy / "archive", f"focused-{store.fact('id')}", store.archive_lengths())
         pages = list(store.read_pages())
         committed = {page.url for page, _ in pages}
         assert len(committed) == len(pages) == store.counters().spent, "a page is there twice"

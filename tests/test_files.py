@@ -34,7 +34,7 @@ def test_a_failure_leaves_the_old_file(tmp_path):
 
 
 def test_a_dead_writers_draft_is_cleared_and_a_live_ones_is_not(tmp_path):
-    path, bystander = tmp_path / "pages[1].jsonl", tmp_path / ".pages[1].jsonl.swp"
+    path, bystander = tmp_path / "pages[1].jsonl", tmp_path / ".pages[1].jsonl.20240101"
     bystander.write_text("an editor's")
     with start_writer(path) as live, start_writer(path) as dead:
         dead.kill()

@@ -19,7 +19,7 @@ from focused.collection.entries import last_change, parse_moment, read_entries
 from focused.collection.selection import Filters, Selection, Values, read_filters, split_values
 from focused.errors import InputError
 from focused.escaping import printable
-from focused.frontier.scope import domain
+from focused.frontier.scope import site_name
 from focused.store import Fate, Page, Store, open_crawl
 
 if TYPE_CHECKING:
@@ -123,12 +123,15 @@ class Collection:
 
         The result has the `counts` of pages by status, and `next_since`, to give as `since` the next time.
         """
-        from focused.collection.export import choose_format, export
+        from focused.collection.export import export
 
-        target, chosen = _path(path, "The export's path"), self.filter(**filters) if filters else self
-        name, moment = choose_format(format, target), None if since is None else parse_moment(str(since))
+        _path(path, "The export's path")
+        chosen, moment = (
+            self.filter(**filters) if filters else self,
+            None if since is None else parse_moment(str(since)),
+        )
         with self._open() as store:
-            return export(store, name, target, chosen._filters, moment, chunk_words)
+            return export(store, format, path, chosen._filters, moment, chunk_words)
 
     def add_seeds(self, seeds: Any) -> int:
         """Add addresses or seed files for the running crawl or the next run. Gives the number of new seeds."""
@@ -139,7 +142,7 @@ class Collection:
             return editing.add_seeds(store, read_seeds(plain("seeds", seeds) or []))
 
     def block(self, sites: Values, remove: bool = False) -> list[str]:
-        """Fetch no more from these domains. Gives all that are blocked.
+        """Fetch no more from these domains, or hosts with a port. Gives all that are blocked.
 
         With `remove`, their pages leave the collection, and the other pages are judged again without them.
         """
@@ -221,10 +224,9 @@ class Collection:
         from focused.collection import editing
 
         with self._open() as store:
-            removed = store.fact("removed_sites", [])
-            to_block, to_unblock = (set(map(domain, split_values(sites))) for sites in (block, unblock))
+            to_block, to_unblock = (set(map(site_name, split_values(sites))) for sites in (block, unblock))
             blocked = editing.set_blocks(store, to_block, to_unblock, remove)
-            if remove or store.fact("removed_sites") != removed:
+            if remove or to_unblock:
                 editing.rebuild(store, editing.available_judge(store))
         return blocked
 

@@ -1,23 +1,23 @@
 """Writing, reading, replaying and exporting web archives."""
 
-from focused.archive._exchange import Exchange, Location, timestamp
+from focused.archive._exchange import Exchange, Location, Place, timestamp
 from focused.archive._export import copy_records, write_wacz
 from focused.archive._files import is_archive, named_as_archive
 from focused.archive._memento import Memento, WebArchive, midday, original_headers
 from focused.archive._reading import read_at
 from focused.archive._replay import Replay
 from focused.archive._secrets import is_public_header, is_secret_name, request_holds_secret
-from focused.archive._writer import ArchiveWriter, cut_to
+from focused.archive._writer import ArchiveWriter, recover
 
 __all__ = [
     "ArchiveWriter",
     "Exchange",
     "Location",
     "Memento",
+    "Place",
     "Replay",
     "WebArchive",
     "copy_records",
-    "cut_to",
     "is_archive",
     "is_public_header",
     "is_secret_name",
@@ -25,6 +25,7 @@ __all__ = [
     "named_as_archive",
     "original_headers",
     "read_at",
+    "recover",
     "request_holds_secret",
     "timestamp",
     "write_wacz",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from focused.archive._codings import decode
@@ -18,6 +19,10 @@ class Location(NamedTuple):
     file: str
     """A name within the archive's folder."""
     offset: int
+
+
+Place = tuple[Path, Location]
+"""A location with its folder."""
 
 
 @dataclass(slots=True)

@@ -2,88 +2,82 @@
 
 import hashlib
 import json
-import shutil
-import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
 
 from focused import __version__
 from focused.archive._cdxj import index_line
-from focused.archive._exchange import Exchange, Location, timestamp
+from focused.archive._exchange import Exchange, Location, Place, timestamp
 from focused.archive._http import request_head, response_head, target_uri
 from focused.archive._memento import Memento, headers_for_replay, is_about_a_capture
 from focused.archive._reading import CAPTURE_OF, ORIGINAL_FILE, ORIGINAL_OFFSET, Capture, capture_at, original_of
 from focused.archive._secrets import without_secrets
 from focused.archive._writer import SOFTWARE, warc_digest, warcinfo
-from focused.files import atomic_binary_file
 
 _WARC_IN_WACZ = "data.warc.gz"
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
 def copy_records(
-    folder: Path, locations: Iterable[Location], out_path: Path, metadata: Mapping[str, str] | None = None
+    places: Iterable[Place], out: IO[bytes], name: str, metadata: Mapping[str, str] | None = None, compress: bool = True
 ) -> None:
-    """Writes the exchanges at `locations` to a new `.warc.gz` file. A revisit brings its original along."""
-    with _replacing(Path(out_path)) as out:
-        copier = _Copier(folder, out, Path(out_path).name, metadata)
-        for location in locations:
-            copier.copy(location)
+    """Writes the exchanges at `places` as a WARC file of that `name`. A revisit brings its original along."""
+    copier = _Copier(out, name, metadata, compress=compress)
+    for place in places:
+        copier.copy(*place)
 
 
 def write_wacz(
-    folder: Path,
-    pages: Iterable[tuple[Location, str, str, datetime | str]],
-    out_path: Path,
-    resources: Iterable[Location] = (),
-    metadata: Mapping[str, str] | None = None,
+    pages: Iterable[tuple[Place, str, str, str]],
+    out: IO[bytes],
+    resources: Iterable[Place],
+    metadata: Mapping[str, str],
 ) -> None:
-    """Writes a WACZ 1.1.1 package of pages, each given as (location, address, title, time of fetching).
+    """Writes a WACZ 1.1.1 package of pages, each given as (place, address, title, time of fetching).
 
     `resources` are copied and indexed too, but not listed as pages: images, style sheets, rendered DOMs, redirects.
     """
-    out_path, metadata = Path(out_path), metadata or {}
-    with (
-        _replacing(out_path) as out,
-        zipfile.ZipFile(out, "w") as package,
-        tempfile.TemporaryFile(dir=out_path.parent) as page_list,
-    ):
-        index: list[bytes] = []
-        page_list.write(_json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}))
+    index: list[bytes] = []
+    page_list = [_json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"})]
+    with zipfile.ZipFile(out, "w") as package:
         # The WARC file is stored as it is, so that a viewer can read one record by its offset.
-        with _Entry(package, f"archive/{_WARC_IN_WACZ}", zipfile.ZIP_STORED) as warc:
-            copier = _Copier(folder, warc, _WARC_IN_WACZ, metadata, index)
-            for location, url, title, fetched_at in pages:
-                copier.copy(location)
-                page_list.write(_json_line(_page(url, title, fetched_at)))
-            for location in resources:
-                copier.copy(location, is_resource=True)
-        with _Entry(package, "indexes/index.cdx") as cdx:
-            for line in sorted(index):
-                cdx.write(line)
-        with _Entry(package, "pages/pages.jsonl") as listed:
-            page_list.seek(0)
-            shutil.copyfileobj(page_list, listed)
+        with closing(_Entry(package, f"archive/{_WARC_IN_WACZ}", zipfile.ZIP_STORED)) as warc:
+            copier = _Copier(warc, _WARC_IN_WACZ, metadata, index)
+            for place, url, title, fetched_at in pages:
+                copier.copy(*place)
+                page_list.append(_json_line(_page(url, title, fetched_at)))
+            for place in resources:
+                copier.copy(*place, is_resource=True)
+        files = [
+            warc.description(),
+            _add(package, "indexes/index.cdx", sorted(index)),
+            _add(package, "pages/pages.jsonl", page_list),
+        ]
         manifest: dict[str, Any] = {
             "profile": "data-package",
             "wacz_version": "1.1.1",
-            "title": metadata.get("title", out_path.stem),
+            "title": metadata.get("title", ""),
             "created": timestamp(datetime.now(UTC)),
             "software": f"{SOFTWARE} {__version__}",
-            "resources": [entry.description() for entry in (warc, cdx, listed)],
+            "resources": files,
         }
         if "description" in metadata:
             manifest["description"] = metadata["description"]
         if "operator" in metadata:
             manifest["contributors"] = [{"title": metadata["operator"], "role": "publisher"}]
-        with _Entry(package, "datapackage.json") as described:
-            described.write(_json_line(manifest))
-        with _Entry(package, "datapackage-digest.json") as digest:
-            digest.write(_json_line({"path": "datapackage.json", "hash": described.description()["hash"]}))
+        described = _add(package, "datapackage.json", [_json_line(manifest)])
+        _add(package, "datapackage-digest.json", [_json_line({"path": "datapackage.json", "hash": described["hash"]})])
+
+
+def _add(package: zipfile.ZipFile, path: str, lines: Iterable[bytes]) -> dict[str, Any]:
+    with closing(_Entry(package, path)) as entry:
+        for line in lines:
+            entry.write(line)
+    return entry.description()
 
 
 class _Entry:
@@ -94,6 +88,7 @@ class _Entry:
         info.compress_type, info.external_attr = compression, 0o644 << 16
         self._path, self._size, self._hash = path, 0, hashlib.sha256()
         self._file = package.open(info, "w", force_zip64=compression == zipfile.ZIP_STORED)
+        self.close = self._file.close
 
     def write(self, data: bytes, /) -> int:
         self._hash.update(data)
@@ -104,33 +99,26 @@ class _Entry:
         name = self._path.rpartition("/")[2]
         return {"name": name, "path": self._path, "hash": f"sha256:{self._hash.hexdigest()}", "bytes": self._size}
 
-    def __enter__(self) -> "_Entry":
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self._file.close()
-
 
 class _Copier:
     def __init__(
         self,
-        folder: Path,
         out: IO[bytes] | _Entry,
         name: str,
         metadata: Mapping[str, str] | None,
         index: list[bytes] | None = None,
+        compress: bool = True,
     ) -> None:
-        self._folder, self._out, self._name, self._index = folder, out, name, index
+        self._out, self._name, self._index, self._compress = out, name, index, compress
         self._copied: dict[Location, int] = {}
         self._answered: set[str] = set()
-        self._length = out.write(warcinfo(name, metadata).packed())
+        self._length = out.write(warcinfo(name, metadata).packed(compress))
 
-    def copy(self, location: Location, is_original: bool = False, is_resource: bool = False) -> None:
+    def copy(self, folder: Path, location: Location, is_original: bool = False, is_resource: bool = False) -> None:
         """Copies an exchange unless it is there already. `is_original` says that a revisit needs it."""
-        location = Location(*location)
         if location in self._copied:
             return
-        capture = capture_at(self._folder, location)
+        capture = capture_at(folder, location)
         exchange = capture.exchange()
         if is_resource and is_about_a_capture(capture.answer.target, exchange):
             return  # A viewer shows the sites, and not how the web archive was searched.
@@ -142,11 +130,11 @@ class _Copier:
         if self._index is not None and capture.answer[CAPTURE_OF]:
             capture = _as_first_captured(capture)
         if original := original_of(capture.answer):
-            self.copy(original, is_original=True)
+            self.copy(folder, original, is_original=True)
             capture.answer.fields |= {ORIGINAL_FILE: self._name, ORIGINAL_OFFSET: str(self._copied[original])}
         offset = self._copied[location] = self._length
-        length = self._out.write(capture.answer.packed())
-        self._length += length + (self._out.write(capture.request.packed()) if capture.request else 0)
+        length = self._out.write(capture.answer.packed(self._compress))
+        self._length += length + (self._out.write(capture.request.packed(self._compress)) if capture.request else 0)
         if self._index is not None:
             self._index.append(index_line(capture, self._name, offset, length))
 
@@ -183,16 +171,11 @@ def _remove_secrets(capture: Capture, stored: Exchange) -> None:
         capture.request.fields["WARC-Payload-Digest"] = warc_digest(public.request_body)
 
 
-def _page(url: str, title: str, fetched_at: datetime | str) -> dict[str, str]:
+def _page(url: str, title: str, fetched_at: str) -> dict[str, str]:
     url = target_uri(url)
-    time = timestamp(datetime.fromisoformat(fetched_at) if isinstance(fetched_at, str) else fetched_at)
+    time = timestamp(datetime.fromisoformat(fetched_at))
     return {"id": hashlib.sha256(f"{time} {url}".encode()).hexdigest()[:32], "url": url, "ts": time, "title": title}
 
 
 def _json_line(value: object) -> bytes:
     return json.dumps(value).encode() + b"\n"
-
-
-def _replacing(path: Path) -> AbstractContextManager[IO[bytes]]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return atomic_binary_file(path)

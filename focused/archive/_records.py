@@ -59,11 +59,12 @@ class Record:
         except (ValueError, OverflowError):
             return datetime.fromtimestamp(0, UTC)
 
-    def packed(self) -> bytes:
-        """The record as one gzip member."""
+    def packed(self, compress: bool = True) -> bytes:
+        """The record, as one gzip member or plain."""
         lines = [f"{name}: {value}\r\n" for name, value in self.fields.items() if name.lower() != "content-length"]
         head = f"WARC/1.1\r\n{''.join(lines)}Content-Length: {len(self.block)}\r\n\r\n"
-        return isal_zlib.compress(b"".join((head.encode(), self.block, b"\r\n\r\n")), _GZIP_LEVEL, wbits=31)
+        plain = b"".join((head.encode(), self.block, b"\r\n\r\n"))
+        return isal_zlib.compress(plain, _GZIP_LEVEL, wbits=31) if compress else plain
 
 
 def starts_a_record(opening: bytes) -> bool:

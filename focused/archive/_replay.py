@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any, Self
 
@@ -15,13 +15,14 @@ from focused.archive._files import ZIP_ERRORS, ArchiveFile, Paths, archive_files
 from focused.archive._reading import Capture, captures, revisited
 from focused.archive._records import Record, read_records
 from focused.archive._writer import SOFTWARE
-from focused.documents import address_key, normalise
+from focused.documents import Unreadable, address_key, normalise, origin_of
 
 logger = logging.getLogger(__name__)
 
 # Far above any page, so that an archived film is refused as too large without being held in memory.
 _MAX_BLOCK = 64 * 1024 * 1024
 _MAX_WARNINGS = 10
+_MAX_REDIRECTS = 5
 # The file number of records that were copied to the temporary file, and how large that gets before it goes to disk.
 _SPOOL, _SPOOL_IN_MEMORY = -1, 1024 * 1024
 
@@ -72,6 +73,17 @@ class Replay:
         for (key,) in self._index.execute("SELECT key FROM capture GROUP BY key ORDER BY min(rowid)"):
             if exchange := self._best(key):
                 yield exchange
+
+    def robots_files(self) -> Iterator[tuple[str, bytes]]:
+        """Each origin's robots.txt, with its redirects followed."""
+        for (key,) in self._rows("SELECT DISTINCT key FROM capture WHERE key LIKE '%/robots.txt'"):
+            exchange = self._best(key) if key == f"{origin_of(key)}/robots.txt" else None
+            for _ in range(_MAX_REDIRECTS):
+                if exchange and exchange.status // 100 == 3:
+                    exchange = self.get(normalise(exchange.header("Location") or "", exchange.url) or "")
+            if exchange and exchange.status == 200:
+                with suppress(Unreadable):
+                    yield origin_of(key), exchange.content()
 
     def close(self) -> None:
         with self._lock:

@@ -24,7 +24,7 @@ from focused.archive._reading import (
     capture_at,
     original_of,
 )
-from focused.archive._records import Record
+from focused.archive._records import Record, read_records
 from focused.archive._secrets import without_secrets
 
 logger = logging.getLogger(__name__)
@@ -164,7 +164,7 @@ class ArchiveWriter:
         return self._file
 
     def _abandon_file(self, file: BinaryIO) -> None:
-        """Removes a partly written record. If that fails too, `cut_to` removes it on resume."""
+        """Removes a partly written record. If that fails too, `recover` removes it on resume."""
         length = self._length
         with suppress(OSError):
             file.truncate(length)
@@ -179,16 +179,33 @@ class ArchiveWriter:
             file.close()
 
 
-def cut_to(folder: Path, prefix: str, lengths: Mapping[str, int]) -> None:
-    """After a crash, cuts a writer's files back to their committed lengths, and removes those that have none."""
-    for path in _files_of(Path(folder), prefix):
+def recover(folder: Path, prefix: str, lengths: Mapping[str, int]) -> dict[str, int]:
+    """Cuts off what a crash left of a record. Gives the writer's files that are longer than their committed `lengths`.
+
+    Whole records stay. If the store was restored from a backup, they are the only copy of the later pages.
+    """
+    longer = {}
+    for path in _files_of(folder, prefix):
         committed, actual = lengths.get(path.name, 0), path.stat().st_size
-        if not committed:
-            path.unlink()
-        elif actual > committed:
-            os.truncate(path, committed)
-        elif actual < committed:
+        if actual < committed:
             logger.warning("%s has lost its last %d bytes. Restore it from a copy.", path, committed - actual)
+            continue
+        whole = _end_of_whole_records(path, committed)
+        if not whole:
+            path.unlink()
+        elif whole < actual:
+            os.truncate(path, whole)
+        if whole > committed:
+            longer[path.name] = whole
+    return longer
+
+
+def _end_of_whole_records(path: Path, start: int) -> int:
+    damaged: list[int] = []
+    with path.open("rb") as file:
+        for record in read_records(file, lambda offset, _: damaged.append(offset), start, limit=0):
+            damaged[:] = [offset for offset in damaged if offset >= (record.offset or 0)]
+    return min(damaged, default=path.stat().st_size)
 
 
 def warcinfo(file_name: str, metadata: Mapping[str, str] | None = None) -> Record:

@@ -10,7 +10,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("crawl", type=Path, metavar="CRAWL", help="a crawl's folder")
     parser.add_argument("seeds", nargs="*", metavar="SEEDS", help="addresses or seed files")
     parser.add_argument("--seeds", dest="more_seeds", action="append", default=[], help=argparse.SUPPRESS)
-    parser.add_argument("--block", action="append", default=[], metavar="SITE", help="fetch no more from a domain")
+    parser.add_argument(
+        "--block", action="append", default=[], metavar="SITE", help="fetch no more from a domain or host:port"
+    )
     parser.add_argument("--remove", action="store_true", help="with --block, take its pages out of the collection too")
     parser.add_argument("--unblock", action="append", default=[], metavar="SITE", help="undo a block and a removal")
 

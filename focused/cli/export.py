@@ -18,7 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="jsonl, csv, parquet, xml, markdown, chunks, seeds, links, warc or wacz (default: by the ending of --out)",
     )
-    add("--out", type=Path, default="-", metavar="PATH", help="a file, a folder for markdown, or - for standard output")
+    add("--out", default="-", metavar="PATH", help="a file or s3:// address, a folder for markdown, or - for stdout")
     add("--since", metavar="TIME", help="only what is new, changed or gone since the export that printed this value")
     add("--chunk-words", type=int, metavar="N", help="the most words in a chunk (default 300)")
     add("--json", action="store_true", help="print the counts and the next value of --since as a JSON object")
@@ -26,10 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from focused.collection.destination import STANDARD_OUTPUT
     from focused.collection.entries import format_moment
 
-    if options.json and options.out == STANDARD_OUTPUT:
+    if options.json and options.out == "-":
         raise InputError("--json prints a summary, so give --out a file. For the pages as JSON, use --format jsonl.")
     pages = chosen_pages(options)
     exported = pages.export(options.out, options.format, since=options.since, chunk_words=options.chunk_words)
@@ -40,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
         return 0
     total = exported.counts.total()
     detail = f" ({', '.join(f'{count:,} {status}' for status, count in counts.items())})" if options.since else ""
-    place = "" if options.out == STANDARD_OUTPUT else f": {options.out}"
+    place = "" if options.out == "-" else f": {options.out}"
     print(printable(f"{total:,} page{'s' * (total != 1)}{detail} as {exported.format}{place}"), file=sys.stderr)
     print(f"For only what changes from here on: --since {next_since}", file=sys.stderr)
     return 0

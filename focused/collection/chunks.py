@@ -4,13 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
-from pathlib import Path
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from focused.collection.destination import text_output
 from focused.collection.entries import Entry
 from focused.collection.markdown import page_markdown
 from focused.collection.records import to_json
@@ -35,21 +33,12 @@ class Chunk(NamedTuple):
     text: str
 
 
-def write_chunks(store: Store, entries: Iterable[Entry], path: Path, words: int = DEFAULT_WORDS) -> None:
-    with text_output(path) as file:
-        for entry in entries:
-            file.writelines(to_json(record) + "\n" for record in chunk_records(store, entry, words))
-
-
 def chunk_records(store: Store, entry: Entry, words: int) -> Iterator[dict[str, object]]:
     """An id is made from the chunk's own words, so it stays the same when other parts of the page change."""
     record, page_id = entry.record(store), entry.page.public_id
     about = {"page_id": page_id} | {name: record[name] for name in _FROM_THE_PAGE if name in record}
-    chunks = [] if entry.status == "gone" else list(cut(page_markdown(store, entry), words))
-    if not chunks and entry.status != "new":
-        yield {"id": page_id, "page_id": page_id, "status": "gone", "url": entry.page.url}
     seen: Counter[Chunk] = Counter()
-    for position, chunk in enumerate(chunks):
+    for position, chunk in enumerate(cut(page_markdown(store, entry), words)):
         seen[chunk] += 1
         digest = blake2b(to_json([*chunk, seen[chunk]]).encode(errors="replace"), digest_size=6).hexdigest()
         yield {"id": f"{page_id}-{digest}", **about, "position": position, **chunk._asdict()}

@@ -1,22 +1,73 @@
-"""Where an export goes: a file that appears whole, standard output or a pipe."""
+"""Where an export goes: a file that appears whole, standard output, a pipe, or an address such as s3://bucket/name."""
 
+import bz2
+import gzip
 import io
+import lzma
+import os
+import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
-from focused.errors import InputError
+from focused.errors import FocusedError, InputError
 from focused.escaping import printable
 from focused.files import atomic_binary_file
+from focused.zstd import zstd
 
-STANDARD_OUTPUT = Path("-")
+COMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": lambda file, mode: gzip.GzipFile("", mode, 6, file),
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": zstd.open,
+}
+_OTHER_PACKINGS = (".zip", ".tar", ".tgz", ".7z", ".br", ".lz4", ".lzma", ".gzip", ".zstd", ".sz", ".snappy")
 
 
-def is_stream(path: Path) -> bool:
-    """Whether `path` must be written in place. A rename would put a plain file where the device or pipe was."""
-    return path == STANDARD_OUTPUT or path.is_fifo() or path.is_char_device()
+class Destination:
+    def __init__(self, given: str | os.PathLike[str]) -> None:
+        # A Path has lost one of the two slashes.
+        self._given = re.sub(r"^([\w+]{2,}):/(?!/)", r"\1://", os.fspath(given))
+        self.is_remote = "://" in self._given
+        self.path = Path(self._given).expanduser()
+        self.name = self.path.name
+        self.is_stream = self._given == "-" or self.path.is_fifo() or self.path.is_char_device()
+        """It must be written in place. A rename would put a plain file where the device or pipe was."""
+        suffix = self.path.suffix.lower()
+        self.compression = suffix if suffix in COMPRESSORS else ""
+        if suffix in _OTHER_PACKINGS:
+            raise InputError(f"An export can't be packed as {suffix}. End its name in {', '.join(COMPRESSORS)}.")
+
+    @contextmanager
+    def binary(self) -> Iterator[BinaryIO]:
+        with self._opened() as file:
+            if file.isatty():
+                raise InputError("This format is not text, so it can't be shown on a terminal. Give --out a file.")
+            yield file
+
+    @contextmanager
+    def text(self) -> Iterator[TextIO]:
+        compressor = COMPRESSORS.get(self.compression)
+        with self._opened() as file, compressor(file, "wb") if compressor else nullcontext(file) as binary:
+            wrapper = _Terminal if file.isatty() else io.TextIOWrapper
+            text = wrapper(binary, encoding="utf-8", errors="replace", newline="")
+            try:
+                yield text
+            finally:
+                text.detach()  # Or it would close standard output.
+
+    @contextmanager
+    def _opened(self) -> Iterator[BinaryIO]:
+        if self._given == "-":
+            sys.stdout.flush()
+            yield sys.stdout.buffer
+        elif self.is_remote:
+            yield from _remote_file(self._given)
+        else:
+            with self.path.open("wb") if self.is_stream else atomic_binary_file(self.path.resolve()) as file:
+                yield file
 
 
 class _Terminal(io.TextIOWrapper):
@@ -24,30 +75,19 @@ class _Terminal(io.TextIOWrapper):
         return super().write(printable(text.replace("\r\n", "\n")))
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[BinaryIO]:
-    if path == STANDARD_OUTPUT:
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-    else:
-        with path.open("wb") if is_stream(path) else atomic_binary_file(path) as file:
+def _remote_file(address: str) -> Iterator[BinaryIO]:
+    try:
+        import fsspec
+
+        system, path = fsspec.url_to_fs(address, skip_instance_cache=True)
+    except ImportError as error:
+        raise InputError(f"Writing to {address} needs the remote extra: pip install '.[remote]'. {error}") from error
+    except ValueError as error:
+        raise InputError(f"Can't write to {address}: {error}. Give a file, or an address such as s3://…") from error
+    try:
+        with system.transaction, system.open(path, "wb") as file:
             yield file
-
-
-@contextmanager
-def binary_output(path: Path) -> Iterator[BinaryIO]:
-    with _opened(path) as file:
-        if file.isatty():
-            raise InputError("This format is not text, so it can't be shown on a terminal. Give --out a file.")
-        yield file
-
-
-@contextmanager
-def text_output(path: Path) -> Iterator[TextIO]:
-    with _opened(path) as binary:
-        wrapper = _Terminal if binary.isatty() else io.TextIOWrapper
-        file = wrapper(binary, encoding="utf-8", errors="replace", newline="")
-        try:
-            yield file
-        finally:
-            file.detach()  # Or it would close standard output.
+    except FocusedError:
+        raise
+    except Exception as error:  # The services' libraries share no exception class.
+        raise FocusedError(f"Could not write to {address}: {error!r}") from error

@@ -14,7 +14,7 @@ from focused.collection.revision import admit_without_pipelines, revise
 from focused.errors import InputError
 from focused.frontier.frontier import Frontier
 from focused.frontier.ledger import Ledger, transact
-from focused.frontier.scope import Scope, within
+from focused.frontier.scope import Scope, domain, within
 from focused.links import load_strategy
 from focused.relevance import Judge
 from focused.store import Store, address_id
@@ -59,22 +59,20 @@ def set_blocks(store: Store, block: Collection[str], unblock: Collection[str], r
     back. The other pages keep their verdicts until `rebuild`.
     """
 
-    def run(ledger: Ledger) -> tuple[list[str], bool]:
+    def run(ledger: Ledger) -> list[str]:
         blocked = sorted({*store.fact("blocked_sites", []), *block} - {*unblock})
-        if inside := next((site for site in unblock if within(site, blocked)), None):
+        if inside := next((site for site in unblock if within(domain(site), blocked)), None):
             raise InputError(f"{inside} is part of a blocked domain. Unblock that one. Blocked: {', '.join(blocked)}.")
-        before = store.fact("removed_sites", [])
-        removed = sorted({*before, *(block if remove else ())} - {*unblock})
+        removed = {*store.fact("removed_sites", []), *(block if remove else ())} - {*unblock}
         store.set_fact("blocked_sites", blocked)
-        store.set_fact("removed_sites", removed)
+        store.set_fact("removed_sites", sorted(removed))
         ledger.counters.edits += 1
-        return blocked, removed != before
+        return blocked
 
-    blocked, removals_changed = transact(store, run)
-    # Also when nothing changed, so that the same command finishes one that was interrupted.
+    blocked = transact(store, run)
+    # Also when nothing changed, so that the same command finishes one that was cut short.
     if remove or unblock:
         apply_exclusions(store)
-    if removals_changed:
         transact(store, order_relearning)
     if unblock:
         _frontier(store, available_judge(store)).reconsider()

@@ -68,16 +68,19 @@ def read_entries(store: Store, selection: Selection, since: datetime | None, unt
     """
     for batch in store.pages.batches([Fate.KEPT] if since is None else None):
         known = (page for page in batch if _moment(page.first_kept) <= until)
-        statuses = [(page, status) for page in known if (status := _status(page, page in selection, since))]
+        statuses = [(page, status) for page in known if (status := _status(page, selection, since))]
         contents = store.contents.get_many(page.id for page, status in statuses if status != "gone")
         for page, status in statuses:
             content = contents.get(page.id) or Content(page.id)
             yield Entry(status, page, content, selection.cluster_of(page), selection.background)
 
 
-def _status(page: Page, selected: bool, since: datetime | None) -> Status | None:
+def _status(page: Page, selection: Selection, since: datetime | None) -> Status | None:
+    selected = page in selection
     if since is None or _moment(page.first_kept) > since:
         return "new" if selected else None
-    if page.revised is None or _moment(page.revised) <= since:
+    # A new score or cluster leaves no time stamp, so with a filter on those any kept page may have crossed it.
+    may_have_crossed = selection.goes_by_scores and page.fate == Fate.KEPT
+    if _moment(page.revised) <= since and not may_have_crossed:
         return None
     return "changed" if selected else "gone"

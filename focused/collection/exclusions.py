@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from focused.clustering import replica_keys
-from focused.documents import host_of
+from focused.collection.judging import stored_options
 from focused.frontier.languages import is_wanted
 from focused.frontier.ledger import Ledger, transact
 from focused.frontier.replicas import ReplicaIndex, stored_analysis, take_over
-from focused.frontier.scope import within
-from focused.options import Options
+from focused.frontier.scope import on_sites
 from focused.store import Fate, Page, Store
 
 _EXCLUDED = (Fate.REMOVED, Fate.OTHER_LANGUAGE)
@@ -21,7 +20,7 @@ def apply_exclusions(store: Store) -> int:
     removed, languages = set(store.fact("removed_sites", [])), store.fact("languages")
 
     def exclusion(page: Page) -> Fate | None:
-        if removed and within(host_of(page.url), removed):
+        if removed and on_sites(page.url, removed):
             return Fate.REMOVED
         return None if page.answer or is_wanted(page.language, languages) else Fate.OTHER_LANGUAGE
 
@@ -65,7 +64,7 @@ def _restore(ledger: Ledger, page: Page) -> None:
     store, fate = ledger.store, Fate(page.former_fate or Fate.OFF_TOPIC)
     page.former_fate = None
     if fate in Fate.JUDGED and (analysis := stored_analysis(page, store.contents.get(page.id))):
-        index = ReplicaIndex(store, store.fact("replica_threshold", Options.replica_threshold))
+        index = ReplicaIndex(store, stored_options(store).replica_threshold)
         found = index.check(page.id, page.url, analysis)
         twin = store.pages.get(found.id) if found else None
         if twin and twin.seq < page.seq and not page.answer:

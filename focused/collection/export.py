@@ -3,49 +3,47 @@
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from numbers import Integral
 from pathlib import Path
 
-from focused.collection import archives, chunks, markdown, tables, texts
-from focused.collection.destination import is_stream
+from focused.collection import archives, chunk_changes, chunks, markdown, tables, texts
+from focused.collection.destination import COMPRESSORS, Destination
 from focused.collection.entries import Entry, Status, last_change, read_entries
 from focused.collection.selection import Filters, Selection
 from focused.documents import origin_of
 from focused.errors import InputError
-from focused.store import Store
+from focused.store import OUTPUTS, Store
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class _Format:
-    write: Callable[[Store, Iterable[Entry], Path], None]
+    write: Callable[..., None]
+    """Takes the store, the entries and the destination."""
     endings: tuple[str, ...] = ()
     tells_of_gone: bool = True
-    is_folder: bool = False
+    compressions: Collection[str] = (*COMPRESSORS,)
 
 
 _FORMATS = {
     "jsonl": _Format(texts.write_json_lines, (".jsonl", ".ndjson")),
     "csv": _Format(tables.write_csv, (".csv",)),
-    "parquet": _Format(tables.write_parquet, (".parquet",)),
+    "parquet": _Format(tables.write_parquet, (".parquet",), compressions=()),
     "xml": _Format(texts.write_xml, (".xml",)),
-    "markdown": _Format(markdown.write_markdown, is_folder=True),
-    "chunks": _Format(chunks.write_chunks),
+    "markdown": _Format(markdown.write_markdown, compressions=()),
+    "chunks": _Format(chunk_changes.write_chunks),
     "seeds": _Format(texts.write_seeds, (".txt",), tells_of_gone=False),
     "links": _Format(tables.write_links, tells_of_gone=False),
-    "warc": _Format(archives.write_warc, (".warc.gz", ".warc"), tells_of_gone=False),
-    "wacz": _Format(archives.write_wacz, (".wacz",), tells_of_gone=False),
+    "warc": _Format(archives.write_warc, (".warc",), tells_of_gone=False, compressions=(".gz",)),
+    "wacz": _Format(archives.write_wacz, (".wacz",), tells_of_gone=False, compressions=()),
 }
 _OTHER_NAMES = {"jsonlines": "jsonl", "ndjson": "jsonl", "md": "markdown"}
-_THE_CRAWLS_OWN = (
-    *("store.json", "archive", "pages.jsonl", "clusters.json", "report.html"),
-    *(f"{name}.sqlite{ending}" for name in ("crawl", "search") for ending in ("", "-wal", "-shm", "-journal")),
-)
+_THE_CRAWLS_OWN = (*OUTPUTS, "store.json", "archive", "crawl.sqlite", "crawl.sqlite-wal", "crawl.sqlite-shm")
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class Exported:
     next_since: datetime
 
 
-def choose_format(name: str | None, path: Path) -> str:
+def _choose_format(name: str | None, out: Destination) -> str:
     choices = ", ".join(_FORMATS)
     if name is not None:
         plain = str(name).strip().lower()
@@ -65,32 +63,35 @@ def choose_format(name: str | None, path: Path) -> str:
             raise InputError(f"There is no format named {name!r}. Choose one of: {choices}.")
         return plain
     for known, format_ in _FORMATS.items():
-        if path.name.lower().endswith(format_.endings):
+        if out.name.lower().removesuffix(out.compression).endswith(format_.endings):
             return known
-    if is_stream(path):
+    if out.is_stream:
         return "jsonl"
-    raise InputError(f"The name {path} doesn't tell the format. Add --format with one of: {choices}.")
+    raise InputError(f"The name {out.name} doesn't tell the format. Add --format with one of: {choices}.")
 
 
 def export(
     store: Store,
-    format_name: str,
-    path: Path,
+    format_name: str | None,
+    path: str | os.PathLike[str],
     filters: Filters,
     since: datetime | None = None,
     chunk_words: int | None = None,
 ) -> Exported:
-    format_, selection = _FORMATS[format_name], Selection(store, filters)
-    if chunk_words is not None:
-        if format_name != "chunks":
-            raise InputError("--chunk-words is for --format chunks. Add that, or leave it out.")
-        if not isinstance(chunk_words, Integral) or chunk_words < 1:
-            raise InputError("--chunk-words must be a whole number of 1 or more.")
-        format_ = _Format(partial(chunks.write_chunks, words=chunk_words))
-    path = _checked(path, format_, store.folder)
-    if since and (filters.clusters or filters.min_score is not None or filters.max_score is not None):
-        logger.warning("A new score or cluster is no change to --since, so pages may cross these filters unseen.")
-    next_since = last_change(store)
+    out, selection, next_since = Destination(path), Selection(store, filters), last_change(store)
+    format_name = _choose_format(format_name, out)
+    format_ = _FORMATS[format_name]
+    write = format_.write
+    if chunk_words is not None and format_name != "chunks":
+        raise InputError("--chunk-words is for --format chunks. Add that, or leave it out.")
+    if chunk_words is not None and (not isinstance(chunk_words, Integral) or chunk_words < 1):
+        raise InputError("--chunk-words must be a whole number of 1 or more.")
+    if format_name == "chunks":
+        words = chunk_words or chunks.DEFAULT_WORDS
+        write = partial(write, words=words, series=repr(filters), since=since, until=next_since)
+    if out.compression and out.compression not in format_.compressions:
+        raise InputError(f"The format {format_name} can't be compressed as {out.compression}. Leave that ending out.")
+    _prepare(out, format_name == "markdown", store.folder)
     counts, live_origins = Counter[Status](), set[str]()
 
     def entries() -> Iterator[Entry]:
@@ -101,7 +102,7 @@ def export(
             if entry.status != "gone" or format_.tells_of_gone:
                 yield entry
 
-    format_.write(store, entries(), path)
+    write(store, entries(), out)
     if counts["gone"] and not format_.tells_of_gone:
         logger.warning("This format can't name the pages that are gone. jsonl, csv, parquet, xml and chunks can.")
     if selection.heeds_opt_outs and not store.fact("replay"):
@@ -118,14 +119,14 @@ def _tell_of_unread_reservations(store: Store, origins: set[str]) -> None:
         )
 
 
-def _checked(path: Path, format_: _Format, crawl: Path) -> Path:
-    if format_.is_folder and (is_stream(path) or path.is_file()):
-        raise InputError("Markdown is written as one file for each page. Give --out a folder.")
-    if is_stream(path):
-        return path
-    if path.is_dir() and not format_.is_folder:
+def _prepare(out: Destination, is_folder: bool, crawl: Path) -> None:
+    path, target = out.path, out.path.resolve()
+    if is_folder and (out.is_stream or out.is_remote or path.is_file()):
+        raise InputError("Markdown is written as one file for each page. Give --out a folder on this machine.")
+    if out.is_stream or out.is_remote:
+        return
+    if path.is_dir() and not is_folder:
         raise InputError(f"{path} is a folder. Give --out a file's name.")
-    target = path.resolve()
     if any(target.is_relative_to((crawl / name).resolve()) for name in _THE_CRAWLS_OWN):
         raise InputError(f"{path} belongs to the crawl. Give --out another name.")
     try:
@@ -135,4 +136,3 @@ def _checked(path: Path, format_: _Format, crawl: Path) -> Path:
     folder = target if target.is_dir() else target.parent
     if not os.access(folder, os.W_OK):
         raise InputError(f"The folder {folder} can't be written to. Give another --out.")
-    return target

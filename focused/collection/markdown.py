@@ -4,15 +4,16 @@ import logging
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 from urllib.parse import unquote
 
 from focused.archive import read_at
+from focused.collection.destination import Destination
 from focused.collection.entries import Entry
 from focused.collection.records import to_json
 from focused.documents import Unreadable, paragraphs, titled, to_markdown
 from focused.errors import FocusedError
 from focused.escaping import printable
+from focused.files import atomic_binary_file, clear_drafts
 from focused.store import Store
 from focused.text import fold
 
@@ -22,21 +23,17 @@ _LONGEST_SLUG = 80
 _OUR_NAME = re.compile(r"[a-z0-9-]+-([0-9a-f]{16})\.md")
 
 
-def write_markdown(store: Store, entries: Iterable[Entry], folder: Path) -> None:
+def write_markdown(store: Store, entries: Iterable[Entry], out: Destination) -> None:
     """A page's earlier file is replaced, or removed if the page is gone. Other files stay."""
-    folder.mkdir(exist_ok=True)
-    earlier = {match[1]: match[0] for path in folder.iterdir() if (match := _OUR_NAME.fullmatch(path.name))}
-    draft = folder / ".draft"
-    try:
-        for entry in entries:
-            name = earlier.get(entry.page.public_id) or _file_name(entry)
-            if entry.status == "gone":
-                (folder / name).unlink(missing_ok=True)
-            else:
-                draft.write_bytes(_document(store, entry).encode(errors="replace"))
-                draft.replace(folder / name)
-    finally:
-        draft.unlink(missing_ok=True)
+    out.path.mkdir(exist_ok=True)
+    clear_drafts(out.path)
+    for entry in entries:
+        path = out.path / _file_name(entry)
+        if entry.status == "gone":
+            path.unlink(missing_ok=True)
+        else:
+            with atomic_binary_file(path, one_of_many=True) as file:
+                file.write(_document(store, entry).encode(errors="replace"))
 
 
 def _file_name(entry: Entry) -> str:

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 _FILE = "search.sqlite"
 # Another release may make other terms of the same text.
 _VERSION = zlib.crc32(f"1 {__version__}".encode()) >> 1
+_LEAST_ROOM = 20_000_000
 _TITLE_WEIGHT = 4.0
 _PAGES_IN_A_COMMIT = 500
 _SECONDS_TO_WAIT_FOR_A_WRITER = 600
@@ -127,7 +128,8 @@ class DamagedIndex(FocusedError):
 
 @contextmanager
 def _writable_place(path: Path) -> Iterator[Path]:
-    if os.access(path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK)):
+    has_room = shutil.disk_usage(path.parent).free > _LEAST_ROOM
+    if has_room and os.access(path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK)):
         yield path
         return
     with TemporaryDirectory(prefix="focused-") as scratch:

@@ -12,9 +12,8 @@ from focused.clustering import walk_clusters
 from focused.collection.clusters import cluster_heads, cluster_urls, whole_clusters
 from focused.collection.records import Background
 from focused.collection.rights import licence_test
-from focused.documents import host_of, normalise
 from focused.errors import InputError
-from focused.frontier.scope import domain, site_of, within
+from focused.frontier.scope import on_sites, site_name
 from focused.store import Fate, Page, Store
 from focused.text import fold
 from focused.topics import check_window, parse_date
@@ -106,10 +105,12 @@ class Selection:
         self._topics = {topic for wanted in filters.topics for topic in _topics_named(wanted, names)}
         self._clustered = {url for it in filters.clusters for url in _cluster_named(it, self._clusters)["pages"]}
         self._languages = set(map(_plain_language, filters.languages))
-        self._sites = set(map(_site_named, filters.sites))
+        self._sites = set(map(site_name, filters.sites))
         self._licence_tests = list(map(licence_test, filters.licences))
         self._earlier = Selection(store, filters.earlier) if filters.earlier else None
         self.heeds_opt_outs: bool = filters.no_opt_outs or bool(self._earlier and self._earlier.heeds_opt_outs)
+        by_scores = bool(filters.clusters) or (filters.min_score, filters.max_score) != (None, None)
+        self.goes_by_scores: bool = by_scores or bool(self._earlier and self._earlier.goes_by_scores)
         self.background = Background(store)
 
     def __contains__(self, page: Page) -> bool:
@@ -124,7 +125,7 @@ class Selection:
             and (filters.max_score is None or score <= filters.max_score)
             and (since is None or (page.published is not None and page.published >= since.isoformat()))
             and (until is None or (page.published is not None and page.published <= until.isoformat()))
-            and (not self._sites or site_of(page.url) in self._sites or within(host_of(page.url), self._sites))
+            and (not self._sites or on_sites(page.url, self._sites))
             and (filters.ids is None or page.id in filters.ids)
             and (self._earlier is None or page in self._earlier)
             and self._has_the_rights(page)
@@ -152,12 +153,6 @@ class Selection:
         for cluster in cluster_heads(self._store):
             found |= dict.fromkeys(cluster_urls(self._store, cluster), (cluster["id"], cluster["label"]))
         return found
-
-
-def _site_named(text: str) -> str:
-    name = text.strip().lstrip("*.")
-    host, url = domain(text), normalise(name if "://" in name else f"http://{name}")
-    return site_of(url) if url else host
 
 
 def _plain_language(code: str) -> str:

@@ -2,10 +2,9 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
-from focused.collection.destination import binary_output, text_output
+from focused.collection.destination import Destination
 from focused.collection.entries import Entry
 from focused.collection.records import to_json
 from focused.documents import DETAILS
@@ -56,19 +55,19 @@ def _guarded(cell: Any) -> Any:
     return cell[: len(cell) - len(bare)] + for_spreadsheet(bare)
 
 
-def _write_rows(path: Path, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
-    with text_output(path) as file:
+def _write_rows(out: Destination, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    with out.text() as file:
         csv.writer(file).writerow(map(_guarded, header))
         # Quoted throughout, since a spreadsheet may split at semicolons too.
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_guarded, row) for row in rows)
 
 
-def write_csv(store: Store, entries: Iterable[Entry], path: Path) -> None:
+def write_csv(store: Store, entries: Iterable[Entry], out: Destination) -> None:
     columns = table_columns(store)
-    _write_rows(path, list(columns), (_row(store, entry, columns) for entry in entries))
+    _write_rows(out, list(columns), (_row(store, entry, columns) for entry in entries))
 
 
-def write_parquet(store: Store, entries: Iterable[Entry], path: Path) -> None:
+def write_parquet(store: Store, entries: Iterable[Entry], out: Destination) -> None:
     try:
         import pyarrow
         import pyarrow.parquet
@@ -77,7 +76,7 @@ def write_parquet(store: Store, entries: Iterable[Entry], path: Path) -> None:
 
     columns = table_columns(store)
     schema = pyarrow.schema(columns.items())
-    with binary_output(path) as file, pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+    with out.binary() as file, pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         for rows in _row_groups(_row(store, entry, columns) for entry in entries):
             writer.write_table(pyarrow.table([list(column) for column in zip(*rows, strict=True)], schema=schema))
 
@@ -94,7 +93,7 @@ def _row_groups(rows: Iterable[list[Any]]) -> Iterator[list[list[Any]]]:
         yield group
 
 
-def write_links(store: Store, entries: Iterable[Entry], path: Path) -> None:
+def write_links(store: Store, entries: Iterable[Entry], out: Destination) -> None:
     def rows() -> Iterator[list[str | None]]:
         for entry in entries:
             source, linked = entry.page, store.addresses.get_many(entry.content.links)
@@ -106,7 +105,7 @@ def write_links(store: Store, entries: Iterable[Entry], path: Path) -> None:
                 fetched = (page.public_id, page.fate) if page else (None, None)
                 yield [source.url, address.url, source.public_id, *fetched]
 
-    _write_rows(path, ("source", "target", "source_id", "target_id", "target_fate"), rows())
+    _write_rows(out, ("source", "target", "source_id", "target_id", "target_fate"), rows())
 
 
 def _redirected(store: Store, address: Address) -> Address:

@@ -1,30 +1,29 @@
 """JSON Lines, XML and seed lists."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
-from focused.collection.destination import text_output
+from focused.collection.destination import Destination
 from focused.collection.entries import Entry
 from focused.collection.records import to_json
 from focused.escaping import for_xml
 from focused.store import Store
 
 
-def write_json_lines(store: Store, entries: Iterable[Entry], path: Path) -> None:
-    with text_output(path) as file:
+def write_json_lines(store: Store, entries: Iterable[Entry], out: Destination) -> None:
+    with out.text() as file:
         for entry in entries:
             file.write(to_json(entry.record(store)) + "\n")
 
 
-def write_seeds(store: Store, entries: Iterable[Entry], path: Path) -> None:
-    with text_output(path) as file:
+def write_seeds(store: Store, entries: Iterable[Entry], out: Destination) -> None:
+    with out.text() as file:
         for entry in entries:
             file.write(entry.page.url + "\n")
 
 
-def write_xml(store: Store, entries: Iterable[Entry], path: Path) -> None:
-    with text_output(path) as file:
+def write_xml(store: Store, entries: Iterable[Entry], out: Destination) -> None:
+    with out.text() as file:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n<pages>\n')
         for entry in entries:
             file.write("\n".join(_xml_lines(store, entry)) + "\n")

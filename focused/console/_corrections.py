@@ -14,7 +14,7 @@ from focused.console._runs import Runs
 from focused.errors import InputError
 from focused.escaping import without_passwords
 from focused.frontier.ledger import Ledger, transact
-from focused.frontier.scope import domain
+from focused.frontier.scope import site_name
 from focused.relevance import Judge
 from focused.store import Fate, Store
 from focused.topics import to_address, word_list
@@ -73,7 +73,7 @@ class Corrections:
             return what
 
     def block(self, site: str, remove: bool) -> str:
-        site = domain(site)
+        site = site_name(site)
         with self._correcting() as store:
             was, kept = _treatment(store, site), store.counters().kept
             editing.set_blocks(store, {site}, set(), remove)
@@ -83,7 +83,7 @@ class Corrections:
             )
 
     def unblock(self, site: str) -> str:
-        site = domain(site)
+        site = site_name(site)
         with self._correcting() as store:
             was = _treatment(store, site)
             editing.set_blocks(store, set(), {site})

@@ -18,7 +18,6 @@ def adopt_collection_options(store: Store, options: Options) -> tuple[Options, b
 
     def remember() -> None:
         store.set_fact("languages", languages)
-        store.set_fact("replica_threshold", options.replica_threshold)
         store.set_fact("replayed", bool(options.replay))
 
     if not options.recrawl:

@@ -36,6 +36,9 @@ def add_first_seeds(
                 raise InputError(f"The replayed archive lacks the pages given as `like`, such as {judge.awaited()[0]}.")
             seeds = _best_matches(replay, judge)
             logger.warning("The archive holds no seed. Starting from its best-matching pages: %s", ", ".join(seeds))
+    if replay:
+        # No rule of theirs is obeyed, but they name sitemaps and opt-outs.
+        frontier.transact(lambda ledger: [frontier.robots.save(ledger, *it) for it in replay.robots_files()])
     batches = deque(seeds[start : start + _SEEDS_AT_ONCE] for start in range(0, len(seeds), _SEEDS_AT_ONCE))
     frontier.transact(lambda ledger: frontier.trust(ledger, seeds))
     frontier.add_seeds(batches.popleft() if batches else [], trusted=False)

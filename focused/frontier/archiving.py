@@ -1,14 +1,17 @@
 """Writes exchanges to this worker's WARC files."""
 
+import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from focused.archive import ArchiveWriter, Location, cut_to
+from focused.archive import ArchiveWriter, Location, recover
 from focused.frontier.download import Result
 from focused.frontier.outcome import Outcome
 from focused.frontier.page_rows import body_digest
 from focused.options import Options
 from focused.store import Fate, Kind, Store, stable_id
+
+logger = logging.getLogger(__name__)
 
 
 class Archived(NamedTuple):
@@ -24,7 +27,9 @@ class Archiving:
         self._options = options
         self._folder = store.folder / "archive"
         prefix = f"focused-{worker}"
-        cut_to(self._folder, prefix, store.archive_lengths())
+        if longer := recover(self._folder, prefix, store.archive_lengths()):
+            logger.info("The store lacks the last pages of %s. They stay in the archive.", ", ".join(sorted(longer)))
+            store.atomically(lambda: store.set_archive_lengths(longer))
         self._writer = ArchiveWriter(self._folder, prefix, options.archive_bytes, store.fact("metadata"))
         self.flush = self._writer.flush
         self.close = self._writer.close

@@ -25,6 +25,19 @@ def domain(text: str) -> str:
     return host_of(url).rstrip(".")
 
 
+def site_name(text: str) -> str:
+    """As `domain`, but a port stays. It makes the name that of one host."""
+    port = re.fullmatch(r"(?:\w+://)?[^/?#]*:0*(\d+)(?:[/?#].*)?", text.strip())
+    host = domain(text)
+    return host if not port else f"[{host}]:{port[1]}" if ":" in host else f"{host}:{port[1]}"
+
+
+def on_sites(url: str, sites: Container[str]) -> bool:
+    """Whether an address is on one of the sites, as `site_name` gives them."""
+    site, default_port = site_of(url), 443 if url.startswith("https") else 80
+    return within(host_of(url), sites) or site in sites or f"{site}:{default_port}" in sites
+
+
 def within(host: str, domains: Container[str]) -> bool:
     host = host.rstrip(".")
     while host not in domains:
@@ -46,7 +59,7 @@ class Scope:
         self.guard = Guard(options.allow_networks)
         self.blocked: frozenset[str] = frozenset()
         self._allowed = frozenset(map(domain, options.allow_domains))
-        self._denied = frozenset(map(domain, options.deny_domains))
+        self._denied = frozenset(map(site_name, options.deny_domains))
         self._wanted = _compiled("FOCUSED_ALLOW_PATTERNS", options.allow_patterns)
         self._unwanted = _compiled("FOCUSED_DENY_PATTERNS", options.deny_patterns)
         self._guarded = options.guard
@@ -66,7 +79,7 @@ class Scope:
         url, host = address.url, host_of(address.url)
         if address.seed and self._seed_sites is not None:
             self._seed_sites.add(site_of(url).removeprefix("www."))
-        if self.blocked and within(host, self.blocked):
+        if self.blocked and on_sites(url, self.blocked):
             return Note.BLOCKED
         if self._archived is not None:
             if url not in self._archived:
@@ -75,7 +88,7 @@ class Scope:
             return Note.PRIVATE
         if address.kind == Kind.ROBOTS or (address.seed and not address.redirects):
             return None
-        if self._denied and within(host, self._denied):
+        if self._denied and on_sites(url, self._denied):
             return Note.DOMAIN_DENIED
         if any(pattern.search(url) for pattern in self._unwanted):
             return Note.PATTERN_DENIED

@@ -4,7 +4,7 @@ from focused.store._browsing import PageRow
 from focused.store._counters import Counters
 from focused.store._domains import Domain
 from focused.store._lessons import News
-from focused.store._open import is_crawl, open_crawl, open_for_worker, refuse_to_start_over, stored_documents
+from focused.store._open import OUTPUTS, is_crawl, open_crawl, open_for_worker, refuse_to_start_over, stored_documents
 from focused.store._replies import Reply
 from focused.store._rows import (
     EVERY_PART,
@@ -28,6 +28,7 @@ from focused.store._workers import Worker
 
 __all__ = [
     "EVERY_PART",
+    "OUTPUTS",
     "Address",
     "Content",
     "Counters",

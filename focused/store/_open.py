@@ -19,6 +19,16 @@ if TYPE_CHECKING:
 
 _SQLITE = "crawl.sqlite"
 _POINTER = "store.json"
+OUTPUTS = (
+    "pages.jsonl",
+    "clusters.json",
+    "report.html",
+    "manifest.json",
+    "distances",
+    "search.sqlite",
+    "exports.sqlite",
+)
+"""What is written into a crawl's folder, besides the store and the archive."""
 
 
 def is_crawl(folder: Path) -> bool:
@@ -27,11 +37,16 @@ def is_crawl(folder: Path) -> bool:
 
 def refuse_to_start_over(folder: Path) -> None:
     """For a folder whose store is missing or empty: a new crawl would overwrite the results of the old."""
-    if any(folder.glob("archive/focused-*.warc.gz")) or (folder / "pages.jsonl").is_file():
+    if any(folder.glob("archive/focused-*.warc.gz")):
         raise InputError(
             f"{folder} holds a crawl's files, but its store ({_SQLITE}, or the shared one) is missing or empty. Put it "
             f"back from a backup, or build a new crawl from the archive: give the same topic, `--replay "
             f"{folder / 'archive'}` and another `--out`."
+        )
+    if found := [name for name in OUTPUTS if (folder / name).exists()]:
+        raise InputError(
+            f"{folder} holds no crawl's store, but it has {', '.join(found)}, which a crawl would overwrite. Give "
+            f"another folder, move {'them' if found[1:] else 'it'} away, or put {_SQLITE} back from a backup."
         )
 
 
@@ -72,6 +87,9 @@ def open_for_worker(folder: Path, address: str | None, crawl: str | None) -> Sto
         raise InputError(f"{folder} holds a crawl of its own. Unset FOCUSED_STORE, or give another `out`.")
     if not crawl:
         raise InputError("With FOCUSED_STORE, give the crawl a name that its workers share: -a crawl=NAME.")
+    # Another worker on this folder writes the pointer before any output.
+    if not (any(folder.glob("archive/focused-*")) or is_crawl(folder)):
+        refuse_to_start_over(folder)
     database = _postgres(address, crawl)
     database.create_schema()
     store = Store(database, folder)

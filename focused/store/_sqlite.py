@@ -14,10 +14,15 @@ from focused.store._database import Database, Row, StoreError, T
 _SECONDS_TO_WAIT_FOR_A_WRITER = 120
 
 
-def _is_in_wal_mode_without_its_files(path: Path) -> bool:
-    """As a copy of a running crawl's store is. To read it in the usual way, SQLite must write those files."""
+def _connect(name: Path | str, uri: bool = False) -> sqlite3.Connection:
+    return sqlite3.connect(
+        name, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, check_same_thread=False, uri=uri
+    )
+
+
+def _is_in_wal_mode(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return file.read(19)[18:] == b"\x02" and not Path(f"{path}-wal").exists()
+        return file.read(19)[18:] == b"\x02"
     return False
 
 
@@ -29,21 +34,31 @@ class Sqlite(Database):
         self.types = {"id": "INTEGER", "bytes": "BLOB", "clustered": "WITHOUT ROWID"}
         self._writable = os.access(path.parent, os.W_OK) and (not path.exists() or os.access(path, os.W_OK))
         try:
-            self._connection = sqlite3.connect(
-                path, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, check_same_thread=False
-            )
-            if not self._writable and _is_in_wal_mode_without_its_files(path):
-                self._connection.close()
-                uri = f"{path.resolve().as_uri()}?immutable=1"
-                self._connection = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+            # A read-only copy of a running crawl's store lacks the log's files, which SQLite would have to write.
+            is_frozen = not self._writable and _is_in_wal_mode(path) and not Path(f"{path}-wal").exists()
+            self._connection = _connect(f"{path.resolve().as_uri()}?immutable=1" if is_frozen else path, is_frozen)
         except sqlite3.Error as error:
             raise self._explained(error) from error
-        self.execute("PRAGMA cache_size = -16000")
         if self._writable:
             # Readers and the crawl don't block each other, and a commit survives a killed process.
-            self.execute("PRAGMA journal_mode = WAL")
+            self._enter_wal_mode(path)
             self.execute("PRAGMA synchronous = NORMAL")
             self.execute("PRAGMA wal_autocheckpoint = 8000")
+        self.execute("PRAGMA cache_size = -16000")
+
+    def _enter_wal_mode(self, path: Path) -> None:
+        """On a full disk there is no room for the log or its index, and the store must still be read."""
+        try:
+            self._connection.execute("PRAGMA journal_mode = WAL")
+            self._connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                raise self._explained(error) from error
+            self._connection.close()
+            self._connection, self._writable = _connect(path), False
+            if _is_in_wal_mode(path):
+                # SQLite then keeps the log's index in memory.
+                self.execute("PRAGMA locking_mode = EXCLUSIVE")
 
     def execute(self, statement: str, *parameters: Any) -> list[Row]:
         if "??" in statement:
@@ -81,7 +96,7 @@ class Sqlite(Database):
     def upgrade(self, work: Callable[[], None]) -> None:
         """A store that can't be written is upgraded in a temporary copy, for reading."""
         if not self._writable:
-            copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+            copy = _connect("")
             self._connection.backup(copy)
             self._connection.close()
             self._connection = copy
@@ -91,6 +106,8 @@ class Sqlite(Database):
             self.execute(f"PRAGMA busy_timeout = {_SECONDS_TO_WAIT_FOR_A_WRITER * 1000}")
             self.execute("PRAGMA journal_mode = WAL")
         self.atomically(work)
+        if not self._writable:
+            self.execute("PRAGMA query_only = ON")  # What went into the copy would be lost.
 
     def _leave_wal_mode(self) -> bool:
         """Tells whether it could, which is when no other connection has the file open."""

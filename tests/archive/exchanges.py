@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
-from focused.archive import ArchiveWriter, Exchange, Replay
+from focused.archive import ArchiveWriter, Exchange, Replay, copy_records, write_wacz
 from focused.archive._files import archive_files
 from focused.archive._reading import captures, revisited
 from focused.archive._replay import _records_of
@@ -36,3 +36,14 @@ def read_exchanges(paths):
         for capture, original in zip(found, originals, strict=True)
         if original
     ]
+
+
+def export_warc(folder, locations, path):
+    with path.open("wb") as file:
+        copy_records([(folder, it) for it in locations], file, path.name)
+
+
+def export_wacz(folder, pages, path, resources=()):
+    with path.open("wb") as file:
+        pages = [((folder, at), url, title, time.isoformat()) for at, url, title, time in pages]
+        write_wacz(pages, file, [(folder, it) for it in resources], {"title": "Test"})

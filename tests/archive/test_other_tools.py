@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import pytest
 
-from focused.archive import ArchiveWriter, Location, Replay, copy_records, write_wacz
-from tests.archive.exchanges import HTML, archive, day, page, read_exchanges
+from focused.archive import ArchiveWriter, Replay
+from tests.archive.exchanges import HTML, archive, day, export_wacz, export_warc, page, read_exchanges
 from tests.archive.pywb_server import archive_tool
 
 
@@ -37,9 +37,9 @@ def package(crawl, tmp_path):
     folder, at = crawl
     pages = [
         (at["304"], "http://site.example/same?b=1&a=2", "Même", day(1)),
-        (at["shell"], "http://site.example/app", "App", day(0).isoformat()),
+        (at["shell"], "http://site.example/app", "App", day(0)),
     ]
-    write_wacz(folder, iter(pages), tmp_path / "out.wacz", resources=[at["dom"]])
+    export_wacz(folder, iter(pages), tmp_path / "out.wacz", resources=[at["dom"]])
     return tmp_path / "out.wacz"
 
 
@@ -58,7 +58,7 @@ def test_pywb_replays_versions_and_revisits(crawl, pywb):
 
 def test_a_warc_export_has_the_chosen_pages_and_their_originals(crawl, tmp_path):
     folder, at = crawl
-    copy_records(folder, [at["new"], at["304"], at["same"]], tmp_path / "out.warc.gz")
+    export_warc(folder, [at["new"], at["304"], at["same"]], tmp_path / "out.warc.gz")
     exported = [(exchange.content(), exchange.fetched_at) for exchange in read_exchanges(tmp_path / "out.warc.gz")]
     assert exported == [(b"new", day(1)), (b"same", day(0)), (b"same", day(1))]
 
@@ -66,18 +66,9 @@ def test_a_warc_export_has_the_chosen_pages_and_their_originals(crawl, tmp_path)
 def test_a_redirect_does_not_hide_an_exported_page(tmp_path):
     moved = [page(path, b"", 302, [("Location", "/a")], on=1) for path in ("", "old")]
     _, locations = archive(tmp_path, page(), *moved)
-    copy_records(tmp_path, locations, tmp_path / "out.warc.gz")
+    export_warc(tmp_path, locations, tmp_path / "out.warc.gz")
     exported = [(exchange.url, exchange.status) for exchange in read_exchanges(tmp_path / "out.warc.gz")]
     assert exported == [("http://site.example/", 200), ("http://site.example/old", 302)]
-
-
-def test_a_failed_export_leaves_the_earlier_one(crawl, tmp_path):
-    out = tmp_path / "out" / "out.warc.gz"
-    copy_records(crawl[0], [crawl[1]["new"]], out)
-    before = out.read_bytes()
-    with pytest.raises(FileNotFoundError):
-        copy_records(crawl[0], [Location("missing.warc.gz", 0)], out)
-    assert [path.read_bytes() for path in out.parent.iterdir()] == [before]
 
 
 def test_a_wacz_index_points_at_its_records(package):
@@ -117,7 +108,7 @@ def test_pywb_finds_every_record_by_the_index_of_a_wacz(tmp_path, pywb):
     ]
     moved = [page(path, b"", 301, [("Location", "http://site.example/dir/")]) for path in ("old", "dir")]
     _, locations = archive(tmp_path, *pages, *posts, *moved, page("api", b"get"))
-    write_wacz(tmp_path, [], tmp_path / "out.wacz", resources=locations)
+    export_wacz(tmp_path, [], tmp_path / "out.wacz", resources=locations)
     server = pywb([tmp_path / "out.wacz"])
     for exchange in pages:
         assert exchange.url in [entry["url"] for entry in server.captures(exchange.url)]

@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from focused.archive import ArchiveWriter, copy_records, read_at, write_wacz
-from tests.archive.exchanges import HTML, archive, day, page
+from focused.archive import ArchiveWriter, read_at
+from tests.archive.exchanges import HTML, archive, day, export_wacz, export_warc, page
 from tests.archive.test_writing import checked_records
 
 FORM = "application/x-www-form-urlencoded"
@@ -82,10 +82,10 @@ def test_exports_leave_out_what_an_earlier_release_archived(tmp_path, monkeypatc
     monkeypatch.setattr("focused.archive._writer.without_secrets", lambda exchange: exchange)
     file, locations = archive(tmp_path, signed_in(), post("do", FORM, b"password=hunter2"))
     assert b"hunter2" in gzip.decompress(file.read_bytes())
-    copy_records(tmp_path, locations, tmp_path / "out.warc.gz")
+    export_warc(tmp_path, locations, tmp_path / "out.warc.gz")
     assert b"hunter2" not in gzip.decompress((tmp_path / "out.warc.gz").read_bytes())
     assert len(checked_records(tmp_path / "out.warc.gz")) == 5
-    write_wacz(tmp_path, [(at, "http://site.example/", "", day(0)) for at in locations], tmp_path / "out.wacz")
+    export_wacz(tmp_path, [(at, "http://site.example/", "", day(0)) for at in locations], tmp_path / "out.wacz")
     with zipfile.ZipFile(tmp_path / "out.wacz") as package:
         contents = gzip.decompress(package.read("archive/data.warc.gz")) + package.read("indexes/index.cdx")
     assert b"hunter2" not in contents

@@ -1,4 +1,5 @@
 import gzip
+import os
 import random
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from warcio.archiveiterator import ArchiveIterator
 
-from focused.archive import ArchiveWriter, Location, Replay, cut_to, read_at
+from focused.archive import ArchiveWriter, Location, Replay, read_at, recover
 from focused.errors import FocusedError
 from tests.archive.exchanges import archive, day, page, read_exchanges
 
@@ -133,19 +134,25 @@ def test_a_flush_covers_what_other_threads_wrote_before_it(tmp_path):
     assert len(list(read_exchanges(tmp_path))) == 40
 
 
-def test_a_crash_is_cut_back_to_what_was_committed(tmp_path, caplog):
+def test_after_a_crash_only_torn_records_are_removed(tmp_path, caplog):
     with ArchiveWriter(tmp_path, "one") as writer, ArchiveWriter(tmp_path, "one-2") as other_worker:
         location = writer.write(page("committed"))
         committed = writer.flush()
         writer.write(page("in-flight"))
         other_worker.write(page("other"))
-    with (tmp_path / location.file).open("ab") as file:
-        file.write(b"\x1f\x8b\x08torn")
     with ArchiveWriter(tmp_path, "one") as later:
-        later.write(page("never-committed"))
-    cut_to(tmp_path, "one", committed)
-    assert sorted(exchange.url.rpartition("/")[2] for exchange in read_exchanges(tmp_path)) == ["committed", "other"]
-    assert not caplog.records
+        unknown = later.write(page("never-committed"))
+        whole = later.flush() | {location.file: (tmp_path / location.file).stat().st_size}
+        later.write(page("torn", random.Random(1).randbytes(5000)))
+    os.truncate(tmp_path / unknown.file, whole[unknown.file] + 2000)
+    with (tmp_path / location.file).open("ab") as file:
+        file.write(bytes(4096))
+    (tmp_path / "one-20240101000000-00009.warc.gz").write_bytes(b"\x1f\x8b\x08")
+    assert recover(tmp_path, "one", committed) == whole
+    assert recover(tmp_path, "one", whole) == {}
+    names = sorted(exchange.url.rpartition("/")[2] for exchange in read_exchanges(tmp_path))
+    assert names == ["committed", "in-flight", "never-committed", "other"]
+    assert len(list(tmp_path.iterdir())) == 3 and not caplog.records
 
 
 def test_a_failed_write_raises_and_leaves_a_sound_file(tmp_path, caplog):

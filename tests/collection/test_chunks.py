@@ -1,3 +1,4 @@
+import random
 import re
 
 from hypothesis import given, settings
@@ -60,9 +61,29 @@ def test_ids_are_stable_and_since_tells_what_to_replace(focused, crawl):
     assert "\x1b" not in first.out
     crawl.page(A, "Violins", "A new start.\nOne two three.")
     crawl.page(B, fate=Fate.GONE)
-    new, same, gone = focused(*arguments, "--since", first.err.split()[-1]).records()
-    assert (same["id"], same["status"]) == (chunks[0]["id"], "changed")
-    assert new["page_id"] == chunks[0]["page_id"] and new["id"] not in {chunk["id"] for chunk in chunks}
-    assert (gone["page_id"], gone["status"]) == (chunks[3]["page_id"], "gone")
+    twice, again, new, gone = focused(*arguments, "--since", first.err.split()[-1]).records()
+    assert [(it["id"], it["status"]) for it in (twice, again)] == [(it["id"], "gone") for it in chunks[1:3]]
+    assert (new["page_id"], new["status"], new["text"]) == (chunks[0]["page_id"], "changed", "A new start.")
+    assert (gone["id"], gone["page_id"], gone["status"]) == (*[chunks[3]["page_id"]] * 2, "gone")
     assert "1 or more" in focused(*arguments[:-1], 0, status=2).err
     assert "--format chunks" in focused("export", crawl.folder, "--chunk-words", 5, status=2).err
+
+
+def test_copies_that_follow_at_their_own_pace_stay_whole(focused, crawl):
+    chance, copies, since = random.Random(1), [{}, {}], [[], []]
+    arguments = ["export", crawl.folder, "--format", "chunks", "--chunk-words", 2]
+    for turn in range(30):
+        text = "\n".join(f"Line {n}." for n in chance.sample(range(6), 4))
+        crawl.page(chance.choice([A, B]), "Title", text, chance.choice([Fate.KEPT] * 4 + [Fate.GONE]))
+        if turn == 20:
+            (crawl.folder / "exports.sqlite").unlink()
+        at = chance.random() < 0.3
+        done = focused(*arguments, *since[at])
+        since[at] = ["--since", done.err.split()[-1]]
+        for line in done.records():
+            if line["status"] == "gone":
+                copies[at] = {id_: it for id_, it in copies[at].items() if line["id"] not in (id_, it[0])}
+            else:
+                assert line["id"] not in copies[at]
+                copies[at][line["id"]] = line["page_id"], line["text"]
+        assert copies[at] == {it["id"]: (it["page_id"], it["text"]) for it in focused(*arguments).records()}

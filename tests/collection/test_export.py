@@ -1,7 +1,11 @@
+import bz2
 import csv
+import gzip
 import io
 import json
+import lzma
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -16,6 +20,7 @@ from warcio import ArchiveIterator
 from focused.collection import entries
 from focused.store import Fate
 from focused.topics import read_seeds
+from focused.zstd import zstd
 from tests.archive.pywb_server import archive_tool
 from tests.collection.stores import HOSTILE, Builder
 
@@ -81,12 +86,42 @@ def test_filters(focused, varied, arguments, expected):
         ("--format csv --out .", "is a folder"),
         ("--format csv --out crawl/crawl.sqlite", "belongs to the crawl"),
         ("--out crawl/archive/x.warc.gz", "belongs to the crawl"),
+        ("--out pages.jsonl.zip", ".gz, .bz2, .xz, .zst"),
+        ("--out pages.wacz.gz", "can't be compressed"),
+        ("--out pages.warc.xz", "can't be compressed"),
+        ("--out nosuchscheme://bucket/pages.jsonl", "nosuchscheme"),
+        ("--format markdown --out memory://notes", "on this machine"),
         ("--json", "--format jsonl"),
     ],
 )
 def test_wrong_input(focused, varied, monkeypatch, arguments, message):
     monkeypatch.chdir(varied.folder.parent)
     assert message in focused("export", "crawl", *arguments.split(), status=2).err
+    assert list(varied.folder.parent.iterdir()) == [varied.folder]
+
+
+@pytest.mark.parametrize(("ending", "module"), [("gz", gzip), ("BZ2", bz2), ("xz", lzma), ("zst", zstd)])
+@pytest.mark.parametrize(("name", "format_name"), [("a.jsonl", "jsonl"), ("a.csv", "csv")])
+def test_the_name_tells_the_compression(focused, varied, tmp_path, name, format_name, ending, module):
+    focused("export", varied.folder, "--out", path := tmp_path / f"{name}.{ending}")
+    plain = focused("export", varied.folder, "--format", format_name).out
+    assert module.decompress(path.read_bytes()).decode() == plain
+    assert b"draft" not in path.read_bytes()
+
+
+def test_an_address_gets_the_whole_export_or_nothing(focused, varied, monkeypatch):
+    remote = pytest.importorskip("fsspec").filesystem("memory")
+    focused("export", varied.folder, "--out", "memory://bucket/a.txt.gz")
+    assert gzip.decompress(remote.cat("bucket/a.txt.gz")).decode().split() == [A, B, C]
+    focused("export", varied.folder, "--out", "memory://bucket/a.wacz")
+    before = remote.cat("bucket/a.wacz")
+    with zipfile.ZipFile(io.BytesIO(before)) as package:
+        assert archived(package.open("archive/data.warc.gz")) == [A, B, C]
+    shutil.rmtree(varied.folder / "archive")
+    focused("export", varied.folder, "--out", "memory://bucket/a.wacz", status=2)
+    assert remote.cat("bucket/a.wacz") == before
+    monkeypatch.setitem(sys.modules, "fsspec", None)
+    assert "[remote]" in focused("export", varied.folder, "--out", "s3://bucket/a.csv", status=2).err
 
 
 @pytest.mark.parametrize(
@@ -131,6 +166,13 @@ def test_a_page_that_leaves_the_filter_is_gone(focused, varied):
     varied.page(A, topic="farming")
     varied.page(D, topic="farming")
     assert changes(focused, varied, since, "--topic", "music")[0] == {A: "gone"}
+
+
+def test_a_page_that_crosses_a_filter_on_clusters_is_not_missed(focused, varied):
+    _, since = changes(focused, varied, None, "--cluster", 1)
+    varied.clusters({"violin, bow": [B], "geige, bow": [A]})
+    found = changes(focused, varied, since, "--cluster", 1)[0]
+    assert (found[A], found[B]) == ("gone", "changed")
 
 
 def test_nothing_is_missed_when_the_crawl_writes_during_an_export(focused, varied, monkeypatch):

@@ -137,7 +137,7 @@ def test_a_secret_at_any_depth_stays_in_memory_and_is_never_replaced_by_another(
 def test_a_folder_that_has_lost_its_store_is_refused_and_can_be_rebuilt(serve, out, tmp_path):
     site = serve({"/": page("home", links=["/a"]), "/a": page("a")})
     out.mkdir()
-    drafts = [out / ".pages.jsonl.12345", out / ".report.html.777"]
+    drafts = [out / ".focused-draft-1", out / ".focused-draft-2"]
     drafts[0].touch()
     drafts[1].write_text("half")
     crawl(out, site.address)
