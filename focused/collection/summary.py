@@ -44,7 +44,7 @@ def seed_failure(store: Store) -> str:
 
 
 def share_spent(host: Host) -> str:
-    return f"{host.domain} has had its share of the budget. A seed on it raises that share."
+    return f"{host.domain} has had its share of the budget, and waits while other domains give pages on the topic."
 
 
 def describe(store: Store) -> list[str]:

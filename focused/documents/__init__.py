@@ -10,13 +10,13 @@ from focused.documents._isolation import ReadingCancelled, end_readers
 from focused.documents._language import detect_language
 from focused.documents._language_codes import language_code
 from focused.documents._markdown import paragraphs, titled
+from focused.documents._media import is_media
 from focused.documents._model import DETAILS, Document, DocumentKind, Link, Unreadable
 from focused.documents._parse import declared_rights, parse, parse_or_reason
 from focused.documents._refine import refine, to_markdown
 from focused.documents._rights import LICENCE, OPT_OUT_DIRECTIVES, TDM_NOT_RESERVED, TDM_RESERVED, header_rights
 from focused.documents._selectors import content_selectors, selector_for
 from focused.documents._sniffing import may_be_isolated
-from focused.documents._traps import is_media, trap_reason, url_shape
 from focused.documents._walls import LONGEST_NOTICE, wall_in
 
 __all__ = [
@@ -55,8 +55,6 @@ __all__ = [
     "selector_for",
     "titled",
     "to_markdown",
-    "trap_reason",
-    "url_shape",
     "wall_in",
     "with_marks_of",
     "without_boilerplate",

@@ -33,21 +33,26 @@ _CHALLENGES = (
     b"_cf_chl_opt", b"captcha-delivery.com", b'id="px-captcha', b"id='px-captcha", b"anubis_challenge",
     b"awsWafCookieDomainList",
 )  # fmt: skip
-_LOGIN_TITLE = re.compile(r"\b(?:(?:log|sign)[ -]?[io]n|anmeld|connexion|iniciar sesi|accedi|inloggen)", re.I)
 _PASSWORD_FIELD = re.compile(rb"<input[^<>]{0,300}type=.?password", re.IGNORECASE)
 
 
-def wall_in(document: Document, body: bytes, was_sent_here: bool) -> str | None:
-    """The kind of wall, if the page is one. A login form is one only if the crawler asked for something else."""
+def wall_in(document: Document | None, body: bytes, wants_content: bool, was_sent_here: bool) -> str | None:
+    """The kind of wall, if the reply has little to say but that. `document` is None if the body is none.
+
+    A login form or an error in JSON is one only if the crawler `wants_content`, and has no use for them.
+    """
+    if document is None:
+        is_json_error = len(body) <= LONGEST_NOTICE and body.lstrip()[:1] == b"{" and b'"error' in body
+        return "an error message" if wants_content and is_json_error else None
     if document.kind not in ("html", "text") or len(document.text) > LONGEST_NOTICE:
         return None
     if sum(link.place != "navigation" for link in document.links) > _MOST_LINKS:
         return None
     if any(mark in body for mark in _CHALLENGES):
         return "a bot check"
-    said = f"{document.title}\n{document.text if len(document.text) <= _LONGEST_BARE_NOTICE else ''}".replace("’", "'")
+    if len(document.text) > _LONGEST_BARE_NOTICE:
+        return None
+    said = f"{document.title}\n{document.text}".replace("’", "'")
     if wall := next((wall for wall, phrases in _PHRASES.items() if phrases.search(said)), None):
         return wall
-    # A short page, as for a video, may have the site's login form in its header.
-    may_be_login = len(document.text) <= _LONGEST_BARE_NOTICE or _LOGIN_TITLE.search(document.title)
-    return "a login form" if was_sent_here and may_be_login and _PASSWORD_FIELD.search(body) else None
+    return "a login form" if wants_content and was_sent_here and _PASSWORD_FIELD.search(body) else None

@@ -101,7 +101,7 @@ class Crawl:
         archiving = Archiving(store, self.worker, options)
         resources.callback(archiving.close)
         self._walls = Walls(store, options.own_links, resuming.sites_without_headers(store, options))
-        self._recording = partial(Recording, self.options, self.frontier, archiving, self.replicas, self._walls)
+        self._recording = partial(Recording, self.options, self.frontier, archiving, self.replicas)
         self.options = resuming.resume(store, self.frontier, judge, self.options, inherits_model=not options.topics)
         if languages_changed:
             self.frontier.reconsider()
@@ -181,15 +181,11 @@ class Crawl:
         reading = self.reader.read(lease, download, parsed) if download.is_page(lease) else Reading()
         if reading.document and reading.needs_verdict:
             self.replicas.foresee(lease.address.id, reading.document.text)
-        return download if self.replay or lease.capture_url else self._walls.screen(lease, download, reading), reading
+        return (download, reading) if self.replay or lease.capture_url else self._walls.screen(lease, download, reading)
 
     def will_retry(self, lease: Lease, download: Download) -> bool:
         result = download.result
-        return (
-            result in TRANSIENT
-            and not download.wall_lasts
-            and self.frontier.politeness.may_retry(result, lease.address.attempts + 1)
-        )
+        return result in TRANSIENT and self.frontier.politeness.may_retry(result, lease.address.attempts + 1)
 
     def leave(self, reason: FinishReason) -> bool:
         """Give back all leases. Tells whether it falls to this worker to revise the verdicts and write the files."""

@@ -54,7 +54,7 @@ class PageReader:
         if document.kind in _INDEX_KINDS:
             fate: Fate | None = Fate.INDEX
         elif document.error_page:
-            return Reading(document, Fate.ERROR_PAGE)
+            return Reading(document, Fate.ERROR_PAGE, None, nofollow)
         else:
             fate = Fate.NOINDEX if document.noindex else Fate.OTHER_LANGUAGE if other_language else None
         if lease.address.seed and fate is not Fate.INDEX:

@@ -13,7 +13,6 @@ from focused.errors import InputError
 from focused.frontier import revisits
 from focused.frontier.frontier import Frontier
 from focused.frontier.ledger import Ledger
-from focused.frontier.wall_repairs import ask_doubtful_again
 from focused.options import Options
 from focused.relevance import Judge
 from focused.store import Store, refuse_to_start_over, stable_id
@@ -145,7 +144,7 @@ def resume(store: Store, frontier: Frontier, judge: Judge, options: Options, inh
             revisits.begin_recrawl(ledger, options)
         else:
             revisits.end_recrawl(ledger)
-            ask_doubtful_again(ledger)
+            frontier.second_looks.begin_run(ledger)
 
     frontier.join(remember, when_alone)
     if not store.counters().pages:

@@ -25,8 +25,8 @@ def complete(outcome: Outcome, judge: Judge, replicas: ReplicaIndex) -> Outcome:
 
 def _uncollectable(outcome: Outcome, fate: Fate, judge: Judge) -> Decision:
     decision, document = Decision(fate, outcome.reading.reason, outcome.reading.document), outcome.reading.document
-    if fate == Fate.OTHER_LANGUAGE and document:
-        # It is judged if its language is wanted later.
+    if fate in (Fate.OTHER_LANGUAGE, Fate.WALL, Fate.ERROR_PAGE) and document:
+        # It is judged if its language is wanted later, or a person says that it is a page after all.
         return replace(decision, analysis=Analysis(document.text, judge.analyse(document)))
     if fate != Fate.NOINDEX or document is None:
         return decision

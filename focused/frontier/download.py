@@ -58,8 +58,6 @@ class Download:
     """Set if the answer is a web archive's capture."""
     reply: Reply | None = None
     """What is remembered of it to tell walls."""
-    wall_lasts: bool = False
-    """The wall closes a part of a site that otherwise works, so this run doesn't try the address again."""
 
     @classmethod
     def answered(cls, lease: Lease, exchange: Exchange, retry_statuses: Container[int] = ()) -> Self:

@@ -8,13 +8,15 @@ from focused.store import Domain, Host
 _REQUESTS_PER_DELAY = 3
 _MANY_HOSTS = 8
 _LEAST_SHARE = 0.25
+_FIRST_YIELD, _LEAST_YIELD, _YIELD_MEMORY = 0.3, 0.1, 10
 
 
 class Fairness:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self.others_are_exhausted = False
-        """Once nothing else is left to fetch, a domain with a seed may have more than its share."""
+        self.budget = options.pages
+        self.others_yield = _FIRST_YIELD
+        """The share of relevant pages that domains within their share have lately given."""
 
     def domain_of(self, ledger: Ledger, host: Host) -> Domain:
         """A host joins its domain when it first comes up for a request."""
@@ -32,13 +34,22 @@ class Fairness:
         if domain.hosts > 1:
             domain.ready_at = now + self._options.delay / _REQUESTS_PER_DELAY
 
-    def has_had_its_share(self, ledger: Ledger, domain: Domain, budget: int) -> bool:
-        """A domain of many hosts gets a quarter of the budget. With a seed, it gets at least twice an even share."""
-        if domain.hosts < _MANY_HOSTS or domain.requests < _LEAST_SHARE * budget or self._options.replay:
+    def note_page(self, ledger: Ledger, domain: Domain, relevant: bool) -> None:
+        if not self._is_over_its_share(ledger, domain):
+            before = self.others_yield
+            self.others_yield += (relevant - before) / _YIELD_MEMORY
+            if self.others_yield < _LEAST_YIELD <= before:
+                ledger.store.hosts.reopen_shares()
+
+    def must_give_way(self, ledger: Ledger, domain: Domain) -> bool:
+        """It may be a farm, so it waits as long as other domains give pages on the topic."""
+        return self.others_yield >= _LEAST_YIELD and self._is_over_its_share(ledger, domain)
+
+    def _is_over_its_share(self, ledger: Ledger, domain: Domain) -> bool:
+        """A domain of many hosts has a quarter of the budget. With a seed, it has at least twice an even share."""
+        if domain.hosts < _MANY_HOSTS or domain.requests < _LEAST_SHARE * self.budget or self._options.replay:
             return False
         if not domain.seed:
             return True
-        domains_with_seeds = max(1, ledger.store.domains.count_with_seeds())
-        return (
-            not self.others_are_exhausted and domains_with_seeds > 2 and domain.pages * domains_with_seeds >= 2 * budget
-        )
+        domains_with_seeds = ledger.store.domains.count_with_seeds()
+        return domains_with_seeds > 2 and domain.pages * domains_with_seeds >= 2 * self.budget

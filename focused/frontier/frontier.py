@@ -6,6 +6,7 @@ from functools import partial
 from typing import Protocol, TypeVar
 
 from focused.documents import host_of
+from focused.frontier.fairness import Fairness
 from focused.frontier.fleet import Fleet
 from focused.frontier.learning import Learning
 from focused.frontier.lease import Follow, Grant, Lease
@@ -17,6 +18,8 @@ from focused.frontier.politeness import Politeness
 from focused.frontier.ranking import Ranking
 from focused.frontier.robots import RobotsCache
 from focused.frontier.scope import Scope, site_of
+from focused.frontier.second_looks import SecondLooks
+from focused.frontier.shapes import Shapes
 from focused.frontier.tdm_files import TdmFiles
 from focused.links import Strategy
 from focused.options import Options
@@ -57,11 +60,16 @@ class Frontier:
         self.politeness = Politeness(options)
         self.lookups = Lookups(options, self.politeness, store.now())
         self._options = options
+        self.shapes = Shapes(store)
+        self.fairness = Fairness(options)
         self._rank_by(strategy)
         self.robots = robots = RobotsCache(store, options.user_agent, options.robots_seconds)
         self.tdm_files = TdmFiles(options, scope, robots)
         patience = strategy.patience if options.patience is None else options.patience
-        self._leasing = Leasing(self._fleet, options, scope, self.politeness, robots, patience, self.lookups)
+        self.second_looks = SecondLooks(self.politeness, robots, options.recrawl)
+        self._leasing = Leasing(
+            self._fleet, options, scope, self.politeness, robots, patience, self.lookups, self.fairness
+        )
         self._held: set[int] = set()
         self._edits = -1
         self.counters = Counters()
@@ -69,7 +77,7 @@ class Frontier:
 
     def _rank_by(self, strategy: Strategy) -> None:
         tunnel = strategy.tunnel if self._options.tunnel is None else self._options.tunnel
-        self._ranking = Ranking(strategy, self._scope, tunnel)
+        self._ranking = Ranking(strategy, self._scope, self.shapes, tunnel)
         self.linking = Linking(self._ranking, self._options.own_links)
         self.learning = Learning(self._store, self._worker, strategy, strategy.judge)
 
@@ -79,7 +87,7 @@ class Frontier:
         self.learning.restore()
 
     def set_budget(self, pages: int) -> None:
-        self._leasing.budget = pages
+        self.fairness.budget = pages
         self._store.atomically(self._store.hosts.reopen_shares)
 
     def transact(self, work: Callable[[Ledger], T], concurrent: bool = False) -> T:
@@ -241,6 +249,7 @@ class Frontier:
             self.linking.place(ledger)
             ledger.write_addresses()
             self._ranking.rescore(ledger, taught)
+            self._ranking.follow_shapes(ledger)
             self._take_back_the_abandoned(ledger, {token: id_ for token, id_ in own.items() if token not in ended})
             ledger.write()
             spent += ledger.counters.budget_used(self._options.recrawl)

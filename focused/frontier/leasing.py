@@ -16,7 +16,6 @@ from focused.frontier.ledger import Ledger
 from focused.frontier.lookups import Lookups
 from focused.frontier.politeness import PROMPT_SECONDS, Politeness
 from focused.frontier.ranking import FREE_PRIORITY, INDEX_PRIORITY, SEED_PRIORITY
-from focused.frontier.repeats import repetition
 from focused.frontier.robots import RobotsCache
 from focused.frontier.scope import Scope, site_of
 from focused.options import Options
@@ -46,16 +45,16 @@ class Leasing:
         robots: RobotsCache,
         patience: float,
         lookups: Lookups,
+        fairness: Fairness,
     ) -> None:
         self._fleet = fleet
         self._options = options
-        self.budget = options.pages
         self._scope = scope
         self._politeness = politeness
         self._robots = robots
         self._patience = patience
         self._lookups = lookups
-        self._fairness = Fairness(options)
+        self._fairness = fairness
         self._was_crowded = False
         self._heads = min(2, options.per_host)
 
@@ -66,7 +65,7 @@ class Leasing:
         store.hosts.wake(ledger.share, now)
         self._expect_hosts(ledger, count)
         in_flight, reserved = store.leases.count()
-        left = self.budget - ledger.counters.budget_used(self._options.recrawl) - reserved
+        left = self._fairness.budget - ledger.counters.budget_used(self._options.recrawl) - reserved
         room = allowed = fleet.room(left)
         # Hosts that fail or have never answered may hang, so they get half of the connections.
         risky_slots = (self._options.concurrency + 1) // 2
@@ -153,8 +152,6 @@ class Leasing:
         for host in hosts:
             ledger.expect_best(host.name, self._heads)
             store.expect(store.domains.get, domain := host.domain or registrable_domain(host.name))
-            store.expect(store.repeats.mirrors, host.name)
-            store.expect(store.repeats.spent_shapes, host.name)
             if self._options.pages_per_domain:
                 store.expect(store.domains.count_pages_in_flight, domain)
             if self._options.obey_robots:
@@ -220,11 +217,9 @@ class Leasing:
             return FinishReason.BUDGET_SPENT
         if self._politeness.call_back_those_put_off(ledger):
             return None
-        if not self._fairness.others_are_exhausted:
-            self._fairness.others_are_exhausted = True
-            ledger.undo.append(partial(setattr, self._fairness, "others_are_exhausted", False))
-            if hosts.reopen_shares():
-                return None
+        if hosts.reopen_shares():
+            self._fairness.others_yield = 0.0
+            return None
         left_out = hosts.resting(Rest.FAILING, 0.0, 100) + hosts.resting(Rest.AWAY, 0.0, 100)
         return (
             FinishReason.HOSTS_UNAVAILABLE
@@ -242,7 +237,7 @@ class Leasing:
             return True
         if address.priority >= FREE_PRIORITY or (host.seed and (address.seed or address.kind == Kind.ROBOTS)):
             return False
-        if self._fairness.has_had_its_share(ledger, domain, self.budget):
+        if self._fairness.must_give_way(ledger, domain):
             host.rest = Rest.SHARE_SPENT
             return True
         return False
@@ -272,7 +267,7 @@ class Leasing:
         return reason is not None
 
     def _excess(self, ledger: Ledger, address: Address, host: Host, domain: Domain) -> str | None:
-        if address.priority >= FREE_PRIORITY or address.kind == Kind.ROBOTS:
+        if address.priority >= FREE_PRIORITY or address.kind == Kind.ROBOTS or address.revisit:
             return None
         if 0 < self._options.pages_per_site <= host.pages:
             return "the site's limit of pages is reached"
@@ -282,7 +277,7 @@ class Leasing:
             return "the domain's limit of pages is reached"
         if address.kind == Kind.PAGE:
             languages = self._options.languages
-            return (languages and language_refusal(ledger, address, languages)) or repetition(ledger, address, host)
+            return language_refusal(ledger, address, languages) if languages else None
         return "too many feeds and sitemaps on the site" if host.indexes >= _INDEXES_PER_SITE else None
 
     def _ask_for_robots(self, ledger: Ledger, address: Address) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Final, NamedTuple
 
-from focused.documents import Link, normalise, url_shape
+from focused.documents import Link, normalise
 from focused.frontier.lease import Follow
 from focused.frontier.ledger import Ledger
 from focused.frontier.ranking import Ranking
+from focused.frontier.shapes import url_shape
 from focused.links import Evidence, Parent, Pooling, ScoredLink, Target
 from focused.store import Address, Fate, Kind, Page, State, address_id
 
@@ -31,7 +32,6 @@ class Linking:
         self._ranking = ranking
         self._own_links = own_links
         self._id = lru_cache(20_000)(address_id)
-        self._shape = lru_cache(20_000)(url_shape)
         self._touched: dict[int, Address] = {}
         self._reopened: dict[int, int] = {}
         self._scores: dict[int, float] | None = None
@@ -129,7 +129,7 @@ class Linking:
         if on_topic:
             self._ranking.note_success(source)
         misses = 0 if parent.relevant else source.misses + self._pooling.is_a_miss(parent)
-        shape = self._shape(source.url)
+        shape = url_shape(source.url)
         stored = ledger.addresses(id_ for id_ in targets if id_ not in known)
         waiting: dict[int, Address] = {}
         for id_, links in targets.items():
@@ -145,12 +145,12 @@ class Linking:
                     id_, link.url, link.kind if link.kind in (Kind.FEED, Kind.SITEMAP) else Kind.PAGE
                 )
                 address.depth, address.misses, address.parent = *steps, source.id
-                address.chain = source.chain + 1 if self._shape(link.url) == shape else 0
+                address.chain = source.chain + 1 if url_shape(link.url) == shape else 0
                 address.request = requests[id_].request if id_ in requests else None
             else:
                 self._improve_path(ledger, address, source.id, *steps)
-                if address.chain and (address.chain > source.chain + 1 or self._shape(link.url) != shape):
-                    address.chain = min(address.chain, source.chain + 1) if self._shape(link.url) == shape else 0
+                if address.chain and (address.chain > source.chain + 1 or url_shape(link.url) != shape):
+                    address.chain = min(address.chain, source.chain + 1) if url_shape(link.url) == shape else 0
             if address.state in _OPEN:
                 if id_ in requests:
                     _take_priority(address, requests[id_], is_new=id_ not in stored)

@@ -33,7 +33,6 @@ def expect_reads(ledger: Ledger, frontier: Frontier, outcomes: Sequence[Outcome]
             store.expect(store.replies.get, address.id)
         if outcome.decision:
             store.expect(store.domains.get, registrable_domain(site))
-            store.expect(store.repeats.mirrors, site)
         if outcome.decision and outcome.decision.added_fields:
             store.expect(store.fact, "added_fields")
         if lease.previous:

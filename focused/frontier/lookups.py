@@ -130,8 +130,6 @@ class Lookups:
         else:
             final = None if self._begin_rescue(address, download, fate) else download
         if final is None:
-            if fate == Fate.ERROR_PAGE:
-                ledger.counters.use_budget(self._options.recrawl)
             ledger.save(address)
             # Each timeout or broken connection counts against an archive, also on an address that has had one before.
             at_fault = download.result in (Result.BROKEN, Result.STALLED)

@@ -7,9 +7,8 @@ from focused.archive import Location, timestamp
 from focused.frontier.download import Download
 from focused.frontier.ledger import Ledger
 from focused.frontier.outcome import Analysis, Decision, Outcome
-from focused.frontier.ranking import FREE_PRIORITY
 from focused.frontier.replicas import ReplicaIndex, stored_analysis, take_over
-from focused.store import Content, Fate, Page, State
+from focused.store import Content, Fate, Page
 
 _COLUMN_TYPES = {bool: "bool", int: "int64", float: "float64"}
 
@@ -107,15 +106,12 @@ def _validator(value: str | None) -> str | None:
     return value if value and len(value) < 500 and value.isprintable() else None
 
 
-def promote_a_replica(ledger: Ledger, replicas: ReplicaIndex, original: int, new: Analysis | None = None) -> None:
-    """If a first copy is gone, or its `new` version is another text, the second copy takes its place."""
+def promote_a_replica(ledger: Ledger, replicas: ReplicaIndex, original: int, new: Analysis | None = None) -> int | None:
+    """If a first copy is gone, or its `new` version is another text, the second copy takes its place. Gives its id."""
     store = ledger.store
     copies = store.pages.replicas_of(original)
     second = stored_analysis(copies[0], store.contents.get(copies[0].id)) if copies else None
     if second is None or (new and replicas.are_copies(new, second)):
-        return
-    take_over(store, first := copies[0], copies)
-    # Fetch it again, as it may be gone too. The closing gives its verdict.
-    if (address := ledger.address(first.id)) and address.state == State.DONE:
-        address.state, address.priority, address.revisit = State.WAITING, FREE_PRIORITY, True
-        ledger.save(address)
+        return None
+    take_over(store, copies[0], copies)
+    return copies[0].id

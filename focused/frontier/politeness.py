@@ -98,7 +98,8 @@ class Politeness:
         """With nothing else to fetch, they have their remaining tries now. Tells whether there are any."""
         return ledger.store.hosts.shorten_rests(_FAILURES_OF_A_NEW_HOST, ledger.now + max(self._delay, _FIRST_BACKOFF))
 
-    def record(self, ledger: Ledger, lease: Lease, download: Download) -> None:
+    def record(self, ledger: Ledger, lease: Lease, download: Download, at_a_wall: bool | None = None) -> None:
+        """`at_a_wall` is given for a reply that has been screened."""
         address, host = lease.address, ledger.host(lease.address.host)
         self.end(host, ledger.now)
         if download.result in (Result.UNTRIED, Result.REFUSED):
@@ -109,11 +110,10 @@ class Politeness:
             host.latency = max((host.latency + download.seconds) / 2, 1e-6) if is_proof else host.latency
             self.usual_latency += (min(download.seconds, PROMPT_SECONDS) - self.usual_latency) / 8
         self._watch_network(ledger, host, address, download)
-        if download.wall_lasts:
-            pass
-        elif download.result is Result.WALLED:
-            self._wait_at_a_wall(host, download, ledger.now)
-        elif download.result in TRANSIENT:
+        is_walled = download.result is Result.WALLED
+        if is_walled if at_a_wall is None else at_a_wall:
+            self._wait_at_a_wall(host, address, download, ledger.now)
+        elif download.result in TRANSIENT and not is_walled:
             self._back_off(host, address, download, ledger.now)
         else:
             host.failures, host.error = 0, None
@@ -159,13 +159,16 @@ class Politeness:
             if asked is None:
                 host.ready_at = max(host.ready_at, now + _FAILING_REST * 2 ** min(host.failures - limit, 7))
 
-    def _wait_at_a_wall(self, host: Host, download: Download, now: float) -> None:
-        """The server itself is well, so it is asked again sooner than after an error."""
-        host.error, host.failures = download.reason, host.failures + 1
+    def _wait_at_a_wall(self, host: Host, address: Address, download: Download, now: float) -> None:
+        """The server itself is well, so it is asked again sooner than after an error, and soonest for a new address."""
+        host.error, host.failures = download.reply.wall if download.reply else download.reason, host.failures + 1
         backoff = _FIRST_WALL_BACKOFF * _WALL_BACKOFF_GROWTH ** min(host.failures - 1, _WALLS_IN_A_ROW)
-        self._pause(host, now, min(backoff, _LONGEST_WALL_BACKOFF))
-        if host.failures >= _WALLS_IN_A_ROW:
-            host.rest, host.ready_at = Rest.FAILING, max(host.ready_at, now + _FAILING_REST)
+        self._pause(host, now, min(backoff, _LONGEST_WALL_BACKOFF if address.attempts else PROMPT_SECONDS))
+        if address.kind == Kind.ROBOTS and host.failures >= _WALLS_IN_A_ROW:
+            self.give_up_for_now(host, now)
+
+    def give_up_for_now(self, host: Host, now: float) -> None:
+        host.rest, host.ready_at = Rest.FAILING, max(host.ready_at, now + _FAILING_REST)
 
     def _pause(self, host: Host, now: float, seconds: float) -> None:
         host.ready_at = max(host.ready_at, now + seconds)

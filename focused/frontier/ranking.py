@@ -8,6 +8,7 @@ from focused.errors import FocusedError
 from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.scope import Scope, site_of
+from focused.frontier.shapes import Shapes
 from focused.links import Candidate, Evidence, Strategy
 from focused.store import Address, Kind, Note, State
 
@@ -17,8 +18,6 @@ FREE_PRIORITY = 2.0
 """What the budget doesn't count: revisits, and the images and style sheets of kept pages."""
 INDEX_PRIORITY = 0.8
 
-_FREE_CHAIN = 10
-"""How many steps between addresses of one shape, as in a calendar, cost no priority."""
 _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
 _SIBLINGS = 20
 _LEAST_CHANGE = 0.03
@@ -38,7 +37,9 @@ def candidate(address: Address) -> Candidate:
 
 
 def _fixed_priority(address: Address) -> float | None:
-    if address.revisit or address.kind in (Kind.ASSET, Kind.TDM_FILE):
+    if address.revisit:
+        return address.priority
+    if address.kind in (Kind.ASSET, Kind.TDM_FILE):
         return FREE_PRIORITY
     if address.seed:
         return SEED_PRIORITY + 0.4 * (_squashed(address.spider_priority) - 0.5)
@@ -48,7 +49,8 @@ def _fixed_priority(address: Address) -> float | None:
 
 
 class Ranking:
-    def __init__(self, strategy: Strategy, scope: Scope, tunnel: int) -> None:
+    def __init__(self, strategy: Strategy, scope: Scope, shapes: Shapes, tunnel: int) -> None:
+        self._shapes = shapes
         self.strategy = strategy
         self._scope = scope
         self._tunnel = tunnel
@@ -140,17 +142,35 @@ class Ranking:
         store.addresses.set_priorities(changed)
         store.hosts.follow_priorities({host: it for host, it in highest.items() if host not in ledger.reordered})
 
+    def follow_shapes(self, ledger: Ledger) -> None:
+        """Rank again the best addresses of the hosts on which a shape has turned out much worse, or better."""
+        while self._shapes.outdated:
+            best = ledger.store.addresses.best(*self._shapes.outdated.popitem())
+            self.place(ledger, [it for it in best if _fixed_priority(it) is None])
+
     def _priorities(self, addresses: Sequence[Address]) -> list[float | None]:
         if not addresses:
             return []
         try:
             given = self.strategy.priorities([candidate(address) for address in addresses])
             return [
-                None if priority is None else _final_priority(min(1.0, max(0.0, float(priority))), address)
+                None if priority is None else self._final_priority(min(1.0, max(0.0, float(priority))), address)
                 for address, priority in zip(addresses, given, strict=True)
             ]
         except Exception as error:
             raise FocusedError(f"The strategy {type(self.strategy).__name__} failed: {error!r}") from error
+
+    def _final_priority(self, priority: float, address: Address) -> float:
+        """The strategy's priority, lowered for a likely trap and after failures.
+
+        A spider's own priority comes first, as in Scrapy: above 0 it outranks every link without one, and below 0 it
+        goes after them all. The strategy then decides among requests with the same one.
+        """
+        priority *= self._shapes.discount(address) / (1 + address.attempts)
+        if not address.spider_priority:
+            return priority
+        rank = _squashed(address.spider_priority + priority / 2)
+        return 1 + 0.3 * rank if address.spider_priority > 0 else 1e-12 * rank
 
 
 def _best_hosts(ledger: Ledger) -> list[str]:
@@ -165,19 +185,6 @@ def _siblings(links_of: Mapping[int, Sequence[int]], children: Mapping[int, int]
         start = max(0, links.index(child) - _SIBLINGS // 2) if child in links else 0
         ids += links[start : start + _SIBLINGS]
     return list(dict.fromkeys(ids))
-
-
-def _final_priority(priority: float, address: Address) -> float:
-    """The strategy's priority, lowered for endless pagination and after failures.
-
-    A spider's own priority comes first, as in Scrapy: above 0 it outranks every link without one, and below 0 it
-    goes after them all. The strategy then decides among requests with the same one.
-    """
-    priority /= (1 + max(0, address.chain - _FREE_CHAIN)) * (1 + address.attempts)
-    if not address.spider_priority:
-        return priority
-    rank = _squashed(address.spider_priority + priority / 2)
-    return 1 + 0.3 * rank if address.spider_priority > 0 else 1e-12 * rank
 
 
 def _squashed(value: float) -> float:

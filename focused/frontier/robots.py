@@ -4,6 +4,7 @@ import math
 import random
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from protego import Protego
 
@@ -111,6 +112,12 @@ class RobotsCache:
         self._store.addresses.release_held(host.name)
         ledger.reordered.add(host.name)
         return rules
+
+    def doubt(self, origin: str | None) -> None:
+        """The site has shown a wall. A page that came in place of its robots.txt may have been one, and so expires."""
+        stored = self._store.robots.get(origin)
+        if stored and stored.expires and stored.rules.lstrip().startswith("<"):
+            self._store.robots.save(replace(stored, expires=0.0))
 
     def _parsed(self, origin: str, expires: float, text: str | None = None) -> Rules:
         old = self._cached.get(origin)

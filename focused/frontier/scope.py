@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterable
 
 from focused.archive import Replay
-from focused.documents import host_of, normalise, origin_of, trap_reason
+from focused.documents import host_of, normalise, origin_of
 from focused.errors import InputError
 from focused.frontier.guard import Guard
 from focused.options import Options
@@ -102,8 +102,7 @@ class Scope:
             return Note.PATTERN_NOT_ALLOWED
         if self._depth and address.depth > self._depth:
             return Note.TOO_DEEP
-        trap = trap_reason(url)
-        return f"trap: {trap}" if trap else None
+        return None
 
 
 def names_of_site(url: str) -> list[str]:

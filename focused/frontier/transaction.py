@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from focused import documents
-from focused.frontier import page_rows, redirects, repeats, revisits
+from focused.frontier import page_rows, redirects, revisits
 from focused.frontier.archiving import Archived, Archiving
 from focused.frontier.download import TRANSIENT, Result
 from focused.frontier.frontier import Frontier
@@ -14,15 +14,14 @@ from focused.frontier.lease import Follow, Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.linking import PageLinks
 from focused.frontier.lookahead import expect_reads
-from focused.frontier.outcome import Decision, Outcome
-from focused.frontier.ranking import candidate
+from focused.frontier.outcome import Analysis, Decision, Outcome
+from focused.frontier.ranking import FREE_PRIORITY, candidate
 from focused.frontier.replicas import ReplicaIndex
 from focused.frontier.rights import note_rights
 from focused.frontier.robots import MAX_REDIRECTS
 from focused.frontier.scope import site_of
+from focused.frontier.second_looks import only_tests_its_site
 from focused.frontier.tdm_files import record_tdm_file
-from focused.frontier.wall_repairs import MOVED, record_reply
-from focused.frontier.walls import Walls
 from focused.links import Lesson
 from focused.options import Options
 from focused.store import Address, Fate, Kind, Note, Page, State, address_id
@@ -39,11 +38,9 @@ class Recording:
         frontier: Frontier,
         archiving: Archiving,
         replicas: ReplicaIndex,
-        walls: Walls,
         outcomes: Sequence[Outcome],
         requests: Sequence[Follow],
     ) -> None:
-        self._walls = walls
         self._options = options
         self._frontier = frontier
         self._politeness = frontier.politeness
@@ -67,6 +64,8 @@ class Recording:
         lookups = self._frontier.lookups
         for outcome, records in self._archived:
             if address := addresses.get(outcome.lease.token):
+                if _costs_a_page(outcome):
+                    ledger.counters.use_budget(self._options.recrawl)
                 if download := lookups.record(ledger, address, outcome.lease, outcome.download, outcome.fate):
                     self._record(ledger, replace(outcome, download=download), address, records)
                 lookups.review(ledger, outcome.lease.address.host)
@@ -86,6 +85,8 @@ class Recording:
             self._record_robots(ledger, outcome, address)
         elif address.kind == Kind.TDM_FILE:
             record_tdm_file(ledger, address, outcome.download)
+        elif result is Result.WALLED and outcome.download.reply:
+            address.note = outcome.download.reason
         elif result in TRANSIENT:
             self._record_setback(ledger, outcome, address)
         elif result is Result.REDIRECTED:
@@ -102,14 +103,13 @@ class Recording:
         if outcome.fate in (None, Fate.ERROR_PAGE) and not outcome.reading.unchanged:
             # The links of other pages were added with the page.
             self._frontier.add_requests(ledger, outcome.follows)
-        if address.state == State.DONE:
-            address.revisit = False
-            if outcome.lease.previous and result is not Result.REDIRECTED:
-                address.target = None
-        self._politeness.record(ledger, outcome.lease, outcome.download)
-        if (reply := outcome.download.reply) and (exchange := outcome.download.exchange):
-            is_paid = exchange.status < 300 and address.kind == Kind.PAGE and not address.revisit
-            record_reply(ledger, self._walls, address, reply, is_paid and not self._options.recrawl)
+        if address.state == State.DONE and outcome.lease.previous and result not in (Result.REDIRECTED, Result.WALLED):
+            address.target = None
+        reply, at_a_wall = outcome.download.reply, None
+        if reply:
+            at_a_wall = self._frontier.second_looks.record(ledger, address, reply, outcome.lease.last_reply)
+        address.revisit &= address.state != State.DONE
+        self._politeness.record(ledger, outcome.lease, outcome.download, at_a_wall)
 
     def _record_page(
         self, ledger: Ledger, outcome: Outcome, decision: Decision, address: Address, archived: Archived
@@ -149,27 +149,36 @@ class Recording:
             ledger.counters.recrawl_dropped += was_kept and not kept
             revisits.plan_revisit(page, True, self._options.watch_seconds)
             new_text = decision.analysis if page.fate in Fate.JUDGED else None
-            page_rows.promote_a_replica(ledger, self._replicas, old.id, new_text)
+            self._replace_first_copy(ledger, old.id, new_text)
         elif page.fate == Fate.INDEX:
             host.indexes += 1
         else:
-            ledger.counters.use_budget(self._options.recrawl)
             host.pages += 1
             if host.domain:
                 ledger.domain(host.domain).pages += 1
-            first_copy = decision.original.url if decision.original else None
-            repeats.note_page(ledger, page.url, first_copy, page.fate == Fate.ERROR_PAGE)
-            wasted = page.fate in (Fate.ERROR_PAGE, Fate.UNREADABLE)
-            if page.fate != Fate.ERROR:
-                self._teach(outcome, "replica" if first_copy else "dead" if wasted else "page")
+                self._frontier.fairness.note_page(ledger, ledger.domain(host.domain), page.score >= Page.RELEVANT_FROM)
+        if (not old or old.fate == Fate.WALL) and page.fate not in (Fate.INDEX, Fate.ERROR):
+            self._learn_from(ledger, outcome, decision, address)
         if address.seed or (kept and not host.kept):
             rules = self._frontier.robots.rules(documents.origin_of(address.url))
             self._frontier.linking.add_sitemaps(ledger, address, rules.sitemaps if rules else [])
         ledger.count_kept(address.host, kept - was_kept)
-        if page.fate != Fate.ERROR_PAGE:
-            content.links = self._add_links(ledger, outcome, address, page, set(earlier.links if earlier else ()))
+        content.links = self._add_links(ledger, outcome, address, page, set(earlier.links if earlier else ()))
         (store.pages.save if old and old.seq == page.seq else store.pages.save_as_latest)(page)
         store.contents.save(content)
+
+    def _replace_first_copy(self, ledger: Ledger, id_: int, new: Analysis | None = None) -> None:
+        """The second copy is fetched again, as it may be gone too. The closing gives its verdict."""
+        if (second := page_rows.promote_a_replica(ledger, self._replicas, id_, new)) is not None:
+            self._frontier.second_looks.ask_again(ledger, second)
+
+    def _learn_from(self, ledger: Ledger, outcome: Outcome, decision: Decision, address: Address) -> None:
+        is_empty = decision.fate in (Fate.ERROR_PAGE, Fate.UNREADABLE, Fate.WALL)
+        has_own_text = decision.analysis and not (is_empty or decision.original)
+        terms = decision.analysis.sample.counts if decision.analysis and has_own_text else None
+        self._frontier.shapes.note_page(ledger, address, terms)
+        if decision.fate != Fate.WALL:
+            self._teach(outcome, "replica" if decision.original else "dead" if is_empty else "page")
 
     def _add_links(
         self, ledger: Ledger, outcome: Outcome, address: Address, page: Page, known: set[int]
@@ -182,7 +191,7 @@ class Recording:
 
     def _teach(self, outcome: Outcome, what: Literal["page", "replica", "dead"]) -> None:
         lease, decision, sample = outcome.lease, outcome.decision, None
-        if lease.address.kind != Kind.PAGE or lease.address.revisit:
+        if lease.address.kind != Kind.PAGE or (lease.previous and lease.previous.fate != Fate.WALL):
             return
         lesson = Lesson(candidate(lease.address), what, seed=lease.address.seed)
         if decision and what == "page":
@@ -194,7 +203,7 @@ class Recording:
     def _record_unchanged(self, ledger: Ledger, outcome: Outcome, address: Address, archived: Archived) -> None:
         page, content = ledger.store.pages.get(address.id), ledger.store.contents.get(address.id)
         assert page is not None and content is not None
-        ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT
+        ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT and not only_tests_its_site(outcome.lease)
         known, reading = set(content.links), outcome.reading
         if reading.document:
             content.links = self._add_links(ledger, outcome, address, page, known)
@@ -255,7 +264,7 @@ class Recording:
         result = outcome.download.result
         if result is not Result.UNREACHABLE:
             address.attempts += 1
-        if self._politeness.may_retry(result, address.attempts) and not outcome.download.wall_lasts:
+        if self._politeness.may_retry(result, address.attempts):
             # It goes behind the host's other addresses of the same priority, which may work.
             address.state, address.seq = State.WAITING, ledger.next_address_seq()
             self._frontier.linking.touch(address)
@@ -275,9 +284,6 @@ class Recording:
             return
         if ledger.host(address.host).denials >= _DENIALS_THAT_MAY_BE_A_BAN and not address.revisit:
             address.state = State.POSTPONED
-        if download.result is Result.TOO_LARGE and address.kind == Kind.PAGE and not address.revisit:
-            # The server counts it as a page served, and so must the budget.
-            ledger.counters.use_budget(self._options.recrawl)
         self._teach(outcome, "dead")
 
     def _record_redirect(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
@@ -310,7 +316,7 @@ class Recording:
             # An export of the page takes the redirect along, so that links to the old address work in a viewer.
             ledger.store.resources.need(address_id(target), [address.id])
         if outcome.lease.previous and (exchange.status in (301, 308) or moved_before):
-            self._mark_gone(ledger, address.id, MOVED)
+            self._mark_gone(ledger, address.id, "moved")
 
     def _mark_gone(self, ledger: Ledger, id_: int, reason: str | None) -> None:
         page = ledger.store.pages.get(id_)
@@ -323,8 +329,19 @@ class Recording:
             ledger.counters.recrawl_gone += 1
             ledger.count_kept(page.host, -1)
             page.revise(ledger.now)
-        page_rows.promote_a_replica(ledger, self._replicas, id_)
+        self._replace_first_copy(ledger, id_)
         revisits.plan_revisit(page, page.fate != Fate.GONE, self._options.watch_seconds)
         page.fate, page.reason, page.visited = Fate.GONE, reason, ledger.now
         page.etag = page.last_modified = page.body_digest = None
         ledger.store.pages.save(page)
+
+
+def _costs_a_page(outcome: Outcome) -> bool:
+    """Whatever the server sent with a 2xx status, but for feeds, sitemaps and what the lease was free for."""
+    address, download = outcome.lease.address, outcome.download
+    if address.priority >= FREE_PRIORITY or address.kind == Kind.ROBOTS:
+        return False
+    if outcome.reading.document and outcome.fate == Fate.INDEX:
+        return False
+    sent = download.wire or download.exchange
+    return 200 <= sent.status < 300 if sent else download.result is Result.TOO_LARGE

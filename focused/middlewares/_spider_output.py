@@ -100,7 +100,7 @@ class SpiderOutputMiddleware(Component):
                 decision = await passage.decision
             else:
                 decision = await processor.judge(page_item(page.url, page.document, page.fetched_at, page.id), page)
-        elif reading.fate in (Fate.NOINDEX, Fate.ERROR_PAGE):
+        elif reading.fate in (Fate.NOINDEX, Fate.ERROR_PAGE, Fate.WALL):
             decision = Decision(reading.fate)
         passages = []
         for item in items:

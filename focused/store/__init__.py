@@ -5,7 +5,7 @@ from focused.store._counters import Counters
 from focused.store._domains import Domain
 from focused.store._lessons import News
 from focused.store._open import OUTPUTS, is_crawl, open_crawl, open_for_worker, refuse_to_start_over, stored_documents
-from focused.store._replies import Reply
+from focused.store._replies import Doubt, Reply
 from focused.store._rows import (
     EVERY_PART,
     Address,
@@ -33,6 +33,7 @@ __all__ = [
     "Content",
     "Counters",
     "Domain",
+    "Doubt",
     "Fate",
     "Host",
     "Kind",

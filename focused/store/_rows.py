@@ -67,7 +67,7 @@ class Rest:
     AWAY: Final = 3
     """It asked for a longer pause than a crawl waits."""
     SHARE_SPENT: Final = 4
-    """Its domain has had its share of the budget."""
+    """Its domain has had its share of the budget, and waits while other domains give pages on the topic."""
 
 
 class Note(StrEnum):
@@ -85,8 +85,6 @@ class Note(StrEnum):
     TUNNEL_ENDED = "too many irrelevant pages in a row"
     DECLINED = "the strategy declined it"
     NO_SUCH_HOST = "host name not found"
-    MIRRORED = "mirror of another page"
-    NOTHING_NEW = "trap: addresses like it bring nothing new"
     OTHER_LANGUAGE = "in another language"
 
 

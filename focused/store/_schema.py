@@ -140,6 +140,24 @@ ALTER TABLE lessons ALTER COLUMN seq SET DEFAULT nextval('lesson_numbers')
 _VERSION_3 = """
 DROP TABLE replica_keys;
 CREATE TABLE replica_keys (band {id} PRIMARY KEY, page BIGINT NOT NULL);
+ALTER TABLE replies RENAME TO old_replies;
+CREATE TABLE replies (
+    id {id} CONSTRAINT replies_key PRIMARY KEY, signature BIGINT NOT NULL, host TEXT NOT NULL, length INTEGER NOT NULL,
+    wall TEXT, doubt INTEGER NOT NULL
+);
+INSERT INTO replies SELECT id, signature, host, length, wall,
+    CASE WHEN wall IS NOT NULL THEN 2 WHEN doubtful THEN 1 ELSE 0 END FROM old_replies;
+DROP TABLE old_replies;
+CREATE INDEX replies_alike ON replies (signature);
+CREATE INDEX replies_of_host ON replies (host);
+CREATE INDEX replies_in_doubt ON replies (doubt, host) WHERE doubt > 0;
+DROP TABLE mirrors;
+DROP TABLE shapes;
+CREATE TABLE shapes (
+    host TEXT NOT NULL, shape TEXT NOT NULL, waste DOUBLE PRECISION NOT NULL, PRIMARY KEY (host, shape)
+);
+UPDATE addresses SET state = 0, note = NULL WHERE state = 4 AND note IS NOT NULL
+    AND (substr(note, 1, 6) = 'trap: ' OR note = 'mirror of another page');
 ALTER TABLE contents ADD COLUMN packed_details {bytes}
 """
 
@@ -150,11 +168,6 @@ def _run(script: str, database: Database) -> None:
 
 
 def _to_version_2(database: Database) -> None:
-    if database.has_other_users and database.execute("SELECT 1 FROM workers WHERE expires > ?", database.now()):
-        raise InputError(
-            f"Workers of an older release are running on {database.description}, and can't share it with this one. "
-            "Stop them, or use their release."
-        )
     _run(_VERSION_2, database)
     if database.shared:
         _run(_VERSION_2_IF_SHARED, database)
@@ -179,6 +192,14 @@ MIGRATIONS: list[Callable[[Database], None]] = [partial(_run, _VERSION_1), _to_v
 """The step at index n takes a store from version n to n + 1. A released step never changes: add one."""
 
 
+def _refuse_under_older_workers(database: Database) -> None:
+    if database.has_other_users and database.execute("SELECT 1 FROM workers WHERE expires > ?", database.now()):
+        raise InputError(
+            f"Workers of an older release are running on {database.description}, and can't share it with this one. "
+            "Stop them, or use their release."
+        )
+
+
 def _version(database: Database) -> int:
     if not database.has_table("facts"):
         return 0
@@ -190,7 +211,10 @@ def migrate(database: Database) -> None:
 
     def upgrade() -> None:
         # Read again under the lock: another worker may have been first.
-        for step in MIGRATIONS[_version(database) :]:
+        steps = MIGRATIONS[_version(database) :]
+        if 0 < len(steps) < len(MIGRATIONS):
+            _refuse_under_older_workers(database)
+        for step in steps:
             step(database)
         database.execute("DELETE FROM facts WHERE name = 'format'")
         database.execute("INSERT INTO facts VALUES ('format', ?)", str(len(MIGRATIONS)).encode())

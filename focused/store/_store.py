@@ -24,6 +24,7 @@ from focused.store._replies import Replies
 from focused.store._resources import Resources
 from focused.store._rows import Address, Content, Fate, Page, Rest, stable_id
 from focused.store._schema import migrate
+from focused.store._shapes import ShapeTable
 from focused.store._table import Table
 from focused.store._workers import Workers
 
@@ -64,6 +65,7 @@ class Store:
         self.replies = Replies(database)
         self.domains = Domains(database)
         self.repeats = Repeats(database)
+        self.shapes = ShapeTable(database)
 
     def __enter__(self) -> Self:
         return self

@@ -186,7 +186,9 @@ def test_traps_and_mirrors_do_not_eat_the_budget(serve, out):
     crawl(
         out, ["http://site.test/", "http://mirror.test/"], {"CONCURRENT_REQUESTS": 1}, env=web.environment(), pages=200
     )
-    assert len(served(web.log)) < 70
+    real = [url for url in served(web.log) if url.rpartition("/")[2] in names]
+    last_new = max(served(web.log).index(next(url for url in real if url.endswith(name))) for name in names)
+    assert last_new < 70
     assert sorted(name for url in kept(out) if (name := url.rpartition("/")[2]) in names) == names
 
 

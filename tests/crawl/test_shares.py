@@ -9,9 +9,8 @@ import pytest
 
 from focused.documents import registrable_domain
 from focused.engine.scrapy_internals import certificate_authorities
-from focused.store import open_crawl
 from tests.crawl.test_guards import self_signed
-from tests.harness import Reply, crawl, environment, kept, page, run, served
+from tests.harness import FARMING, Reply, crawl, environment, kept, page, served
 
 
 @pytest.mark.parametrize(
@@ -62,14 +61,12 @@ def test_a_farm_of_subdomains_gets_a_share_of_the_budget_and_of_the_rate(farm, o
     assert "farm.example has had its share" in done.output
 
 
-def test_a_crawl_that_only_a_farm_could_go_on_with_says_so(farm, out):
-    farm.pages["http://home.test/"] = page("home", links=[("http://www.farm.example/", "violin")])
-    done = crawl(out, "http://home.test/", env=farm.environment(), pages=100)
-    assert "A seed on it raises that share" in done.output
-    assert "Forecast: nothing more would be kept" in done.output
-    with open_crawl(out) as store:
-        [(waiting, _)] = store.browsing.queue(0, 1)
-    assert "farm.example has had its share" in run("focused", "explain", out, waiting).output
+def test_a_domain_of_many_hosts_gets_the_budget_that_no_other_has_a_use_for(farm, out):
+    farm.pages["http://home.test/"] = page("home", links=[("http://www.farm.example/", "violin"), "/0"])
+    farm.pages |= {f"http://home.test/{n}": page(n, FARMING, [f"/{n + 1}"]) for n in range(100)}
+    crawl(out, "http://home.test/", env=farm.environment(), pages=100)
+    assert len(served(farm.log)) == 100
+    assert sum("farm.example" in url for url in served(farm.log)) > 70
 
 
 def test_the_limit_of_pages_by_domain(farm, out):

@@ -1,12 +1,11 @@
-from datetime import date
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from w3lib.url import safe_url_string
 
-from focused.documents import address_key, host_of, is_media, normalise, origin_of, trap_reason, url_shape
+from focused.documents import address_key, host_of, is_media, normalise, origin_of
 from focused.documents._addresses import Resolver
+from focused.frontier.shapes import url_shape
 
 BASE = "https://site.example/a/b?q=1"
 TOKEN = "0123456789abcdef0123456789abcdef"
@@ -91,7 +90,7 @@ def test_a_normalised_address_is_stable_and_is_requested_as_it_is(href):
         assert "@" not in origin_of(url)
         assert normalise(url) == normalise(url + "#part") == url
         assert safe_url_string(url) == url
-        assert url_shape(url).startswith(origin_of(url))
+        assert url_shape(url)
 
 
 def test_spellings_share_a_key():
@@ -111,50 +110,6 @@ def test_host_and_origin():
     assert origin_of("https://site.example:8443/a:b") == "https://site.example:8443"
     assert host_of("http://[::1]:8000/") == "::1"
     assert origin_of("http://a/") == "http://a"
-
-
-@pytest.mark.parametrize(
-    ("path", "reason"),
-    [
-        ("/a/b/a/b/a/b/", "repeating path"),
-        ("/img/img/img/x", "repeating path"),
-        ("/" + "/".join(f"d{n}" for n in range(25)), "path too deep"),
-        ("/calendar/2190/05/", "calendar far from today"),
-        ("/calendar.php?year=1850&month=3", "calendar far from today"),
-        ("/events?date=2190-01-01", "calendar far from today"),
-        ("/list?page=5000", "endless pagination"),
-        ("/tag/music/page/5000/", "endless pagination"),
-        ("/shop?color=red&size=m&sort=price", "sort and filter permutation"),
-        ("/files/?C=N;O=D", "sort and filter permutation"),
-        ("/p?a=1&a=1&a=1", "repeating parameters"),
-    ],
-)
-def test_traps(path, reason):
-    assert trap_reason("http://site.example" + path) == reason
-
-
-@pytest.mark.parametrize(
-    "path",
-    [
-        "/",
-        "/2001/01/01/01/story",
-        "/news/1996/05/",
-        "/archive?year=1914&month=8",
-        "/list?page=3&sort=date",
-        "/item/98765432",
-        "/?p=123456",
-        "/?page_id=9999",
-        "/index.cfm/page/2327",
-        "/wiki/2100",
-        "/wiki/Calendar_of_1752",
-        "/news/2560/05/12/",
-        "/docs/api/docs/api",
-        "/events/1969/08/15/",
-        f"/calendar/{date.today().year + 1}/05",
-    ],
-)
-def test_ordinary_addresses_are_no_traps(path):
-    assert trap_reason("http://site.example" + path) is None
 
 
 def test_media():

@@ -370,11 +370,11 @@ def test_a_site_s_data_files_are_no_pages(name, body, content_type):
 
 @pytest.mark.parametrize(
     ("title", "paragraphs", "wall"),
-    [("Violins", 1, "a login form"), ("Sign in", 3, "a login form"), ("Violins", 3, None)],
+    [("Violins", 1, "a login form"), ("Sign in", 3, None), ("Violins", 3, None)],
 )
 def test_a_login_form_beside_a_short_text_is_no_wall(title, paragraphs, wall):
     body = f'<title>{title}</title><form><input type="password"></form><p>{" ".join(PARAGRAPHS[:paragraphs])}'.encode()
-    assert wall_in(parse(URL, body, "text/html"), body, True) == wall
+    assert wall_in(parse(URL, body, "text/html"), body, True, True) == wall
 
 
 def test_the_user_s_selector_overrules():

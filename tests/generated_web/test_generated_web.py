@@ -14,7 +14,7 @@ from urllib.parse import urljoin, urlsplit
 
 import pytest
 
-from focused.documents import normalise, parse, trap_reason
+from focused.documents import normalise, parse
 from focused.errors import InputError
 from focused.generated_web import GeneratedWeb
 
@@ -50,7 +50,7 @@ def test_every_page_is_reachable_and_no_link_is_dead(pages, sites):
         found += fresh
     assert seen == set(web.urls())
     assert len(seen) == pages
-    assert all(normalise(url) == url and trap_reason(url) is None for url in seen)
+    assert all(normalise(url) == url for url in seen)
 
 
 @pytest.mark.parametrize("share", [0, 0.05, 0.2, 0.9, 1])

@@ -57,7 +57,7 @@ def test_lists_are_followed_and_only_documents_are_kept(tmp_path):
         facets = {url for url in kept(out) if "/records/" in url}
         assert kept(out) - facets == {web.address + path for path in ["/", *posts]}
         assert not facets
-        assert len(served(web.log)) < 200
+        assert max(map(served(web.log).index, posts)) < 200
         assert "list pages" in done.output
         assert fate(out, f"{web.address}/spam") == "stuffed with keywords"
         assert "FOCUSED_KEEP_LISTS" in run("focused", "explain", out, f"{web.address}/tag/v4/").output

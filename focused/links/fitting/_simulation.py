@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from operator import attrgetter
 
-from focused.documents import Document, address_key, trap_reason
+from focused.documents import Document, address_key
 from focused.links._evidence import Candidate, Evidence, Lesson
 from focused.links._learned import Learned, Prediction
 from focused.links._pooling import Parent, Pooling, Target
@@ -21,7 +21,7 @@ _CONNECTIONS, _TUNNEL = 16, 3
 _SEED_PRIORITY, _INDEX_PRIORITY = 1.5, 0.8
 _BEST_SLICE, _STALEST_SLICE = 40, 16
 
-_key, _is_trap = cache(address_key), cache(trap_reason)
+_key = cache(address_key)
 
 
 @dataclass(slots=True)
@@ -92,7 +92,7 @@ class Simulation:
         if entry is None:
             entry = _Entry(len(self._entries), url, url.split("/")[2], depth, misses, parent, Evidence())
             # Links to sites that the archive lacks would take most of the time, and teach nothing.
-            entry.is_index, entry.waits = is_index, _key(url).split("/")[2] in self._corpus.sites and not _is_trap(url)
+            entry.is_index, entry.waits = is_index, _key(url).split("/")[2] in self._corpus.sites
             self._entries[_key(url)] = entry
         elif (misses, depth) < (entry.misses, entry.depth):
             entry.parent = parent

@@ -1,0 +1,187 @@
+"""Finds out whether a suspected wall stands, by asking again for one of the addresses that gave it.
+
+If that address now gives something else, the wall has lifted, and all that gave it are fetched again. If it gives the
+same while its site gives real pages, the reply is those addresses' own, and holds up no other. Where nothing but the
+wall comes, a page that the site has given before is asked for, to show whether it still gives any.
+"""
+
+from dataclasses import replace
+
+from focused.documents import LONGEST_NOTICE, origin_of
+from focused.frontier.download import Result
+from focused.frontier.lease import Lease
+from focused.frontier.ledger import Ledger
+from focused.frontier.politeness import Politeness
+from focused.frontier.ranking import FREE_PRIORITY, SEED_PRIORITY
+from focused.frontier.robots import RobotsCache
+from focused.frontier.walls import MOVED, SAME_PAGE, SAME_TARGET, UNLIKE, is_short_for_its_site
+from focused.store import Address, Doubt, Fate, Kind, Reply, State, address_id
+
+_WALLS_BEFORE_A_KNOWN_PAGE, _WALLS_OF_A_CLOSED_SITE = 10, 12
+_FIRST, _FIRST_IN_A_RECRAWL = SEED_PRIORITY + 0.3, FREE_PRIORITY + 0.1
+_MUCH_SHORTER = 0.25
+_ALL = 1_000_000
+
+
+class SecondLooks:
+    def __init__(self, politeness: Politeness, robots: RobotsCache, recrawl: bool) -> None:
+        self._recrawl = recrawl
+        self._politeness = politeness
+        self._robots = robots
+
+    def record(self, ledger: Ledger, address: Address, reply: Reply, before: Reply | None) -> bool:
+        """Call it when the address has been recorded, and before its host is. Tells whether the host should pause."""
+        replies, host = ledger.store.replies, ledger.host(address.host)
+        again = before if before and before.signature == reply.signature else None
+        if address.kind == Kind.ROBOTS:
+            replies.save(reply)
+            return reply.wall is not None
+        if before and before.wall and not again:
+            self._lift(ledger, before)
+        if reply.wall:
+            return self._record_wall(ledger, address, replace(reply, doubt=Doubt.SUSPECTED), again)
+        # An empty page, and a seed that gave nothing, are worth a request in every run.
+        is_settled = again and host.pages and not address.seed and (reply.length or not address.revisit)
+        if before or reply.doubt or reply.signature != reply.id:
+            replies.save(replace(reply, doubt=Doubt.NONE) if is_settled else reply)
+        if host.failures and (address.revisit or (reply.length and not reply.doubt)):
+            for wall in replies.one_of_each_wall(address.host):
+                replies.save(replace(wall, doubt=Doubt.TESTED))
+                self._ask_first(ledger, wall.id)
+        return False
+
+    def _record_wall(self, ledger: Ledger, address: Address, reply: Reply, again: Reply | None) -> bool:
+        replies, host = ledger.store.replies, ledger.host(address.host)
+        others = replies.like(reply, 50)
+        replies.save(reply)
+        if reply.wall in (SAME_PAGE, SAME_TARGET):
+            self._suspect_earlier(ledger, reply, [other for other in others if not other.wall])
+        others = [other for other in others if other.wall and other.host == reply.host]
+        if (again and again.doubt >= Doubt.TESTED) or any(other.doubt == Doubt.CONFIRMED for other in others):
+            replies.confirm(reply)
+            return False
+        if not (again or others):
+            self._ask_later(ledger, address)
+            # One page that has changed says nothing of its site.
+            return reply.wall not in (UNLIKE, MOVED)
+        was_first, in_a_row = address.priority in (_FIRST, _FIRST_IN_A_RECRAWL), host.failures + 1
+        wants_proof = again or was_first or in_a_row >= _WALLS_BEFORE_A_KNOWN_PAGE
+        if was_first and in_a_row >= _WALLS_OF_A_CLOSED_SITE:
+            self._politeness.give_up_for_now(host, ledger.now)
+        elif wants_proof and (known := replies.first_real_page(address.host)) is not None:
+            self._ask_first(ledger, known)
+        elif (again or was_first) and self._politeness.may_retry(Result.WALLED, address.attempts + 1):
+            self._ask_later(ledger, address)
+        return True
+
+    def _suspect_earlier(self, ledger: Ledger, reply: Reply, earlier: list[Reply]) -> None:
+        """The first addresses that gave the reply were recorded as if it were their own."""
+        is_notice = bool(earlier and reply.length) and is_short_for_its_site(ledger.store, reply)
+        for other in earlier:
+            ledger.store.replies.save(replace(other, wall=reply.wall, doubt=Doubt.SUSPECTED))
+            if is_notice:
+                _disown(ledger, other.id)
+        for id_ in {other.host: other.id for other in earlier if other.host != reply.host}.values():
+            self.ask_again(ledger, id_)
+
+    def _lift(self, ledger: Ledger, wall: Reply) -> None:
+        for other in ledger.store.replies.like(wall, _ALL):
+            ledger.store.replies.remove(other.id)
+            if other.length and other.wall in (None, SAME_PAGE):
+                _disown(ledger, other.id)
+            elif (address := ledger.address(other.id)) and address.priority == _FIRST and _is_real(ledger, other.id):
+                address.note = None  # It was only asked to test its site, and its page is stored.
+                ledger.save(address)
+                continue
+            self.ask_again(ledger, other.id)
+
+    def begin_run(self, ledger: Ledger) -> None:
+        """A wall may have lifted since the last run, and one reply alone can't always be told from a page."""
+        replies = ledger.store.replies
+        ids = [wall.id for wall in replies.one_of_each_wall()]
+        for reply in replies.doubtful():
+            if (address := ledger.address(reply.id)) and _is_in_doubt(ledger, address, reply):
+                ids.append(reply.id)
+            else:
+                replies.save(replace(reply, doubt=Doubt.NONE))
+        for id_ in ids:
+            if address := self.ask_again(ledger, id_):
+                address.attempts = 0
+
+    def _ask_first(self, ledger: Ledger, id_: int) -> None:
+        if address := self.ask_again(ledger, id_):
+            address.priority = _FIRST_IN_A_RECRAWL if address.priority >= FREE_PRIORITY else _FIRST
+
+    def _ask_later(self, ledger: Ledger, address: Address) -> None:
+        """Behind the host's other addresses, which may show that the site is well."""
+        self.ask_again(ledger, address.id)
+        address.priority = FREE_PRIORITY if address.priority >= FREE_PRIORITY else address.priority / 2
+
+    def ask_again(self, ledger: Ledger, id_: int) -> Address | None:
+        address = ledger.address(id_)
+        if address is None or address.state in (State.LEASED, State.SHELVED, State.PARKED):
+            return None
+        self._robots.doubt(address.target if address.kind == Kind.ROBOTS else origin_of(address.url))
+        if address.kind == Kind.ROBOTS:
+            return None
+        if address.state in (State.DONE, State.POSTPONED):
+            address.state, address.note, address.seq = State.WAITING, None, ledger.next_address_seq()
+            address.attempts += 1
+            address.revisit = ledger.store.pages.get(id_) is not None
+            # Only a recrawl's revisits are outside the budget.
+            is_free = self._recrawl and address.revisit
+            address.priority = FREE_PRIORITY if is_free else min(address.priority, SEED_PRIORITY)
+        return ledger.save(address)
+
+
+def only_tests_its_site(lease: Lease) -> bool:
+    """Whether the address has had its turn in this run, and is asked again to show that its site gives real pages."""
+    is_first = lease.address.priority in (_FIRST, _FIRST_IN_A_RECRAWL)
+    return is_first and lease.address.attempts > 0 and not (lease.last_reply and lease.last_reply.wall)
+
+
+def _is_real(ledger: Ledger, id_: int) -> bool:
+    page = ledger.store.pages.get(id_)
+    return page is not None and page.fate != Fate.WALL
+
+
+def _is_in_doubt(ledger: Ledger, address: Address, reply: Reply) -> bool:
+    """A short page is suspect where the others are long, and a temporary redirect if it led to no long page."""
+    store = ledger.store
+    if address.redirects_to:
+        target = store.replies.get(address_id(address.redirects_to))
+        if target is None or target.wall or (target.doubt and target.length <= LONGEST_NOTICE):
+            return True
+        return address.seed and target.doubt == Doubt.NEXT_RUN and _led_nowhere(ledger, target)
+    page = store.pages.get(address.id)
+    if page is None or not reply.length:
+        return True
+    if page.fate == Fate.ERROR:
+        # It has no verdict yet. The closing sends it through the pipelines again, unless this run has visited it.
+        return False
+    if address.seed and _led_nowhere(ledger, reply):
+        return True
+    usual = store.replies.usual_length(reply) or store.replies.usual_length(reply, on_any_site=True)
+    return reply.length < _MUCH_SHORTER * usual and not (address.seed and _has_led_to_a_find(ledger, reply))
+
+
+def _led_nowhere(ledger: Ledger, reply: Reply) -> bool:
+    return not ledger.host(reply.host).kept and not _has_led_to_a_find(ledger, reply)
+
+
+def _has_led_to_a_find(ledger: Ledger, reply: Reply) -> bool:
+    """Whether a page that it links to is a feed or has been kept, perhaps for other keywords."""
+    pages = ledger.store.pages.get_many(ledger.store.links_of([reply.id]).get(reply.id, ())).values()
+    return any(page.fate == Fate.INDEX or page.first_kept is not None for page in pages)
+
+
+def _disown(ledger: Ledger, id_: int) -> None:
+    """The page that was stored for the address is not its own. A person's answer stands."""
+    page = ledger.store.pages.get(id_)
+    if page and not page.answer:
+        if page.fate == Fate.KEPT:
+            ledger.count_kept(page.host, -1)
+            page.revise(ledger.now)
+        page.fate, page.reason, page.replica_of = Fate.WALL, SAME_PAGE, None
+        page.etag = page.last_modified = page.body_digest = None
+        ledger.store.pages.save(page)

@@ -1,0 +1,97 @@
+"""What each shape of address has brought. Calendars, mirrors and other traps bring nothing new, and lose priority."""
+
+import math
+import re
+from collections import OrderedDict
+from collections.abc import Collection
+from functools import lru_cache
+
+from focused.frontier.ledger import Ledger
+from focused.frontier.scope import site_of
+from focused.store import Address, Store
+
+_HALVING_WASTE = 8
+"""This many wasted pages halve a priority, once for each of the address's shapes that they share."""
+_LEAST_NEW_TERMS = 0.15
+_FREE_CHAIN = 10
+"""How many steps between addresses of one shape, as in a calendar, cost no priority."""
+_SHAPES_LOADED, _PAGES_REMEMBERED = 50_000, 200
+_NUMBER = re.compile(r"(%[0-9a-f]{2})|[0-9a-f-]{16,}|\d+", re.IGNORECASE)
+
+
+@lru_cache(20_000)
+def url_shape(url: str) -> str:
+    """The address without its numbers, tokens and query values, which is what generated addresses share."""
+    path, _, query = url.split("/", 3)[3].partition("?")
+    names = sorted({pair.partition("=")[0] for pair in query.split("&")})
+    return f"{site_of(url)}/" + _NUMBER.sub(lambda it: it[1] or "#", f"{path}?{'&'.join(names)}" if query else path)
+
+
+def _shapes(url: str) -> list[str]:
+    """From wide to narrow: the site, its top folder, the address's own folder, and its shape if others can share it."""
+    shape = url_shape(url)
+    _, *folders, _ = shape.partition("?")[0].split("/")
+    shapes = ["site", f"top {'/'.join(folders[:1])}", f"folder {'/'.join(folders)}"]
+    return [*shapes, shape] if "#" in shape or "?" in shape else shapes
+
+
+def _repetitions(url: str) -> int:
+    """A relative link that is resolved again and again gives /a/b/a/b/a/b. Dates and sharded folders repeat too."""
+    steps = url.replace("&", "/").split("/")[3:]
+    if len(set(steps)) + 1 >= len(steps):
+        return 0
+    names = [step for step in steps if len(step) > 1 and not step.isdigit()]
+    return max(0, len(names) - len(set(names)) - 1)
+
+
+class Shapes:
+    """A shape's waste grows with each page that brings nothing new, and halves with each that does.
+
+    Only shapes with some waste have a row. A host has one worker at a time, so that worker's copy is up to date.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._waste: dict[str, dict[str, float]] = {}
+        for host, shape, waste in store.shapes.most_wasteful(_SHAPES_LOADED):
+            self._waste.setdefault(host, {})[shape] = waste
+        self._last_terms: OrderedDict[str, Collection[str]] = OrderedDict()
+        self.outdated: dict[str, int] = {}
+        """By host, how many of its best addresses should be ranked again, as a shape's waste has doubled or halved."""
+
+    def discount(self, address: Address) -> float:
+        """What to multiply its priority by. It is never 0, so the address is fetched when nothing better waits."""
+        divisor = (1.0 + max(0, address.chain - _FREE_CHAIN)) * (1 + _repetitions(address.url)) ** 3
+        if waste := self._waste.get(site_of(address.url)):
+            for shape in _shapes(address.url):
+                divisor *= 1 + max(0.0, waste.get(shape, 0.0) - 1) / _HALVING_WASTE
+        return 1 / divisor
+
+    def note_page(self, ledger: Ledger, address: Address, terms: Collection[str] | None) -> None:
+        """`terms` is None for an answer without a text of its own, such as a replica or an error page."""
+        site, shapes = site_of(address.url), _shapes(address.url)
+        wasted = terms is None or self._says_the_same(f"{site} {shapes[-1]}", terms)
+        if not (wasted or site in self._waste):
+            return
+        waste = self._waste.setdefault(site, {})
+        for shape in shapes:
+            old = waste.pop(shape, 0.0)
+            new = old + 1 if wasted else old / 2
+            if new >= 0.5:
+                waste[shape] = new
+            if old or new:
+                ledger.store.shapes.save(site, shape, waste.get(shape, 0.0))
+            if (most := max(old, new)) >= 4 and math.frexp(old)[1] != math.frexp(new)[1]:
+                self.outdated[address.host] = max(self.outdated.get(address.host, 0), min(int(8 * most**2), 20_000))
+        if not waste:
+            del self._waste[site]
+
+    def _says_the_same(self, shape: str, terms: Collection[str]) -> bool:
+        """Whether it has hardly a word that the last page of its shape lacked, as with the days of a calendar."""
+        last = self._last_terms.pop(shape, None)
+        self._last_terms[shape] = terms
+        if len(self._last_terms) > _PAGES_REMEMBERED:
+            self._last_terms.popitem(last=False)
+        if last is None:
+            return False
+        new = set(terms).difference(last)
+        return sum(map(str.isalpha, new)) < _LEAST_NEW_TERMS * len(terms)
