@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -20,6 +21,7 @@ from twisted.python.failure import Failure
 
 from focused.engine import meta, scrapy_internals
 from focused.engine.failures import NotForTheSpider, classified
+from focused.engine.query_secrets import download_with_secrets
 from focused.engine.recorder import Flight
 from focused.engine.requests import request_priority
 from focused.engine.services import Runtime, outcomes_recorded
@@ -72,6 +74,8 @@ class Scheduler(BaseScheduler):
         # A full collection stops the event loop too, and most of its time would go to the imported modules.
         gc.freeze()
         self._runtime.crawler.signals.connect(self._recorder.note_download, signals.request_reached_downloader)
+        with_secrets = partial(download_with_secrets, self._runtime.crawl.scope)
+        scrapy_internals.wrap_downloads(self._runtime.crawler, with_secrets)
         self._runtime.scheduling = asyncio.ensure_future(self._keep_trading())
 
     def has_pending_requests(self) -> bool:

@@ -4,6 +4,7 @@ from focused.archive._exchange import Exchange, Location, Place, timestamp
 from focused.archive._export import copy_records, write_wacz
 from focused.archive._files import is_archive, named_as_archive
 from focused.archive._memento import Memento, WebArchive, midday, original_headers
+from focused.archive._query_secrets import QuerySecrets, without_query_secrets
 from focused.archive._reading import read_at
 from focused.archive._replay import Replay
 from focused.archive._secrets import is_public_header, is_secret_name, request_holds_secret
@@ -15,6 +16,7 @@ __all__ = [
     "Location",
     "Memento",
     "Place",
+    "QuerySecrets",
     "Replay",
     "WebArchive",
     "copy_records",
@@ -28,5 +30,6 @@ __all__ = [
     "recover",
     "request_holds_secret",
     "timestamp",
+    "without_query_secrets",
     "write_wacz",
 ]

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
+from focused.archive import without_query_secrets
 from focused.clustering import ClusterOptions
 from focused.collection.controls import REPLACED_KEYWORDS, order_relearning
 from focused.collection.exclusions import apply_exclusions
@@ -45,11 +46,25 @@ def _frontier(store: Store, judge: Judge) -> Frontier:
     return frontier
 
 
+def keep_secrets(store: Store, seeds: list[str]) -> list[str]:
+    """Gives the seeds without the keys in their queries. Those are stored apart, for every worker and later runs."""
+    public = list(map(without_query_secrets, seeds))
+
+    def run(ledger: Ledger) -> None:
+        store.set_fact("secret_seeds", store.fact("secret_seeds", {}) | secret)
+        ledger.counters.edits += 1
+
+    if secret := {url: seed for url, seed in zip(public, seeds, strict=True) if url != seed}:
+        transact(store, run)
+    return public
+
+
 def add_seeds(store: Store, seeds: list[str]) -> int:
     """Gives the number that are new. One that failed before is tried again."""
     frontier = _frontier(store, available_judge(store))
-    frontier.retry_seeds([address_id(seed) for seed in seeds])
-    return frontier.add_seeds(seeds)
+    public = keep_secrets(store, seeds)
+    frontier.retry_seeds(list(map(address_id, public)))
+    return frontier.add_seeds(public)
 
 
 def set_blocks(store: Store, block: Collection[str], unblock: Collection[str], remove: bool = False) -> list[str]:

@@ -4,8 +4,9 @@ tests/crawl/test_scrapy_internals.py fails if one changes.
 """
 
 import ssl
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,19 @@ def requests_in_progress(crawler: Crawler) -> set[Request]:
     """Those that have left the scheduler, until their callback or errback is done."""
     slot = crawler.engine._slot
     return slot.inprogress if slot else set()
+
+
+def wrap_downloads(crawler: Crawler, wrapper: Callable[..., Any]) -> None:
+    """Behind all middlewares, whichever the download handler. `wrapper` gets its function and the request."""
+    handlers: Any = crawler.engine.downloader.handlers
+    handlers.download_request_async = partial(wrapper, handlers.download_request_async)
+
+
+def at_address(request: Request, url: str) -> Request:
+    """A copy that shares the request's `meta`, into which the handler writes."""
+    copy = request.replace(url=url)
+    copy._meta = request.meta
+    return copy
 
 
 def item_processor(crawler: Crawler) -> object:

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from focused.archive import Replay
+from focused.collection.editing import keep_secrets
 from focused.collection.judging import log_derived_terms
 from focused.documents import Unreadable, normalise, parse
 from focused.errors import FocusedError, InputError
@@ -26,11 +27,13 @@ def add_first_seeds(
     """Gives the rest of a long list in batches, to be added while the crawl runs. Every run adds its topic's seeds."""
     log_derived_terms(judge)
     seeds = list(dict.fromkeys(seed for topic in options.topics for seed in topic.seeds))
+    secret_seeds = [seed for topic in options.topics for seed in topic.secret_seeds]
+    keep_secrets(store, secret_seeds)
     if options.own_links:
         # The spider's start requests are the seeds, and the topic's only if it has none.
         seeds = []
     elif replay:
-        seeds = [seed for seed in seeds if seed in replay]
+        seeds = [seed for seed in seeds + secret_seeds if seed in replay]
         if not seeds and not any(store.addresses.seeds()):
             if not any(topic.keywords for topic in judge.topics) and judge.awaited():
                 raise InputError(f"The replayed archive lacks the pages given as `like`, such as {judge.awaited()[0]}.")

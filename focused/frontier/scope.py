@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterable
 
-from focused.archive import Replay
+from focused.archive import QuerySecrets, Replay
 from focused.documents import host_of, normalise, origin_of
 from focused.errors import InputError
 from focused.frontier.guard import Guard
@@ -58,6 +58,7 @@ class Scope:
     def __init__(self, options: Options, archived: Replay | None = None) -> None:
         self.guard = Guard(options.allow_networks)
         self.blocked: frozenset[str] = frozenset()
+        self.query_secrets = QuerySecrets()
         self._allowed = frozenset(map(domain, options.allow_domains))
         self._denied = frozenset(map(site_name, options.deny_domains))
         self._wanted = _compiled("FOCUSED_ALLOW_PATTERNS", options.allow_patterns)
@@ -68,9 +69,10 @@ class Scope:
         self._seed_sites: set[str] | None = set() if options.stay else None
 
     def read_lists(self, store: Store) -> None:
-        """Take up the hosts that the user named as seeds, and the sites that they blocked."""
+        """Take up the hosts that the user named as seeds, their keys, and the sites that they blocked."""
         self.guard.trusted_hosts = frozenset(store.fact("trusted_hosts", []))
         self.blocked = frozenset(store.fact("blocked_sites", []))
+        self.query_secrets = QuerySecrets(store.fact("secret_seeds", {}).values())
         if self._seed_sites is not None:
             self._seed_sites |= {site_of(seed.url).removeprefix("www.") for seed in store.addresses.seeds()}
 

@@ -67,6 +67,7 @@ def shown(text: str) -> str:
     """`text` for a message: short, and without what may be a password, however malformed the address."""
     text = re.sub(r"^(.*?:[/\\]{2})?.*@", r"\1***@", text.strip(), count=1, flags=re.DOTALL)
     text = re.sub(r"(?<=//)([^/:\[]*):(?!\d+(/|$))[^/]*", r"\1:***", text)  # a password cut off from its host
+    text = re.sub(r"(?<==)[^&]+", "***", text) if "?" in text else text
     return repr(text if len(text) <= 80 else text[:77] + "...")
 
 

@@ -81,7 +81,9 @@ def _name_after(given: dict[str, Any]) -> str:
     elif "about" in given:
         name = "-".join(re.findall(r"\w+", given["about"].lower())[:_WORDS_IN_A_NAME])[:80]
     else:
-        name = "-".join(["like", *re.findall(r"[^\W_]+", given["like"][0].lower())[1:][-_WORDS_IN_A_NAME:]])[:80]
+        name = "-".join(
+            ["like", *re.findall(r"[^\W_]+", given["like"][0].partition("?")[0].lower())[1:][-_WORDS_IN_A_NAME:]]
+        )[:80]
     return "outliers" if name == "outlier" else name
 
 

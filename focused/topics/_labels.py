@@ -13,18 +13,10 @@ from focused.topics._tables import Row, Spreadsheet, heading, read_table
 
 logger = logging.getLogger(__name__)
 
-# In the order of preference, for a table that has several of them.
+# In the order of preference, for a table that has several of them. An export has `cluster_label` and `topic`.
 _LABEL_HEADINGS = (
-    "labels?",
-    r".*\blabels?\b.*",
-    "answers?",
-    "keep",
-    "on.topic",
-    "class(es)?",
-    "relevan(t|ce)",
-    "categor(y|ies)",
-    "topics?",
-    "tags?",
+    *("labels?", r"(?!cluster label$).*\blabels?\b.*", "answers?|verdicts?|decisions?", "keep", "on.topic"),
+    *("class(es)?", "relevan(t|ce)", "categor(y|ies)", "topics?", "tags?"),
 )
 # "not relevant" is one label, and must not be taken for "relevant".
 _QUALIFIERS = re.compile(

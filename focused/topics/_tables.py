@@ -5,18 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from focused.topics._addresses import SCHEME, unwrap, with_scheme
 
-_ADDRESS_HEADING = re.compile(
+_ADDRESS_HEADING = (
     r"((seed|page|site|web|start|target|source) )?(urls?|uris?|address(es)?|links?|href)|seeds?|web ?sites?|sites?"
     r"|domains?|pages?|homepage"
 )
 _SEPARATORS = "\t|;,"
-_CELL = re.compile(f'[^"{_SEPARATORS}]+')
-# Hidden from the sniffer, which takes any character beside a quote or an apostrophe for the separator.
-_QUOTED = re.compile(r""""[^"\n]*"|['"]""")
 _SAMPLE = 200
 
 
@@ -26,6 +24,14 @@ class Row(NamedTuple):
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
+
+    @property
+    def has_address(self) -> bool:
+        return any(map(with_scheme, self.cells))
+
+    @property
+    def is_marked_as_comment(self) -> bool:
+        return self.cells[0].startswith(("#", "// "))
 
 
 @dataclass(frozen=True)
@@ -43,73 +49,64 @@ def heading(cell: str) -> str:
 
 def read_table(text: str, expect_columns: bool) -> Spreadsheet:
     """With `expect_columns`, a comma on every line is a separator even if it could be part of the addresses."""
-    lines = ["" if _is_comment(line) else line for line in text.split("\n")]
+    lines = text.split("\n")
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
     if declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE):  # Excel's own hint
         separator, lines[0] = declared[1], ""
     else:
-        separator = _find_separator([line for line in lines if line.strip()][:_SAMPLE], expect_columns)
-    rows = [row for row in _split(lines, separator) if any(cell.strip("-=:") for cell in row.cells)]
-    header = _find_header(rows)
+        separator = _find_separator(lines, expect_columns)
+    rows = list(_rows(lines, separator))
+    header = _find_header(rows[:_SAMPLE])
     if header:
         rows = [row for row in rows if row.line > header.line and row.cells != header.cells]
-    return Spreadsheet(separator, header, rows, _address_column(header, rows[:_SAMPLE]))
-
-
-def _is_comment(line: str) -> bool:
-    # A header may begin with "#", the usual heading of a column of row numbers.
-    if re.match(r"#[,;\t]", line) and any(map(_names_addresses, re.split(r"[,;\t]", line))):
-        return False
-    return bool(re.match(r'\s*"?(#|// )', line))
+    column = _address_column(header, rows[:_SAMPLE])
+    # A title or a row's number may begin with "#" too, and then the address is in its column.
+    rows = [row for row in rows if not row.is_marked_as_comment or (column and with_scheme(row.cell(column)))]
+    return Spreadsheet(separator, header, rows, column)
 
 
 def _names_addresses(cell: str) -> bool:
-    return bool(_ADDRESS_HEADING.fullmatch(heading(cell)))
+    return bool(re.fullmatch(_ADDRESS_HEADING, heading(cell)))
 
 
-def _split(lines: list[str], separator: str | None) -> Iterator[Row]:
-    if separator is None:
-        yield from (Row(number, [line.strip()]) for number, line in enumerate(lines, 1))
-        return
+def _rows(lines: list[str], separator: str | None) -> Iterator[Row]:
+    """Without the empty ones, and the rules of a Markdown table."""
     start = 0
     while start < len(lines):
-        # A quoted cell may span lines, but a stray quote must not swallow the rows after it.
-        ahead = (lines[index] + "\n" for index in range(start, min(start + 50, len(lines))))
-        reader = csv.reader(ahead, delimiter=separator, skipinitialspace=True, strict=True)
-        try:
-            cells, length = next(reader), reader.line_num
-        except csv.Error:
-            cells, length = [cell.strip().strip('"') for cell in lines[start].split(separator)], 1
-        yield Row(start + 1, [cell.strip() for cell in cells])
+        cells, length = [lines[start]], 1
+        if separator:
+            rest = (lines[index] + "\n" for index in range(start, len(lines)))
+            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
+            try:
+                cells, length = next(reader), reader.line_num
+            except csv.Error:  # A stray quote must not swallow the rows after it.
+                cells = [cell.strip().strip('"') for cell in lines[start].split(separator)]
+        if any(cell.strip().strip("-=:") for cell in cells):
+            yield Row(start + 1, [cell.strip() for cell in cells])
         start += length
 
 
 def _find_separator(lines: list[str], expect_columns: bool) -> str | None:
-    """The separator that `csv.Sniffer` finds, unless it is only a part of the addresses, as in /0,1518,00.html."""
-    data = [line for line in lines if any(map(with_scheme, _CELL.findall(line)))]
-    top = lines[: lines.index(data[0])] if data else []
-    top = [line for line in top if any(map(_names_addresses, _CELL.findall(line)))][-1:] + top[-1:]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    # The sniffer needs rows of equal width, so a table with uneven rows is judged by its header or first rows.
-    for sample in (top + data, top[:1], top[1:], data, data[:1], data[1:2]):
-        try:
-            separator = sniffer.sniff(_QUOTED.sub("x", "\n".join(sample)), "".join(sniffer.preferred)).delimiter
-        except csv.Error:
-            continue
-        if _divides_columns(list(_split(lines, separator)), separator == "\t", expect_columns):
-            return separator
-        sniffer.preferred.remove(separator)
-    return None
+    """The one that gives a header, or else the most rows of one width."""
+    merits = {}
+    for separator in _SEPARATORS:
+        rows = list(islice(_rows(lines, separator), _SAMPLE))
+        header, data = _find_header(rows), _data(rows)
+        widths = Counter(len(row.cells) for row in data if len(row.cells) > 1)
+        is_headed = bool(header and len(header.cells) > 1)
+        # A separator may be only a part of the addresses, as in /0,1518,00.html.
+        sure = sum(separator == "\t" or _cannot_be_one_address(row.cells) for row in data if len(row.cells) > 1)
+        is_throughout = widths.total() == len(data) and (sure or (expect_columns and not header))
+        if widths and (is_headed or 2 * sure > len(data) or is_throughout):
+            merits[separator] = is_headed, max(widths.values())
+    return max(merits, key=merits.__getitem__, default=None)
 
 
-def _divides_columns(rows: list[Row], tabs: bool, expect_columns: bool) -> bool:
-    header = _find_header(rows)
-    data = [row for row in rows if any(map(with_scheme, row.cells))]
-    divided = [row for row in data if len(row.cells) > 1]
-    sure = sum(tabs or _cannot_be_one_address(row.cells) for row in divided)
-    if not divided or (header and len(header.cells) > 1) or sure * 2 > len(data):
-        return bool(divided)
-    return len(divided) == len(data) and (sure > 0 or (expect_columns and not header))
+def _data(rows: list[Row]) -> list[Row]:
+    """The rows with an address. Those that may be comments count only if there is nothing else."""
+    others = [row for row in rows if not row.is_marked_as_comment]
+    is_list = any("://" in cell for row in others for cell in row.cells)
+    return [row for row in others if row.has_address] or [row for row in rows if row.has_address and not is_list]
 
 
 def _cannot_be_one_address(cells: list[str]) -> bool:
@@ -121,24 +118,21 @@ def _cannot_be_one_address(cells: list[str]) -> bool:
 
 
 def _find_header(rows: list[Row]) -> Row | None:
-    above: list[Row] = []
-    for row in rows[:_SAMPLE]:
-        if any(with_scheme(cell) for cell in row.cells):
-            break
-        above.append(row)
-    else:
+    if not (data := _data(rows)):
         return None
-    if named := [candidate for candidate in above if any(map(_names_addresses, candidate.cells))]:
-        return max(reversed(named), key=lambda candidate: sum(map(bool, candidate.cells)))
+    above = [row for row in rows if row.line < data[0].line and not row.has_address]
+    as_wide = [row for row in above if len(row.cells) == len(data[0].cells) > 1]
+    named = [row for row in above if any(map(_names_addresses, row.cells))]
+    if named := [row for row in named if row in as_wide or not row.is_marked_as_comment]:
+        return max(reversed(named), key=lambda row: sum(map(bool, row.cells)))
     # Unknown headings, as in another language: take the row above the data if it is as wide and holds no address.
-    if above and len(above[-1].cells) == len(row.cells) > 1 and not re.search(r"//|www\.", " ".join(above[-1].cells)):
-        return above[-1]
-    return None
+    last = next((row for row in reversed(above) if not row.is_marked_as_comment), None)
+    return last if last and last in as_wide and not re.search(r"//|www\.", " ".join(last.cells)) else None
 
 
 def _address_column(header: Row | None, rows: list[Row]) -> int:
     found: Counter[int] = Counter()
-    for row in rows:
+    for row in _data(rows):
         for column, cell in enumerate(row.cells):
             found[column] += 2 if SCHEME.match(unwrap(cell)) else bool(with_scheme(cell))
     named = [column for column, cell in enumerate(header.cells) if _names_addresses(cell)] if header else []

@@ -6,6 +6,8 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from focused.archive import without_query_secrets
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -30,6 +32,7 @@ class Topic:
         about: The topic as a sentence or a paragraph, from which keywords are derived.
         like: Addresses of pages on the topic, from which keywords are derived. They are seeds too.
         credentials: The user and password that a seed came with, by origin. Never written to a file or a store.
+        secret_seeds: The seeds that came with a key in their query. In `seeds` and `like` they have a placeholder.
     """
 
     name: str
@@ -47,10 +50,14 @@ class Topic:
     credentials: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False, compare=False)
     about: str = ""
     like: tuple[str, ...] = ()
+    secret_seeds: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        if self.like:
-            object.__setattr__(self, "seeds", tuple(dict.fromkeys([*self.like, *self.seeds])))
+        public = {seed: without_query_secrets(seed) if "=" in seed else seed for seed in (*self.like, *self.seeds)}
+        secret = (*self.secret_seeds, *(seed for seed in public if public[seed] != seed))
+        object.__setattr__(self, "secret_seeds", secret)
+        object.__setattr__(self, "seeds", tuple(dict.fromkeys(public.values())))
+        object.__setattr__(self, "like", tuple(public[seed] for seed in self.like))
 
 
 def topic_to_dict(topic: Topic) -> dict[str, Any]:

@@ -18,8 +18,9 @@ from markdown_it import MarkdownIt
 from warcio import ArchiveIterator
 
 from focused.collection import entries
+from focused.documents import address_key
 from focused.store import Fate
-from focused.topics import read_seeds
+from focused.topics import read_labels, read_seeds
 from focused.zstd import zstd
 from tests.archive.pywb_server import archive_tool
 from tests.collection.stores import HOSTILE, Builder
@@ -271,6 +272,19 @@ def test_markdown_has_structure_and_follows_changes(focused, varied, tmp_path):
 def test_a_seed_list_is_read_back(focused, varied, tmp_path):
     focused("export", varied.folder, "--out", tmp_path / "seeds.txt")
     assert read_seeds(str(tmp_path / "seeds.txt")) == [A, B, C]
+
+
+@pytest.mark.parametrize(("column", "separator"), [("label", ","), ("Answer", ";"), ("keep", "\t")])
+def test_the_csv_is_read_back_with_a_column_of_answers(focused, hostile, tmp_path, column, separator):
+    hostile.page(A, "#1", f'# Heading\n{B},yes\n"so"; it | goes\n' * 6000)
+    hostile.clusters({"violin, bow": [A]})
+    limit = csv.field_size_limit(10**6)
+    header, *rows = csv.reader(io.StringIO(focused("export", hostile.folder, "--format", "csv").out, newline=""))
+    csv.field_size_limit(limit)
+    answers = {row[header.index("url")]: "no" if A in row else "yes" for row in rows}
+    with (path := tmp_path / "answers.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows([[*header, column], *([*row, answers[row[2]]] for row in rows)])
+    assert read_labels(path) == {address_key(url): (answer,) for url, answer in answers.items()}
 
 
 def test_links_follow_redirects(focused, varied):

@@ -46,6 +46,12 @@ def saved(tmp_path):
         f"sep=;\nurl;note\n{A};a\n{B};b\n",
         f'url,note\n{A},"first\nhttp://c.example/"\n{B},x\n',
         f'url,note\n{A},"stray\n{B},x\n',
+        f'title,url\n#1 blog,{A}\n# a remark\n"#JazzDay, 2024",{B}\n',
+        f"#1;{A}\n#2;{B}\n",
+        f"# title,url\nOne,{A}\n// Two,{B}\n",
+        f"url,note\n#http://c.example/,old\n{A},a\n{B},b\n",
+        f"# see also, http://c.example/\n{A} One\n{B} Two\n",
+        f'url,note\n{A},"' + "# long;\nhttp://c.example/\n" * 9000 + f'"\n{B},x\n',
         f"#,url\n1,{A}\n2,{B}\n",
         f"Τίτλος\tΔιεύθυνση\nένα\t{A}\nδύο\t{B}\n",
         f"| Site | URL |\n|---|---|\n| One | {A} |\n| Two | {B} |\n",
@@ -53,6 +59,7 @@ def saved(tmp_path):
         f'<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<DT><A HREF="place:x">x</A><A HREF="{A}">1</A><A HREF="{B}">2</A>',
         f'<opml><outline xmlUrl="{A}"/><outline xmlUrl="{B.replace("&", "&amp;")}"/></opml>',
     ],
+    ids=lambda text: text[:40],
 )
 def test_layouts_give_the_same_seeds_and_no_warning(saved, caplog, text):
     assert read_seeds(saved(text)) == [A, B]

@@ -1,0 +1,86 @@
+"""A key in a seed's query. The crawl knows the address only with a placeholder, and the key is put in for the wire."""
+
+import re
+from collections.abc import Iterable
+from hashlib import blake2b
+from typing import NamedTuple
+from urllib.parse import quote, unquote, unquote_plus
+
+from focused.archive._secrets import is_secret_name
+from focused.documents import host_of, registrable_domain
+
+_PLACEHOLDER = "redacted-"
+_PAIR = re.compile(r"(?<=[?&])([^=&#?]+)=([^&#]+)")
+_PASSWORD = r"passw|pwd|passphrase"
+_LONG = 16
+
+
+class _Secret(NamedTuple):
+    name: str
+    value: str
+    placeholder: str
+    seed: str
+
+
+def _secrets_in(url: str) -> list[_Secret]:
+    found = []
+    for name, value in _PAIR.findall(url):
+        plain = unquote_plus(name)
+        # Names such as `key` and `auth` also carry a site's own words and numbers.
+        may_be_key = (is_secret_name(plain) and "session" not in plain.lower()) or plain in ("sig", "appid")
+        is_key = _is_credential(plain) or (may_be_key and _looks_random(value))
+        if is_key and not value.startswith(_PLACEHOLDER):
+            # Seeds that differ only in a token are different pages. But a password could be guessed from its hash.
+            is_password = re.search(_PASSWORD, plain, re.I)
+            source = _PAIR.sub(lambda pair: "" if is_secret_name(pair[1]) else pair[0], url) if is_password else value
+            digest = blake2b(ascii([host_of(url), name, source]).encode(), digest_size=4).hexdigest()
+            found.append(_Secret(name, value, _PLACEHOLDER + digest, url))
+    return found
+
+
+def _is_credential(name: str) -> bool:
+    keys = r"(api|app|access|auth|private|subscription)[_-]?(key|token)"
+    return bool(re.search(rf"{_PASSWORD}|{keys}|secret$|credential|^token$", name, re.I))
+
+
+def _looks_random(value: str) -> bool:
+    return len(value) >= _LONG or (len(value) >= 6 and any(map(str.isdigit, value)) and any(map(str.isalpha, value)))
+
+
+def without_query_secrets(url: str) -> str:
+    """The address with a placeholder for each key or password in its query."""
+    placeholders = {(it.name, it.value): it.placeholder for it in _secrets_in(url)}
+    return _PAIR.sub(lambda pair: f"{pair[1]}={placeholders.get((pair[1], pair[2]), pair[2])}", url)
+
+
+class QuerySecrets:
+    def __init__(self, seeds: Iterable[str] = ()) -> None:
+        """`seeds` are addresses with their secrets."""
+        self._secrets = {it.placeholder: it for seed in seeds for it in _secrets_in(seed)}
+
+    def reveal(self, url: str) -> str:
+        """The address to ask for. A key goes only to its seed's domain, and never from https to http."""
+        for secret in self._used_by(url):
+            url = url.replace(secret.placeholder, secret.value)
+        return url
+
+    def hide(self, url: str, answer: bytes) -> bytes:
+        """A part of the answer to `url`, without the keys that it echoes, as in a link to the next page."""
+        for secret in self._used_by(url):
+            spellings = {secret.value, unquote(secret.value), quote(secret.value, safe="")}
+            # A short value may be an ordinary word too.
+            is_distinct = len(secret.value) >= _LONG or (_is_credential(secret.name) and _looks_random(secret.value))
+            before = "" if is_distinct else f"{re.escape(secret.name)}(?:=|%3D)"
+            pattern = rf"({before})(?:{'|'.join(map(re.escape, spellings))})(?![A-Za-z0-9])"
+            answer = re.sub(pattern.encode(), rb"\g<1>" + secret.placeholder.encode(), answer)
+        return answer
+
+    def _used_by(self, url: str) -> list[_Secret]:
+        named = (self._secrets.get(it) for it in re.findall(rf"{_PLACEHOLDER}\w{{8}}", url)) if self._secrets else ()
+        return [
+            secret
+            for secret in named
+            if secret
+            and registrable_domain(host_of(url)) == registrable_domain(host_of(secret.seed))
+            and (url.startswith("https:") or secret.seed.startswith("http:"))
+        ]
