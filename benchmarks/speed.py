@@ -20,9 +20,9 @@ from focused.archive import Exchange
 from focused.documents import refine
 from focused.engine.crawl import Crawl
 from focused.engine.processes import spare_cores
-from focused.engine.simulation import outcome_of
-from focused.frontier.download import Download
+from focused.engine.simulation import judged
 from focused.frontier.scope import site_of
+from focused.frontier.visit import Visit
 from focused.generated_web import GeneratedWeb
 from focused.options import Options
 from focused.store import Address, State, address_id, open_crawl
@@ -223,10 +223,10 @@ def _stages_of_one_crawl(out):
     for _ in pages:
         [lease] = timed("Lease", crawl.lease, 1).leases
         body = pages[lease.address.url]
-        download = Download.answered(lease, Exchange(lease.address.url, 200, [], body))
-        outcome = timed("Parse, score links and judge", outcome_of, crawl, lease, download)
-        if outcome.reading.document:
-            timed("Main text", refine, outcome.reading.document, body)
+        download = Visit.answered(lease, Exchange(lease.address.url, 200, [], body))
+        outcome = timed("Parse, score links and judge", judged, crawl, download)
+        if outcome.document:
+            timed("Main text", refine, outcome.document, body)
         timed("Archive, pool links and commit", crawl.commit, [outcome])
     crawl.close()
     return {name: f"{1000 * cpu / len(pages):.1f}" for name, cpu in [*spent.items(), ("All", spent.total())]}

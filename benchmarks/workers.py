@@ -24,9 +24,9 @@ from running import SHARED, finish, start, steady_rate, table
 
 from focused.archive import Exchange
 from focused.engine.crawl import Crawl
-from focused.engine.simulation import outcome_of
-from focused.frontier.download import Download
+from focused.engine.simulation import judged
 from focused.frontier.learning import Learning
+from focused.frontier.visit import Visit
 from focused.generated_web import GeneratedWeb
 from focused.options import Options
 from focused.store._wire import Wire
@@ -155,8 +155,8 @@ def cost(pages=5000, workers=3):
         while not ended:
             for crawl, leases in held.items():
                 exchanges = [Exchange(it.address.url, 200, [], web.html(it.address.url).encode()) for it in leases]
-                answers = zip(leases, map(Download.answered, leases, exchanges), strict=True)
-                outcomes, trips = [outcome_of(crawl, lease, download) for lease, download in answers], counts["trips"]
+                answers = map(Visit.answered, leases, exchanges)
+                outcomes, trips = [judged(crawl, visit) for visit in answers], counts["trips"]
                 grant = crawl.trade(outcomes, (), 16)[1]
                 held[crawl], ended = grant.leases, grant.ended
                 counts.update(trades=1, trips_in_trades=counts["trips"] - trips)

@@ -45,10 +45,10 @@ class Addon:
 
     def score(self, item: Any) -> float | None:
         """In a pipeline whose items have no `score` field: the built-in scorer's score of the item's page."""
-        from focused.pipelines.context import current_passage
+        from focused.pipelines.processor import in_hand
 
-        passage = current_passage.get()
-        return passage.page.verdict.score if passage and passage.page and passage.page.verdict else None
+        visit, _ = in_hand.get()
+        return visit.verdict.score if visit and visit.verdict else None
 
 
 def _was_given_a_topic(spider: Spider) -> bool:

@@ -24,12 +24,11 @@ from focused.engine.failures import NotForTheSpider, classified
 from focused.engine.query_secrets import download_with_secrets
 from focused.engine.recorder import Flight
 from focused.engine.requests import request_priority
-from focused.engine.services import Runtime, outcomes_recorded
+from focused.engine.services import Runtime, visits_recorded
 from focused.engine.site_headers import site_headers
 from focused.engine.window import free_slots
-from focused.frontier.download import Download, Result
 from focused.frontier.lease import Lease
-from focused.frontier.outcome import Decision, Outcome
+from focused.frontier.visit import Result, Visit
 from focused.store import Kind
 from focused.topics import accept_language
 
@@ -45,7 +44,7 @@ _SITEMAP_ADDRESS = re.compile(r"sitemap|\.xml(\.gz)?$", re.IGNORECASE)
 
 
 class Scheduler(BaseScheduler):
-    """The engine's calls touch only memory. A background task trades the recorder's outcomes for new leases."""
+    """The engine's calls touch only memory. A background task trades the recorder's visits for new leases."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
@@ -110,13 +109,13 @@ class Scheduler(BaseScheduler):
         while self._leases and not self._runtime.error:
             lease = self._leases.popleft()
             if self._may_have_expired():
-                self._recorder.add(Outcome(lease, Download()))
+                self._recorder.add(Visit(lease))
                 continue
             try:
                 return self._request_for(lease)
             except (LookupError, ValueError) as error:
                 reason = str(error) if isinstance(error, LookupError) else "address not valid"
-                self._recorder.add(Outcome(lease, Download(Result.REFUSED, reason)))
+                self._recorder.add(Visit(lease, Result.REFUSED, reason))
         return None
 
     def _may_have_expired(self) -> bool:
@@ -188,14 +187,14 @@ class Scheduler(BaseScheduler):
         """Gives the seconds until the next trade is due, if nothing lands before."""
         runtime, recorder = self._runtime, self._recorder
         self._trading, self._traded_at = True, time.monotonic()
-        recorded, grant = await runtime.call(recorder.save, recorder.take_batch(), free)
+        recorded, grant = await runtime.call(recorder.save, await recorder.take_batch(), free)
         self._trading = False
         self._leased_at = self._leased_at if self._leases else self._traded_at
         self._leases.extend(grant.leases)
         if not runtime.error:
             runtime.ended = None if recorder.batch.requests else grant.ended
         if recorded:
-            runtime.crawler.signals.send_catch_log(outcomes_recorded, outcomes=recorded)
+            runtime.crawler.signals.send_catch_log(visits_recorded, visits=recorded)
         if self._leases or runtime.ended:
             self._wake_engine()
         poll = _SHARED_POLL_SECONDS if runtime.crawl.store.shared else _POLL_SECONDS
@@ -222,28 +221,31 @@ class _Errback:
         assert error is not None
         retried = False
         if flight := recorder.flights.get(lease.token):
-            download, decision = flight.request.meta.get(meta.DOWNLOAD), None
+            visit = flight.visit
             if isinstance(error, NotForTheSpider | HttpError):
                 pass
-            elif download and download.is_page(lease) and not isinstance(error, IgnoreRequest):
-                logger.error("Could not process %s", lease.address.url, exc_info=error)
-                decision = Decision.lost_to(error)
+            elif visit and visit.is_page and not isinstance(error, IgnoreRequest):
+                logger.error("Could not process %s", visit.url, exc_info=error)
+                visit.lose_to(error)
+                visit.has_item = False
             else:
-                download = self._failed_download(flight, error)
-            recorder.land(flight, decision, download)
-            retried = download is not None and self._runtime.crawl.will_retry(lease, download)
+                visit = self._failed_download(flight, error)
+            recorder.land(flight, visit)
+            retried = visit is not None and self._runtime.crawl.will_retry(visit)
         # As in plain Scrapy, the spider hears of a failure only when no retry is left.
         if self.spiders_errback and not retried and not isinstance(error, NotForTheSpider):
             return self.spiders_errback(failure)
         return None
 
-    def _failed_download(self, flight: Flight, error: BaseException) -> Download:
+    def _failed_download(self, flight: Flight, error: BaseException) -> Visit:
         wire, ignored = flight.request.meta.get(meta.WIRE), isinstance(error, IgnoreRequest)
-        download = Download.answered(flight.lease, wire, self._runtime.options.retry_statuses) if wire else Download()
-        if wire and download.result is not Result.FETCHED and not ignored:
+        visit = (
+            Visit.answered(flight.lease, wire, self._runtime.options.retry_statuses) if wire else Visit(flight.lease)
+        )
+        if wire and visit.result is not Result.FETCHED and not ignored:
             # A redirect or an error stands, whatever is wrong with its body.
-            return download
+            return visit
         result, reason = classified(error, answered=wire is not None)
         if result is Result.MISSING and not wire:
             logger.error("Could not request %s", flight.lease.address.url, exc_info=error)
-        return replace(download, result=result, reason=reason)
+        return replace(visit, result=result, reason=reason)

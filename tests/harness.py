@@ -15,8 +15,8 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from focused.archive import Exchange
-from focused.engine.simulation import outcome_of
-from focused.frontier.download import Download
+from focused.engine.simulation import judged
+from focused.frontier.visit import Visit
 from focused.store import address_id, open_crawl
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -258,7 +258,7 @@ def fate(out, url):
 def answered(crawl, lease, body="", status=200, headers=()):
     """The outcome of a lease, for a test that drives a `Crawl` without Scrapy."""
     exchange = Exchange(lease.address.url, status, list(headers), body.encode())
-    return outcome_of(crawl, lease, Download.answered(lease, exchange, [500]))
+    return judged(crawl, Visit.answered(lease, exchange, [500]))
 
 
 def check_archive(out):

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
     from focused.engine.services import Runtime
-    from focused.frontier.outcome import Outcome
+    from focused.frontier.visit import Visit
 
 _SECONDS_FOR_REQUESTS_IN_FLIGHT = 5
 
@@ -52,13 +52,13 @@ class _Reporter:
     def __init__(self, channel: _Channel, crawler: "Crawler") -> None:
         from scrapy import signals
 
-        from focused.engine.services import outcomes_recorded
+        from focused.engine.services import visits_recorded
 
         self._channel = channel
         self._crawler = crawler
         self.runtime: Runtime | None = None
         crawler.signals.connect(self._opened, signals.spider_opened)
-        crawler.signals.connect(self._recorded, outcomes_recorded)
+        crawler.signals.connect(self._recorded, visits_recorded)
 
     async def _opened(self) -> None:
         from scrapy.exceptions import NotConfigured
@@ -70,12 +70,12 @@ class _Reporter:
             self._channel.send("opened", folder=str(runtime.options.out.resolve()), at=runtime.crawl.opened_at)
             self._recorded([])
 
-    def _recorded(self, outcomes: "list[Outcome]") -> None:
+    def _recorded(self, visits: "list[Visit]") -> None:
         from focused.store import Fate
 
         if self.runtime:
             crawl = self.runtime.crawl
-            kept = [outcome.lease.address.id for outcome in outcomes if outcome.fate == Fate.KEPT]
+            kept = [visit.lease.address.id for visit in visits if visit.fate == Fate.KEPT]
             figures = {"spent": crawl.spent, "budget": crawl.options.pages, "kept": crawl.frontier.counters.kept}
             self._channel.send("progress", ids=kept, **figures)
 

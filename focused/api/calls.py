@@ -58,10 +58,9 @@ def stream(
     progress: bool | None = None,
     **arguments: Any,
 ) -> Generator[dict[str, Any], None, None]:
-    """Crawl as `crawl` does, and yield each page's record when the page is first kept.
+    """Crawl as `crawl` does, and yield each page's record once it is kept for good.
 
-    Leaving the loop stops the crawl resumably. The closing judges all pages again, so the last few records are of
-    pages that only it keeps, and it may drop a page that was yielded.
+    Leaving the loop stops the crawl resumably. A page whose verdict is in doubt is yielded at the end, if at all.
 
     >>> for page in focused.stream("music", pages=500, out="music"):
     ...     print(page["url"])
@@ -109,6 +108,6 @@ def _released(store: Store, held: dict[int, float]) -> list[int]:
 def _records(store: Store, ids: list[int], since: float, sent: set[int]) -> Iterator[dict[str, Any]]:
     pages, background = store.pages.get_many(ids), Background(store)
     for page in filter(None, map(pages.get, ids)):
-        if page.fate == Fate.KEPT and (page.first_kept or 0) >= since and page.id not in sent:
+        if page.fate == Fate.KEPT and not page.waits and (page.first_kept or 0) >= since and page.id not in sent:
             sent.add(page.id)
             yield Entry("new", page, store.with_contents([page])[0][1], (None, None), background).record(store)

@@ -18,6 +18,7 @@ from focused.topics import Topic, topic_from_dict
 logger = logging.getLogger(__name__)
 
 _MAX_REDIRECTS = 10
+_SCORE_DIGITS = 4
 
 
 def new_judge(topics: list[Topic], options: Options) -> Judge:
@@ -156,4 +157,5 @@ def fate_of(judge: Judge, sample: Sample, answer: bool | None, filtered: bool) -
     if filtered and not judge.in_dictionary(sample):
         return Fate.NO_TERMS, Verdict(OUTLIER, 0.0, False)
     verdict = judge.judge(sample)
+    verdict = verdict._replace(score=round(verdict.score, _SCORE_DIGITS))
     return Fate(verdict.flaw or (Fate.KEPT if verdict.kept else Fate.OFF_TOPIC)), verdict

@@ -12,35 +12,40 @@ from focused.collection.judging import fate_of, samples_of, settle, stored_optio
 from focused.documents import Unreadable
 from focused.errors import InputError
 from focused.frontier.frontier import Frontier
+from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger, transact
-from focused.frontier.outcome import Analysis, Decision
 from focused.frontier.page_rows import apply_decision
+from focused.frontier.replicas import stored_analysis, take_over
+from focused.frontier.visit import Result, Visit
 from focused.options import Options
-from focused.relevance import Judge, Sample
-from focused.store import Fate, Page, Store
+from focused.relevance import Judge
+from focused.store import Address, Content, Fate, Page, Store, stable_id
+from focused.topics import topic_to_dict
 
 logger = logging.getLogger(__name__)
-
-SCORE_DIGITS = 4
 
 
 def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> list[int]:
     """Give the scorer's own pages its current verdict, and every answered page the user's.
 
+    A page that has been sent on is left alone, unless the user has corrected something since the last revision.
     Gives the ids of the pages that should now be kept but have never passed the later pipelines. They stay as they
     are until `admit` is called with them.
     """
     settle(store, judge)
     promoted: list[int] = []
     restored: list[int] = []
+    corrections = _corrections(store, options)
+    is_corrected = store.fact("corrections") != corrections
     for batch in store.pages.batches(Fate.ANSWERABLE):
-        open_to_revision = [page for page in batch if _is_open_to_revision(page, options)]
+        unsent = (page for page in batch if is_corrected or page.waits or page.fate != Fate.KEPT)
+        open_to_revision = [page for page in unsent if _is_open_to_revision(page, options)]
         changed = []
         for page, sample in samples_of(store, judge, open_to_revision):
             # A recalled sample has no terms to look up, so the filter's first verdict on it is reused.
             filtered = page.fate == Fate.NO_TERMS if sample.weighed else options.dictionary_filter
             fate, verdict = fate_of(judge, sample, page.answer, filtered)
-            new = replace(page, fate=fate, topic=verdict.topic, score=round(verdict.score, SCORE_DIGITS))
+            new = replace(page, fate=fate, topic=verdict.topic, score=verdict.score)
             if fate == Fate.KEPT != page.fate and store.with_contents([page])[0][1].packed_clean_text is None:
                 promoted.append(page.id)
             elif new != page:
@@ -49,7 +54,21 @@ def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> 
         if changed:
             transact(store, partial(_save_verdicts, changed=changed))
     frontier.reopen_paths([*promoted, *restored])
+    if is_corrected:
+        note_corrections(store, options)
     return promoted
+
+
+def _corrections(store: Store, options: Options) -> int:
+    """A hash of all that the user has said about what to keep."""
+    topics = [topic_to_dict(topic) | {"seeds": None} for topic in options.topics]
+    judging = [options.scorer, options.stemmer, options.semantic, options.keep_lists, store.blob("model") or b""]
+    return stable_id(repr([topics, judging, sorted(store.browsing.answers().items()), store.fact("removed_sites")]))
+
+
+def note_corrections(store: Store, options: Options) -> None:
+    """The verdicts follow all that the user has said so far."""
+    store.atomically(partial(store.set_fact, "corrections", _corrections(store, options)))
 
 
 def _is_open_to_revision(page: Page, options: Options) -> bool:
@@ -79,28 +98,54 @@ def _is_current(stored: Page, read: Page) -> bool:
     )
 
 
-def lost_pages(store: Store, before: float) -> list[int]:
-    """The ids of the pages whose own item met an exception in a pipeline, in a run that began earlier."""
-    lost = (page for batch in store.pages.batches([Fate.ERROR]) for page in batch)
-    earlier = [page for page in lost if page.has_item and page.visited < before]
-    return [page.id for page, content in store.with_contents(earlier) if content.sample]
+def unfinished_pages(store: Store, before: float) -> list[int]:
+    """The ids of the pages that wait for the pipelines, or met an exception there in a run that began earlier."""
+    found = []
+    for batch in store.pages.batches([Fate.WAITING, Fate.ERROR]):
+        for page, content in store.with_contents(batch):
+            was_lost = page.visited < before and content.sample and (page.has_item or content.packed_items)
+            found += [page.id] if page.fate == Fate.WAITING or was_lost else []
+    return found
 
 
-def admit(store: Store, decisions: Sequence[tuple[Page, Decision]]) -> None:
-    """Record what the later pipelines made of pages that `revise` or `lost_pages` gave."""
+def replace_lost_originals(store: Store) -> list[int]:
+    """Where a first copy was lost in the pipelines after its replicas came, the next takes its place. Gives those."""
 
-    def run(ledger: Ledger) -> None:
-        for read, decision in decisions:
-            page, content = store.pages.get(read.id), store.contents.get(read.id)
-            if page and content and _is_current(page, read) and page.fate != Fate.KEPT:
-                apply_decision(ledger, replace(decision, edited=decision.edited or page.edited), page, content)
-                if decision.fate == Fate.KEPT:
-                    page.revise(ledger.now)
-                    ledger.count_kept(page.host, 1)
-                store.pages.save(page)
-                store.contents.save(content)
+    def run(original: int) -> int:
+        copies = store.pages.replicas_of(original)
+        take_over(store, copies[0], copies)
+        return copies[0].id
 
-    transact(store, run)
+    lost: set[int] = set()
+    for batch in store.pages.batches([Fate.REPLICA], size=1000):
+        originals = store.pages.get_many({page.replica_of for page in batch if page.replica_of}).values()
+        lost |= {page.id for page in originals if page.fate in (Fate.DROPPED, Fate.ERROR)}
+    return [store.atomically(partial(run, original)) for original in sorted(lost)]
+
+
+def stored_visit(store: Store, page: Page, content: Content) -> Visit:
+    """A stored page as it was when its item left the pipelines. It is not sent on before its rows are saved."""
+    lease = Lease(0, Address(page.id, page.url, page.host, seed=page.seed), previous=page)
+    visit = Visit(lease, Result.FETCHED, exchange=None if page.edited else archived_exchange(store, page))
+    visit.document, visit.doubtful = page.document(content.text, **content.details), True
+    if analysis := stored_analysis(page, content):
+        visit.document.listing, visit.document.faceted = analysis.sample.listing, analysis.sample.faceted
+        visit.analysis = analysis if page.fate in Fate.JUDGED else None
+    return visit
+
+
+def admit(ledger: Ledger, visits: Sequence[Visit]) -> None:
+    """Record what the later pipelines made of stored pages."""
+    store = ledger.store
+    for visit in visits:
+        page, content, read = store.pages.get(visit.id), store.contents.get(visit.id), visit.lease.previous
+        if page and content and read and _is_current(page, read) and page.fate != Fate.KEPT:
+            apply_decision(ledger, visit, page, content)
+            if visit.fate == Fate.KEPT:
+                page.revise(ledger.now)
+                ledger.count_kept(page.host, 1)
+            store.pages.save(page)
+            store.contents.save(content)
 
 
 def admit_without_pipelines(store: Store, judge: Judge, promoted: Sequence[int]) -> None:
@@ -113,16 +158,15 @@ def admit_without_pipelines(store: Store, judge: Judge, promoted: Sequence[int])
         return
     for id_ in promoted:
         page, content = store.pages.get(id_), store.contents.get(id_)
-        assert page and content and content.sample
-        sample = Sample.from_bytes(content.sample)
-        verdict = fate_of(judge, sample, page.answer, filtered=False)[1]
-        document = page.document(content.text, **content.details)
-        if exchange := archived_exchange(store, page):
+        assert page and content
+        visit = stored_visit(store, page, content)
+        assert visit.analysis and visit.document
+        verdict = fate_of(judge, visit.analysis.sample, page.answer, filtered=False)[1]
+        visit.fate, visit.score, visit.topic, visit.has_item = Fate.KEPT, verdict.score, verdict.topic, page.has_item
+        if exchange := visit.exchange:
             selector = documents.selector_for(page.url, stored_options(store).content)
-            document = documents.refine(document, exchange.body, exchange.header("Content-Type"), selector)
-        score = round(verdict.score, SCORE_DIGITS)
-        analysis = Analysis(content.text, sample)
-        admit(store, [(page, Decision(Fate.KEPT, None, document, score=score, topic=verdict.topic, analysis=analysis))])
+            visit.document = documents.refine(visit.document, exchange.body, exchange.header("Content-Type"), selector)
+        transact(store, partial(admit, visits=[visit]))
 
 
 def archived_exchange(store: Store, page: Page) -> Exchange | None:

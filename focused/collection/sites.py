@@ -22,7 +22,12 @@ def tidy_sites(store: Store, options: Options) -> None:
     if options.replica_threshold is not None:
         for batch in store.pages.batches([Fate.KEPT]):
             for page in batch:
-                if page.canonical not in (None, page.url) and page.answer is None and _canonical_of(store, page):
+                if (
+                    page.canonical not in (None, page.url)
+                    and page.waits
+                    and page.answer is None
+                    and _canonical_of(store, page)
+                ):
                     transact(store, partial(_yield_to_canonical, id_=page.id))
     _mark_boilerplate(store)
 

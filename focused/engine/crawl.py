@@ -4,7 +4,7 @@ import errno
 import logging
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -20,21 +20,21 @@ from focused.engine.missing_assets import queue_missing_assets
 from focused.engine.reading import PageReader
 from focused.engine.seeding import add_first_seeds
 from focused.engine.steering import Steering
+from focused.engine.steps import Steps
 from focused.errors import FocusedError, InputError
 from focused.files import clear_drafts
 from focused.frontier.archiving import Archiving
-from focused.frontier.completion import complete
-from focused.frontier.download import TRANSIENT, Download
 from focused.frontier.frontier import Frontier
-from focused.frontier.lease import FinishReason, Follow, Grant, Lease
+from focused.frontier.lease import FinishReason, Follow, Grant
 from focused.frontier.ledger import Ledger
-from focused.frontier.outcome import Outcome, Reading
 from focused.frontier.replicas import ReplicaIndex
 from focused.frontier.scope import Scope
 from focused.frontier.transaction import Recording
+from focused.frontier.visit import TRANSIENT, Visit
 from focused.frontier.walls import Walls
 from focused.links import load_strategy
 from focused.options import Options
+from focused.relevance import Judge
 from focused.store import Fate, is_crawl, open_for_worker, refuse_to_start_over
 
 logger = logging.getLogger(__name__)
@@ -93,10 +93,10 @@ class Crawl:
             given = judge is not None
             judge = judging.new_judge(topics, options) if given else judging.stored_judge(store, self.options)
             strategy = load_strategy(options.strategy, judge)
-        self.judge = judge
         self.worker = store.fact("id") + (f"-{claim.lasting_name()}" if store.shared else "")
         self.reader = PageReader(store, self.options, lambda *seed: judging.take_example(store, self.judge, *seed))
         self.replicas = ReplicaIndex(store, options.replica_threshold)
+        self.steps = Steps(judge, self.replicas, self.options)
         self.frontier = Frontier(store, self.worker, self.options, strategy, self.scope)
         archiving = Archiving(store, self.worker, options)
         resources.callback(archiving.close)
@@ -115,26 +115,34 @@ class Crawl:
             self._seeds_to_add = add_first_seeds(store, self.frontier, judge, self.options, self.replay)
 
     @property
+    def judge(self) -> Judge:
+        return self.steps.judge
+
+    @property
     def spent(self) -> int:
         return self.frontier.counters.budget_used(self.options.recrawl)
 
-    def trade(self, outcomes: Sequence[Outcome], requests: Sequence[Follow], count: int) -> tuple[list[Outcome], Grant]:
-        """Record outcomes, and lease up to `count` of the best addresses unless a limit of this run is reached.
+    def trade(
+        self, visits: Sequence[Visit], requests: Sequence[Follow], count: int, blobs: Mapping[str, bytes] | None = None
+    ) -> tuple[list[Visit], Grant]:
+        """Record visits, and lease up to `count` of the best addresses unless a limit of this run is reached.
 
-        Gives the outcomes as they were recorded. `requests` are a spider's that no page made.
+        Gives the visits as they were recorded. `requests` are a spider's that no page made. `blobs` are
+        stored in the same transaction.
         """
-        completed = [complete(outcome, self.judge, self.replicas) for outcome in outcomes]
-        for outcome in completed:
-            if outcome.fate == Fate.KEPT and not outcome.lease.previous:
+        visits = [it if it.is_page else it.without_page() for it in visits]
+        for visit in visits:
+            self.steps.complete(visit)
+            if visit.fate == Fate.KEPT and not visit.lease.previous:
                 self._pages_since_one_was_kept = 0
-            elif outcome.fate not in (None, Fate.INDEX) and not outcome.lease.previous:
+            elif visit.fate not in (None, Fate.INDEX) and not visit.lease.previous:
                 self._pages_since_one_was_kept += 1
-        recording = self._recording(completed, requests) if outcomes or requests else None
+        recording = self._recording(visits, requests, blobs or {}) if visits or requests or blobs else None
         # The user's latest edit is followed before anything more is leased.
         grant = self.frontier.trade(recording, lambda: 0 if self._steering.behind or self._limit() else count)
-        self.replicas.end_batch(outcome.lease.address.id for outcome in outcomes)
+        self.replicas.end_batch(visit.lease.address.id for visit in visits)
         if self._steering.behind:
-            self.options, self.judge = self._steering.follow(self.options, self.judge)
+            self.options, self.steps.judge = self._steering.follow(self.options, self.judge)
             grant = self.lease(count)
         elif self._seeds_to_add:
             self.frontier.add_seeds(self._seeds_to_add.popleft(), trusted=False)
@@ -143,7 +151,7 @@ class Crawl:
             grant.ended, grant.wait = None, 0.0
         elif grant.ended and not self.frontier.counters.pages:
             grant.ended = FinishReason.NO_SEED_FETCHED
-        if outcomes and self.frontier.counters.pages:
+        if visits and self.frontier.counters.pages:
             self._lacks_terms = judging.is_left_without_terms(self.store, self.judge)
         if not grant.leases:
             grant.ended = self._limit() or grant.ended
@@ -156,8 +164,8 @@ class Crawl:
     def lease(self, count: int) -> Grant:
         return self.trade((), (), count)[1]
 
-    def commit(self, outcomes: Sequence[Outcome], requests: Sequence[Follow] = ()) -> list[Outcome]:
-        return self.trade(outcomes, requests, 0)[0]
+    def commit(self, visits: Sequence[Visit], requests: Sequence[Follow] = ()) -> list[Visit]:
+        return self.trade(visits, requests, 0)[0]
 
     def _limit(self) -> FinishReason | None:
         if self._steering.stopped:
@@ -174,18 +182,17 @@ class Crawl:
         asked = self.frontier.ask_for_last_files()
         return asked or self.frontier.counters.addresses != addresses or self._steering.behind
 
-    def read(
-        self, lease: Lease, download: Download, parsed: Document | Unreadable | None = None
-    ) -> tuple[Download, Reading]:
-        """Read a download if it is a page, and see whether it is a wall. An archive's answers never pass."""
-        reading = self.reader.read(lease, download, parsed) if download.is_page(lease) else Reading()
-        if reading.document and reading.needs_verdict:
-            self.replicas.foresee(lease.address.id, reading.document.text)
-        return (download, reading) if self.replay or lease.capture_url else self._walls.screen(lease, download, reading)
+    def read(self, visit: Visit, parsed: Document | Unreadable | None = None) -> Visit:
+        """Read an answer if it is a page, and see whether it is a wall. An archive's answers never pass."""
+        if visit.is_page:
+            self.reader.read(visit, parsed)
+        if visit.document and visit.needs_verdict:
+            self.replicas.foresee(visit.id, visit.document.text)
+        return visit if self.replay or visit.lease.capture_url else self._walls.screen(visit)
 
-    def will_retry(self, lease: Lease, download: Download) -> bool:
-        result = download.result
-        return result in TRANSIENT and self.frontier.politeness.may_retry(result, lease.address.attempts + 1)
+    def will_retry(self, visit: Visit) -> bool:
+        result = visit.result
+        return result in TRANSIENT and self.frontier.politeness.may_retry(result, visit.lease.address.attempts + 1)
 
     def leave(self, reason: FinishReason) -> bool:
         """Give back all leases. Tells whether it falls to this worker to revise the verdicts and write the files."""
@@ -199,6 +206,7 @@ class Crawl:
             runs.end_run(ledger, reason)
             if not self.options.recrawl:
                 self.store.set_fact("ending", summary.ENDINGS[reason])
+                self.store.set_fact("files_are_due", True)
                 return True
             self.store.set_fact("recrawl_unfinished", reason not in _COMPLETE)
             # A round of a watch that brought nothing leaves the files as they are.
@@ -216,6 +224,9 @@ class Crawl:
             # Pages were in flight when their site was removed, or a pipeline changed their language.
             exclusions.apply_exclusions(self.store)
         return revision.revise(self.store, self.frontier, self.judge, self.options)
+
+    def note_files_written(self) -> None:
+        self.store.atomically(lambda: self.store.set_fact("files_are_due", False))
 
     def close(self) -> None:
         self._resources.close()

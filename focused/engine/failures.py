@@ -3,7 +3,7 @@
 from scrapy import exceptions
 from twisted.internet.error import ConnectError, ConnectingCancelledError
 
-from focused.frontier.download import Result
+from focused.frontier.visit import Result
 from focused.store import Note
 
 

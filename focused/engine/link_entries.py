@@ -3,15 +3,18 @@
 import logging
 from typing import Any
 
-from focused.documents import Document, Link, normalise
+from focused.documents import Link, normalise
+from focused.frontier.visit import Visit
 from focused.links import ScoredLink
 
 logger = logging.getLogger(__name__)
 
 
-def links_in(entries: Any, base: str, document: Document | None) -> list[ScoredLink]:
+def take_links(visit: Visit, entries: Any) -> None:
     """An entry may be a `ScoredLink`, an address, or anything with a `url`, such as Scrapy's `Link`."""
-    normalised = {link.url for link in document.links} if document else set()
+    if entries == visit.links:
+        return
+    base, normalised = visit.url, {link.url for link in visit.links}
     links = []
     for entry in [entries] if isinstance(entries, str) else entries or ():
         try:
@@ -24,7 +27,7 @@ def links_in(entries: Any, base: str, document: Document | None) -> list[ScoredL
                 links.append(scored._replace(link=scored.link._replace(url=url)))
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             logger.warning("Left out %.200r from the focused_links of %s: %s.", entry, base, error)
-    return links
+    visit.links = links
 
 
 def _link(entry: Any) -> Link:

@@ -187,5 +187,7 @@ def _set_up_scrapy(spider: Spider, settings: Settings) -> None:
     for scheme in settings["DOWNLOAD_HANDLERS_BASE"]:
         handler = "focused.engine.scrapy_internals.PoliteHandler" if scheme in ("http", "https") else None
         settings["DOWNLOAD_HANDLERS"].set(scheme, handler, "addon")
+    for scheme in ("", "file"):
+        settings["FEED_STORAGES"].set(scheme, "focused.extensions.feed_storage.FileStorage", "addon")
     for name, exporter in _EXPORTERS.items():
         settings["FEED_EXPORTERS"].set(name, exporter, "addon")

@@ -6,7 +6,6 @@ The crawl that this needs lies in a temporary folder. Scrapy's own scheduler, re
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -25,10 +24,10 @@ from focused.engine.recorder import Flight
 from focused.engine.services import Runtime
 from focused.frontier.lease import Lease
 from focused.frontier.scope import site_of
+from focused.frontier.visit import Visit
 from focused.items import is_page_item
 from focused.middlewares import ReadMiddleware, SpiderOutputMiddleware
 from focused.options import Options
-from focused.pipelines.context import PageContext
 from focused.pipelines.processor import ItemProcessor
 from focused.store import Address, address_id
 
@@ -70,8 +69,9 @@ class _PreviewReader(ReadMiddleware):
 class _PreviewProcessor(ItemProcessor):
     async def process_item_async(self, item: Any) -> Any:
         if is_page_item(item) and (url := normalise(item["url"])):
-            page = PageContext(address_id(url), url, datetime.now(UTC), Document(url), None)
-            self.wait_for(self.expect(item, page, is_page=True).decision)
+            visit = Visit(Lease(0, Address(address_id(url), url, site_of(url))), document=Document(url))
+            self.wait_for(passing := asyncio.ensure_future(self.pass_own_item(visit, item)))
+            return (await passing).item_or_raise()
         return await super().process_item_async(item)
 
     async def close_spider_async(self) -> None:

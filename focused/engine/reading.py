@@ -6,14 +6,13 @@ from collections.abc import Callable
 from focused import documents
 from focused.archive import Exchange, timestamp
 from focused.documents import Document, Link, Unreadable, parse_or_reason
-from focused.frontier.download import Download
 from focused.frontier.languages import is_wanted
-from focused.frontier.lease import Lease
-from focused.frontier.outcome import Reading
 from focused.frontier.page_rows import body_digest
 from focused.frontier.robots import header_directives, product_token
+from focused.frontier.visit import Visit
+from focused.links import ScoredLink
 from focused.options import Options
-from focused.store import Fate, Kind, Page, Store
+from focused.store import Fate, Kind, Page, Store, address_id
 
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.IGNORECASE)
 _INDEX_KINDS = (Kind.FEED, Kind.SITEMAP)
@@ -29,20 +28,22 @@ class PageReader:
         self._content = options.content
         self._token = product_token(options.user_agent)
 
-    def read(self, lease: Lease, download: Download, parsed: Document | Unreadable | None = None) -> Reading:
+    def read(self, visit: Visit, parsed: Document | Unreadable | None = None) -> None:
         """`parsed` is the result of `parse_or_reason`, if another process has worked it out."""
-        url, previous, exchange = lease.address.url, lease.previous, download.exchange
+        url, lease, previous, exchange = visit.url, visit.lease, visit.lease.previous, visit.exchange
         assert exchange is not None
-        if previous and previous.body_digest == body_digest(download) and not download.rendered:
-            return Reading(unchanged=True)
+        if previous and previous.body_digest == body_digest(visit) and not visit.rendered:
+            visit.unchanged = True
+            return
         document = parsed or parse_or_reason(url, exchange.body, exchange.header("Content-Type"))
         if isinstance(document, Unreadable):
             is_index = document.kind in _INDEX_KINDS or lease.address.kind in _INDEX_KINDS
-            return Reading(None, Fate.INDEX if is_index else Fate.UNREADABLE, str(document))
+            visit.fate, visit.reason = Fate.INDEX if is_index else Fate.UNREADABLE, str(document)
+            return
         if document.url != url:
             # A page saved from the Wayback Machine keeps the address that it was fetched from as its `url`.
             document.canonical = document.canonical or document.url
-        document.captured_at = timestamp(download.memento.captured_at) if download.memento else None
+        document.captured_at = timestamp(visit.memento.captured_at) if visit.memento else None
         other_language = not (is_wanted(document.language, self._languages) or (previous and previous.answer))
         if self._languages:
             document.languages_of_links |= documents.header_hreflangs(url, exchange.headers)
@@ -50,17 +51,21 @@ class PageReader:
             # To its reader, a translation is the same page, as the target of a refresh is.
             wanted = (it for it, code in document.languages_of_links.items() if is_wanted(code, self._languages))
             document.links += [Link(it, document.title, kind="refresh") for it in wanted]
-        nofollow = self._apply_directives(url, exchange, document)
+        visit.document, visit.nofollow = document, self._apply_directives(url, exchange, document)
+        visit.links = list(map(ScoredLink, document.links))
         if document.kind in _INDEX_KINDS:
             fate: Fate | None = Fate.INDEX
         elif document.error_page:
-            return Reading(document, Fate.ERROR_PAGE, None, nofollow)
+            visit.fate = Fate.ERROR_PAGE
+            return
         else:
             fate = Fate.NOINDEX if document.noindex else Fate.OTHER_LANGUAGE if other_language else None
         if lease.address.seed and fate is not Fate.INDEX:
             self._on_seed(lease.address.id, document)
-        unchanged = previous is not None and self._is_unchanged(previous, document, exchange)
-        return Reading(document, fate, None, nofollow, unchanged)
+        visit.unchanged = previous is not None and self._is_unchanged(previous, document, exchange)
+        visit.fate = None if visit.unchanged else fate
+        # The page that it names as canonical may yet come, and take its place.
+        visit.doubtful = not previous and address_id(document.canonical or url) != address_id(url)
 
     def _apply_directives(self, url: str, exchange: Exchange, document: Document) -> set[str]:
         """Apply the headers' and the page's own rules to the document. Gives the addresses of the links removed."""

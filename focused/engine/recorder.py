@@ -1,4 +1,4 @@
-"""Follows each leased request through Scrapy, and collects its outcome for the store."""
+"""Follows each leased request through Scrapy, and collects its visit for the store."""
 
 import asyncio
 import time
@@ -11,11 +11,11 @@ from scrapy import Request, Spider
 
 from focused.engine import meta
 from focused.engine.crawl import Crawl
-from focused.engine.link_entries import links_in
+from focused.engine.feeds import Feeds
+from focused.engine.link_entries import take_links
 from focused.engine.requests import StoredRequests
-from focused.frontier.download import Download, Result
 from focused.frontier.lease import Follow, Grant, Lease
-from focused.frontier.outcome import Decision, Outcome, Reading
+from focused.frontier.visit import Result, Visit
 
 _BATCH, _GATHER_SECONDS = 32, 0.1
 _GATHERING_PER_TRADE, _LONGEST_GATHERING = 3, 1.0
@@ -37,20 +37,26 @@ class Flight:
     reached_spider: bool = False
     departed: float = field(default_factory=time.monotonic)
 
+    @property
+    def visit(self) -> Visit | None:
+        return self.request.meta.get(meta.VISIT)
+
 
 class Batch(NamedTuple):
-    outcomes: list[Outcome]
+    visits: list[Visit]
     requests: list[Follow]
+    feed_bytes: dict[str, bytes]
 
 
 class Recorder:
     """The scheduler calls `depart`, whoever sees a request end calls `land`, and the scheduler has the batch saved."""
 
-    def __init__(self, crawl: Crawl, spider: Spider) -> None:
+    def __init__(self, crawl: Crawl, spider: Spider, feeds: Feeds) -> None:
         self._crawl = crawl
+        self._feeds = feeds
         self.stored = StoredRequests(spider, crawl.options)
         self.flights: dict[int, Flight] = {}
-        self.batch = Batch([], [])
+        self.batch = Batch([], [], {})
         self._seconds_of_a_trade = 0.0
         self.news = asyncio.Event()
         """Set when the batch has grown."""
@@ -68,18 +74,15 @@ class Recorder:
         flight = self.flight(request)
         return flight.lease if flight and flight.request is request else None
 
-    def land(self, flight: Flight, decision: Decision | None = None, download: Download | None = None) -> None:
-        """End a flight with what its `meta` holds now. Only the first call counts."""
+    def land(self, flight: Flight, visit: Visit | None = None) -> None:
+        """End a flight with `visit`, or with what its `meta` holds now. Only the first call counts."""
         if self.flights.pop(flight.lease.token, None) is None:
             return
-        found = flight.request.meta
-        download = download or found.get(meta.DOWNLOAD) or Download()
-        if not download.is_page(flight.lease):
-            self.add(Outcome(flight.lease, download, follows=flight.follows))
-            return
-        reading: Reading = found[meta.READING]
-        links = links_in(found.get(meta.LINKS), flight.lease.address.url, reading.document)
-        self.add(Outcome(flight.lease, download, reading, links, decision, flight.follows))
+        visit = visit or flight.visit or Visit(flight.lease)
+        visit.follows = flight.follows
+        if visit.is_page:
+            take_links(visit, flight.request.meta.get(meta.LINKS))
+        self.add(visit)
 
     def note_download(self, request: Request) -> None:
         if flight := self.flight(request):
@@ -88,22 +91,22 @@ class Recorder:
     def amend(self, flight: Flight, request: Request) -> bool:
         """Let the flight go on with `request`, if that asks for the same and nothing has been sent yet."""
         old = flight.request
-        was_sent = flight.reached_downloader or meta.WIRE in old.meta or meta.DOWNLOAD in old.meta
+        was_sent = flight.reached_downloader or meta.WIRE in old.meta or flight.visit
         if was_sent or (request.url, request.errback) != (old.url, old.errback):
             return False
         flight.request = request
         return True
 
     def land_replaced(self, flight: Flight) -> None:
-        self.land(flight, download=Download(Result.MISSING, "replaced by a middleware"))
+        self.land(flight, Visit(flight.lease, Result.MISSING, "replaced by a middleware"))
 
     def land_abandoned(self, in_progress: Container[Request]) -> None:
         """A middleware may answer a request with a new one that tells nothing of its origin."""
         for flight in [it for it in self.flights.values() if not it.reached_spider and it.request not in in_progress]:
             self.land_replaced(flight)
 
-    def add(self, outcome: Outcome) -> None:
-        self.batch.outcomes.append(outcome)
+    def add(self, visit: Visit) -> None:
+        self.batch.visits.append(visit)
         self.news.set()
 
     def add_request(self, follow: Follow) -> None:
@@ -117,27 +120,29 @@ class Recorder:
         await self._wait_while(self._pages_are_being_judged, seconds)
         if self._crawl.store.shared:
             # A fleet's database serves all, and a few idle connections among many cost little.
-            await self._wait_while(lambda: 0 < _FEW * len(self.batch.outcomes) < len(self.flights), _GATHER_SECONDS)
+            await self._wait_while(lambda: 0 < _FEW * len(self.batch.visits) < len(self.flights), _GATHER_SECONDS)
 
     def _pages_are_being_judged(self) -> bool:
-        is_due = bool(self.batch.outcomes) or self._crawl.store.shared
-        return is_due and any(meta.DOWNLOAD in flight.request.meta for flight in self.flights.values())
+        is_due = bool(self.batch.visits) or self._crawl.store.shared
+        return is_due and any(flight.visit for flight in self.flights.values())
 
     async def _wait_while(self, condition: Callable[[], bool], seconds: float) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                while len(self.batch.outcomes) < _BATCH and condition():
+                while len(self.batch.visits) < _BATCH and condition():
                     self.news.clear()
                     await self.news.wait()
 
-    def take_batch(self) -> Batch:
-        batch, self.batch = self.batch, Batch([], [])
-        return batch
+    async def take_batch(self) -> Batch:
+        feed_bytes = await self._feeds.take()
+        batch, self.batch = self.batch, Batch([], [], {})
+        return batch._replace(feed_bytes=feed_bytes)
 
-    def save(self, batch: Batch, wanted: int = 0) -> tuple[list[Outcome], Grant]:
+    def save(self, batch: Batch, wanted: int = 0) -> tuple[list[Visit], Grant]:
         """In the crawl's thread: one transaction, which then takes up to `wanted` new leases."""
         began = time.monotonic()
-        traded = self._crawl.trade(*batch, wanted)
+        with self._feeds.writing(batch.feed_bytes) as journal:
+            traded = self._crawl.trade(batch.visits, batch.requests, wanted, journal)
         self._seconds_of_a_trade += (time.monotonic() - began - self._seconds_of_a_trade) / 4
-        self.stored.forget_spent(self._crawl.store, *batch)
+        self.stored.forget_spent(self._crawl.store, batch.visits, batch.requests)
         return traded

@@ -1,28 +1,24 @@
 """A spider's own requests as JSON, so that their callbacks and meta survive a resume. No pickle."""
 
-import base64
 import json
 import logging
 import re
 import secrets
 from collections.abc import Sequence
-from datetime import date, datetime
-from decimal import Decimal
 from typing import Any
 
-from itemadapter import ItemAdapter, is_item
 from scrapy import Request, Spider
-from scrapy.utils.misc import load_object
 from scrapy.utils.request import fingerprint
 
 from focused.archive import request_holds_secret
 from focused.documents import address_key, normalise
+from focused.engine.encoding import TAG, decoded, encoded
 from focused.engine.meta import lease_of
 from focused.engine.request_secrets import Credentials, holds_secret
 from focused.engine.scrapy_internals import PROXY_META
 from focused.engine.site_headers import site_headers
 from focused.frontier.lease import Follow
-from focused.frontier.outcome import Outcome
+from focused.frontier.visit import Visit
 from focused.options import Options
 from focused.store import Address, Note, State, Store, address_id, stable_id
 
@@ -30,55 +26,14 @@ logger = logging.getLogger(__name__)
 
 # What the crawl or Scrapy put into a request that a spider then copied.
 _NOT_THE_SPIDERS = ("download_slot", "download_latency", "download_timeout", *PROXY_META)
-_TAG = "__focused__"
 _MAY_BE_LIFTED = (Note.BLOCKED, Note.DECLINED, Note.TOO_DEEP, Note.TUNNEL_ENDED)
 _PRIORITY_SCALE, _HIGHEST_PRIORITY = 10**6, 10**9
-_MEMORY_KEY = re.compile(rf'"{_TAG}": "memory", "value": "(\w+)"'.encode())
+_MEMORY_KEY = re.compile(rf'"{TAG}": "memory", "value": "(\w+)"'.encode())
 
 
 def request_priority(address: Address) -> int:
     """`Request.priority` as the scheduler hands it out: a link's is up to a million, and a seed's above."""
     return round(_PRIORITY_SCALE * address.priority) + address.spider_priority
-
-
-def _encoded(value: Any) -> Any:
-    """Raises TypeError for what JSON can't give back as it was."""
-    kind = type(value)
-    if value is None or isinstance(value, str | bool | int | float):
-        return value
-    if kind is list:
-        return [_encoded(item) for item in value]
-    if kind is dict and all(type(key) is str for key in value) and _TAG not in value:
-        return {key: _encoded(item) for key, item in value.items()}
-    if kind in (dict, tuple, set, frozenset):
-        return {_TAG: kind.__name__, "value": [_encoded(item) for item in (value.items() if kind is dict else value)]}
-    if kind is bytes:
-        return {_TAG: "bytes", "value": base64.b64encode(value).decode()}
-    if kind in (date, datetime, Decimal):
-        return {_TAG: kind.__name__, "value": str(value)}
-    if is_item(value) and not isinstance(value, dict) and "." not in kind.__qualname__:
-        fields = _encoded(dict(ItemAdapter(value)))
-        return {_TAG: "item", "value": [f"{kind.__module__}.{kind.__name__}", fields]}
-    raise TypeError(f"a {kind.__name__} can't be stored")
-
-
-def _item(value: list[Any]) -> Any:
-    kind = load_object(value[0])
-    if not ItemAdapter.is_item_class(kind):
-        raise TypeError(f"{value[0]} is no item class")
-    return kind(**value[1])
-
-
-_DECODERS: dict[str, Any] = {
-    **{kind.__name__: kind for kind in (dict, tuple, set, frozenset, Decimal)},
-    **{kind.__name__: kind.fromisoformat for kind in (date, datetime)},
-    "bytes": base64.b64decode,
-    "item": _item,
-}
-
-
-def _decoded(found: dict[str, Any]) -> Any:
-    return _DECODERS[found[_TAG]](found["value"]) if _TAG in found else found
 
 
 def _request_to_come(store: Store, id_: int) -> bytes:
@@ -148,7 +103,7 @@ class StoredRequests:
 
     def _body(self, request: Request) -> Any:
         is_secret = request_holds_secret(request.url, request.body)
-        return self._remembered(request.body, "password or key") if is_secret else _encoded(request.body)
+        return self._remembered(request.body, "password or key") if is_secret else encoded(request.body)
 
     def _method(self, method: Any) -> Any:
         name = getattr(method, "__name__", "")
@@ -156,7 +111,7 @@ class StoredRequests:
 
     def _kept(self, name: str, value: Any) -> Any:
         try:
-            return self._remembered(value, "password or key") if holds_secret(name, value) else _encoded(value)
+            return self._remembered(value, "password or key") if holds_secret(name, value) else encoded(value)
         except (TypeError, RecursionError):
             return self._remembered(value)
 
@@ -171,14 +126,14 @@ class StoredRequests:
     def _held(self, value: Any) -> dict[str, Any]:
         key = secrets.token_hex(8)
         self._in_memory[key] = value
-        return {_TAG: "memory", "value": key}
+        return {TAG: "memory", "value": key}
 
-    def forget_spent(self, store: Store, outcomes: Sequence[Outcome], requests: Sequence[Follow]) -> None:
+    def forget_spent(self, store: Store, visits: Sequence[Visit], requests: Sequence[Follow]) -> None:
         """After their commit, let go of what only memory held for requests that are done or were not new."""
         if not self._in_memory:
             return
-        stored = [(it.id, it.request) for follows in (requests, *(it.follows for it in outcomes)) for it in follows]
-        stored += [(it.lease.address.id, it.lease.address.request or b"") for it in outcomes]
+        stored = [(it.id, it.request) for follows in (requests, *(it.follows for it in visits)) for it in follows]
+        stored += [(it.lease.address.id, it.lease.address.request or b"") for it in visits]
         for id_, request in stored:
             if keys := set(_MEMORY_KEY.findall(request)):
                 for key in keys.difference(_MEMORY_KEY.findall(_request_to_come(store, id_))):
@@ -187,13 +142,13 @@ class StoredRequests:
     def fields(self, stored: bytes, url: str) -> dict[str, Any]:
         """The arguments for `Request`. Raises LookupError if a part of them is no more."""
 
-        def decoded(found: dict[str, Any]) -> Any:
-            if found.get(_TAG) != "memory":
-                return _decoded(found)
+        def recalled(found: dict[str, Any]) -> Any:
+            if found.get(TAG) != "memory":
+                return decoded(found)
             return self._in_memory.get(found["value"]) if "optional" in found else self._in_memory[found["value"]]
 
         try:
-            fields: dict[str, Any] = json.loads(stored, object_hook=decoded)
+            fields: dict[str, Any] = json.loads(stored, object_hook=recalled)
             for name in ("callback", "errback"):
                 if isinstance(fields.get(name), str):
                     fields[name] = getattr(self._spider, fields[name])

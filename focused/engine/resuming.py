@@ -148,6 +148,7 @@ def resume(store: Store, frontier: Frontier, judge: Judge, options: Options, inh
 
     frontier.join(remember, when_alone)
     if not store.counters().pages:
+        revision.note_corrections(store, options)
         # The user has been told that no seed could be fetched, and may have mended the cause.
         frontier.retry_seeds([seed.id for seed in store.addresses.seeds()])
     if not options.recrawl and (budget := store.fact("budget")) > options.pages:

@@ -4,7 +4,7 @@ tests/crawl/test_scrapy_internals.py fails if one changes.
 """
 
 import ssl
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,6 +16,8 @@ from scrapy.core.downloader.contextfactory import _ScrapyClientContextFactory
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler, _LenientHTTPClientParser
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import cookies
+from scrapy.extensions.feedexport import FeedExporter, FeedSlot
+from scrapy.http import Response
 from twisted.internet.ssl import Certificate, optionsForClientTLS, trustRootFromCertificates
 from twisted.web.client import BrowserLikePolicyForHTTPS
 
@@ -50,13 +52,25 @@ def item_processor(crawler: Crawler) -> object:
     return crawler.engine.scraper.itemproc
 
 
-async def send_item(crawler: Crawler, item: Any) -> None:
-    """Process an item that comes from no response, with Scrapy's usual signals, feeds and log lines."""
+async def send_item(crawler: Crawler, item: Any, response: Response | None) -> None:
+    """Process an item with Scrapy's usual signals, feeds and log lines."""
     scraper = crawler.engine.scraper
-    if scraper.slot:
+    if scraper.slot and response is None:
         # The pipelines are closing, so this has fired, and Scrapy would fire it again after the item.
         scraper.slot.closing = None
-    await scraper.start_itemproc_async(item, response=None)
+    await scraper.start_itemproc_async(item, response=response)
+
+
+async def export_to(crawler: Crawler, slots: list[FeedSlot], items: Iterable[Any]) -> None:
+    """Write items to some of the feeds only. Nothing else may be exported meanwhile."""
+    exporter = crawler.get_extension(FeedExporter)
+    assert exporter and crawler.spider
+    every_slot, exporter.slots = exporter.slots, slots
+    try:
+        for item in items:
+            await exporter.item_scraped(item, crawler.spider)
+    finally:
+        exporter.slots = every_slot
 
 
 def is_tried_out(spider: Spider) -> bool:

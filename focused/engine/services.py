@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from focused.engine.crawl import Crawl, explained
+from focused.engine.feeds import Feeds
 from focused.engine.processes import HeavyWork
 from focused.engine.recorder import Recorder
 from focused.engine.thread import CrawlThread
@@ -20,8 +21,8 @@ from focused.frontier.lease import FinishReason
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-outcomes_recorded = object()
-"""A signal, sent after each commit with its `outcomes`."""
+visits_recorded = object()
+"""A signal, sent after each commit with its `visits`."""
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _open: dict[Crawler, "Runtime"] = {}
@@ -39,7 +40,8 @@ class Runtime:
         self.crawl = crawl
         self.options = crawl.options
         self.processes = HeavyWork(processes)
-        self.recorder = Recorder(crawl, crawler.spider)
+        self.feeds = Feeds(crawl.store, crawl.worker)
+        self.recorder = Recorder(crawl, crawler.spider, self.feeds)
         self.ended: FinishReason | None = None
         self.error: str | None = None
         self.closing = False
@@ -92,7 +94,7 @@ class Runtime:
         if self.scheduling:
             await self.scheduling
         if self.error is None:
-            await self.call(self.recorder.save, self.recorder.take_batch())
+            await self.call(self.recorder.save, await self.recorder.take_batch())
         await self.call(self.processes.end_pool)
 
     async def close(self) -> None:

@@ -5,14 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from focused.archive import Replay
-from focused.collection.judging import fate_of
-from focused.collection.revision import SCORE_DIGITS
 from focused.documents import Unreadable, address_key
 from focused.engine.crawl import Crawl
-from focused.frontier.download import Download, Result
 from focused.frontier.lease import Lease
-from focused.frontier.outcome import Analysis, Decision, Outcome
-from focused.links import score_links
+from focused.frontier.visit import Result, Visit
 from focused.options import Options
 from focused.store import Fate
 
@@ -57,40 +53,25 @@ def crawl_archive(crawl: Crawl) -> None:
     assert crawl.replay is not None
     while (grant := crawl.lease(1)).leases or grant.wait == 0:
         for lease in grant.leases:
-            crawl.commit([outcome_of(crawl, lease, _download(lease, crawl.replay))])
+            crawl.commit([judged(crawl, _download(lease, crawl.replay))])
 
 
-def outcome_of(crawl: Crawl, lease: Lease, download: Download) -> Outcome:
-    """What the default middlewares and pipelines make of a download, up to the scorer."""
-    download, reading = crawl.read(lease, download)
-    if not download.is_page(lease):
-        return Outcome(lease, download)
-    judge, address, document = crawl.judge, lease.address, reading.document
-    outcome = Outcome(lease, download, reading, score_links(judge, document) if document else ())
-    if document is None or not reading.needs_verdict:
-        return outcome
-    analysis = Analysis(document.text, judge.analyse(document), document.title)
-    decision = Decision(Fate.NO_TERMS, None, document, analysis=analysis)
-    if judge.in_dictionary(analysis.sample):
-        if original := crawl.replicas.check(address.id, address.url, analysis):
-            decision = replace(decision, fate=Fate.REPLICA, original=original)
-        else:
-            judge.observe(analysis.sample, seed=address.seed, key=address.id)
-            fate, verdict = fate_of(judge, analysis.sample, None, filtered=False)
-            score = round(verdict.score, SCORE_DIGITS)
-            decision = replace(decision, fate=fate, score=score, topic=verdict.topic, learned=True)
-    return replace(outcome, decision=decision)
+def judged(crawl: Crawl, visit: Visit) -> Visit:
+    """What the default middlewares and pipelines make of an answer."""
+    if (visit := crawl.read(visit)).is_page:
+        crawl.steps.run_all(visit)
+    return visit
 
 
-def _download(lease: Lease, replay: Replay) -> Download:
+def _download(lease: Lease, replay: Replay) -> Visit:
     wire = replay.get(lease.address.url)
     if wire is None:
-        return Download(Result.REFUSED, "not in the archive")
+        return Visit(lease, Result.REFUSED, "not in the archive")
     wire = replace(wire, url=lease.address.url)
-    download = Download.answered(lease, wire)
-    if download.result is Result.BUSY:  # An archive's answer doesn't change with waiting.
-        return replace(download, result=Result.MISSING)
+    visit = Visit.answered(lease, wire)
+    if visit.result is Result.BUSY:  # An archive's answer doesn't change with waiting.
+        return replace(visit, result=Result.MISSING)
     try:
-        return replace(download, exchange=replace(wire, body=wire.content())) if download.is_page(lease) else download
+        return replace(visit, exchange=replace(wire, body=wire.content())) if visit.is_page else visit
     except Unreadable as error:
-        return replace(download, result=Result.MISSING, reason=str(error))
+        return replace(visit, result=Result.MISSING, reason=str(error))

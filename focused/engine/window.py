@@ -4,11 +4,10 @@ import time
 from collections.abc import Collection
 
 from focused.documents import may_be_isolated
-from focused.engine import meta
 from focused.engine.recorder import Flight
 from focused.options import SETTINGS
 
-_WINDOW = 16
+WINDOW = 16
 _FRESH_SECONDS, _PROMPT_SECONDS = 0.1, 0.5
 _SHARE_OF_THE_PAGES = 0.25
 
@@ -26,13 +25,12 @@ def free_slots(flights: Collection[Flight], limit: int, pages: int) -> int:
     ages = [0.0 if _waits_for_the_processor(flight) else now - flight.departed for flight in flights]
     return min(
         limit - len(flights),
-        _WINDOW - sum(age < _FRESH_SECONDS for age in ages),
-        max(_WINDOW, int(_SHARE_OF_THE_PAGES * pages)) - sum(age < _PROMPT_SECONDS for age in ages),
+        WINDOW - sum(age < _FRESH_SECONDS for age in ages),
+        max(WINDOW, int(_SHARE_OF_THE_PAGES * pages)) - sum(age < _PROMPT_SECONDS for age in ages),
     )
 
 
 def _waits_for_the_processor(flight: Flight) -> bool:
     """Not so a PDF or the like that waits for its own process, which may take long."""
-    found = flight.request.meta
-    exchange = found[meta.DOWNLOAD].exchange if meta.DOWNLOAD in found else None
-    return meta.READING in found or (exchange is not None and not may_be_isolated(exchange.body))
+    visit = flight.visit
+    return bool(visit and visit.exchange and (visit.document or not may_be_isolated(visit.exchange.body)))

@@ -4,8 +4,7 @@ import time
 from collections import deque
 from datetime import timedelta
 
-from focused.frontier.download import Result
-from focused.frontier.outcome import Outcome
+from focused.frontier.visit import Result, Visit
 from focused.store import Fate, Kind
 
 _RECENT_PAGES = 100
@@ -21,12 +20,12 @@ class Pace:
         self._readings: deque[tuple[float, int]] = deque()
         self._errors = 0
 
-    def add(self, outcomes: list[Outcome]) -> None:
-        for outcome in outcomes:
-            address, previous = outcome.lease.address, outcome.lease.previous
-            if fate := outcome.fate or (previous.fate if previous else None):
+    def add(self, visits: list[Visit]) -> None:
+        for visit in visits:
+            address, previous = visit.lease.address, visit.lease.previous
+            if fate := visit.fate or (previous.fate if previous else None):
                 self._recent.append((fate == Fate.KEPT, address.host))
-            if outcome.fate == Fate.ERROR or (outcome.download.result not in _FINE and address.kind not in _OPTIONAL):
+            if visit.fate == Fate.ERROR or (visit.result not in _FINE and address.kind not in _OPTIONAL):
                 self._errors += 1
 
     def line(self, spent: int, budget: int, kept: int) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from scrapy import signals
 
-from focused.engine.services import Component, Runtime, outcomes_recorded
+from focused.engine.services import Component, Runtime, visits_recorded
 from focused.extensions._pace import Pace
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Progress(Component):
         self._live: Live | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._redirected: list[logging.StreamHandler] = []  # type: ignore[type-arg]
-        runtime.crawler.signals.connect(self._pace.add, outcomes_recorded)
+        runtime.crawler.signals.connect(self._pace.add, visits_recorded)
         runtime.crawler.signals.connect(self._opened, signals.spider_opened)
         runtime.crawler.signals.connect(self._closed, signals.spider_closed)
 

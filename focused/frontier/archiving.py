@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from focused.archive import ArchiveWriter, Location, recover
-from focused.frontier.download import Result
-from focused.frontier.outcome import Outcome
 from focused.frontier.page_rows import body_digest
+from focused.frontier.visit import Result, Visit
 from focused.options import Options
 from focused.store import Fate, Kind, Store, stable_id
 
@@ -34,9 +33,9 @@ class Archiving:
         self.flush = self._writer.flush
         self.close = self._writer.close
 
-    def write(self, outcome: Outcome) -> Archived:
-        address, previous, download = outcome.lease.address, outcome.lease.previous, outcome.download
-        wanted = Fate.KEPT in (outcome.fate, previous and previous.fate) or address.kind == Kind.ASSET
+    def write(self, visit: Visit) -> Archived:
+        address, previous, download = visit.lease.address, visit.lease.previous, visit
+        wanted = Fate.KEPT in (visit.fate, previous and previous.fate) or address.kind == Kind.ASSET
         if not self._options.archive or (self._options.archive_kept_only and not wanted):
             return Archived()
         resources = [(stable_id(side.url), self._writer.write(side)) for side in download.side_exchanges]

@@ -7,21 +7,20 @@ from collections.abc import Sequence
 
 from focused.documents import origin_of, registrable_domain
 from focused.frontier import redirects
-from focused.frontier.download import Result
 from focused.frontier.frontier import Frontier
 from focused.frontier.lease import Follow
 from focused.frontier.ledger import Ledger
-from focused.frontier.outcome import Outcome
 from focused.frontier.scope import site_of
+from focused.frontier.visit import Result, Visit
 from focused.store import Fate, Kind
 
 
-def expect_reads(ledger: Ledger, frontier: Frontier, outcomes: Sequence[Outcome], requests: Sequence[Follow]) -> None:
+def expect_reads(ledger: Ledger, frontier: Frontier, outcomes: Sequence[Visit], requests: Sequence[Follow]) -> None:
     store, urls, ids, first_kept = ledger.store, [], [follow.id for follow in requests], []
     for site in {site_of(follow.url) for follow in requests if follow.start}:
         store.expect(store.hosts.get, site)
     for outcome in outcomes:
-        lease, download, address = outcome.lease, outcome.download, outcome.lease.address
+        lease, download, address = outcome.lease, outcome, outcome.lease.address
         ids += [address.id, *(follow.id for follow in outcome.follows)]
         urls += [link.url for link in outcome.links]
         if download.result is Result.REDIRECTED and download.exchange:
@@ -31,9 +30,9 @@ def expect_reads(ledger: Ledger, frontier: Frontier, outcomes: Sequence[Outcome]
             store.expect(store.hosts.get, name)
         if download.reply:
             store.expect(store.replies.get, address.id)
-        if outcome.decision:
+        if outcome:
             store.expect(store.domains.get, registrable_domain(site))
-        if outcome.decision and outcome.decision.added_fields:
+        if outcome and outcome.added_fields:
             store.expect(store.fact, "added_fields")
         if lease.previous:
             store.expect(store.pages.get, address.id)

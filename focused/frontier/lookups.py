@@ -13,11 +13,11 @@ from urllib.parse import urljoin
 
 from focused.archive import Exchange, WebArchive, midday
 from focused.documents import normalise
-from focused.frontier.download import TRANSIENT, Download, Result
 from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.politeness import Politeness
 from focused.frontier.scope import site_of
+from focused.frontier.visit import TRANSIENT, Result, Visit
 from focused.options import Options
 from focused.store import Address, Fate, Host, Kind, Note, Rest, State
 
@@ -119,8 +119,8 @@ class Lookups:
         return next(filter(None, days), datetime.fromtimestamp(ledger.now, UTC).date())
 
     def record(
-        self, ledger: Ledger, address: Address, lease: Lease, download: Download, fate: Fate | None
-    ) -> Download | None:
+        self, ledger: Ledger, address: Address, lease: Lease, download: Visit, fate: Fate | None
+    ) -> Visit | None:
         """The download to record as the address's own. None if the lookup goes on, and all is recorded here."""
         if not self._archives or download.result is Result.UNTRIED:
             return download
@@ -138,7 +138,7 @@ class Lookups:
             address.host, address.lookup = site_of(address.url), None
         return final
 
-    def _begin_rescue(self, address: Address, download: Download, fate: Fate | None) -> bool:
+    def _begin_rescue(self, address: Address, download: Visit, fate: Fate | None) -> bool:
         if download.reason == Note.NO_SUCH_HOST and address.kind == Kind.ROBOTS:
             # It goes on asking until the host counts as gone, and then asks the archive.
             address.state, address.note = State.WAITING, Note.NO_SUCH_HOST
@@ -151,8 +151,8 @@ class Lookups:
         return True
 
     def _record_lookup(
-        self, ledger: Ledger, address: Address, asked: str, download: Download, fate: Fate | None
-    ) -> Download | None:
+        self, ledger: Ledger, address: Address, asked: str, download: Visit, fate: Fate | None
+    ) -> Visit | None:
         archive = next(archive for archive in self._archives if archive.split(asked))
         progress, answer = _Progress.of(address), download.exchange
         _host_of(ledger, archive).answers += download.result not in (*TRANSIENT, Result.REFUSED)
@@ -185,7 +185,7 @@ class Lookups:
             return None
         return self._try_next_archive(ledger, address, archive, progress, download)
 
-    def _may_retry(self, address: Address, download: Download) -> bool:
+    def _may_retry(self, address: Address, download: Visit) -> bool:
         """A limit on the rate or a refused connection says nothing of the address. Other errors may be its own."""
         if download.result is Result.UNREACHABLE or (download.exchange and download.exchange.status == 429):
             return True
@@ -194,8 +194,8 @@ class Lookups:
         return self._politeness.may_retry(Result.BUSY, address.attempts)
 
     def _try_next_archive(
-        self, ledger: Ledger, address: Address, archive: WebArchive, progress: _Progress, download: Download
-    ) -> Download | None:
+        self, ledger: Ledger, address: Address, archive: WebArchive, progress: _Progress, download: Visit
+    ) -> Visit | None:
         progress = _Progress(progress.cause, [*progress.tried, archive.prefix], progress.failure)
         address.attempts = 0
         if self._next_archive(ledger, progress):
@@ -242,7 +242,7 @@ def _is_down(host: Host, now: float) -> bool:
     return host.rest >= Rest.FAILING or (host.failures >= _FAILURES_OF_AN_OUTAGE and host.ready_at > now)
 
 
-def _is_dead(download: Download, fate: Fate | None) -> bool:
+def _is_dead(download: Visit, fate: Fate | None) -> bool:
     return fate == Fate.ERROR_PAGE or (download.exchange is not None and download.exchange.status in (404, 410))
 
 

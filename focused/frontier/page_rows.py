@@ -1,21 +1,20 @@
-"""From an outcome to its page's rows, for a first visit and for a revisit."""
+"""From an visit to its page's rows, for a first visit and for a revisit."""
 
 import json
 from hashlib import blake2b
 
 from focused.archive import Location, timestamp
-from focused.frontier.download import Download
 from focused.frontier.ledger import Ledger
-from focused.frontier.outcome import Analysis, Decision, Outcome
 from focused.frontier.replicas import ReplicaIndex, stored_analysis, take_over
+from focused.frontier.visit import Analysis, Visit
 from focused.store import Content, Fate, Page
 
 _COLUMN_TYPES = {bool: "bool", int: "int64", float: "float64"}
 
 
-def body_digest(download: Download) -> str:
+def body_digest(visit: Visit) -> str:
     """Of the body as it was sent."""
-    exchange = download.wire or download.exchange
+    exchange = visit.wire or visit.exchange
     return blake2b(exchange.body if exchange else b"", digest_size=12).hexdigest()
 
 
@@ -24,49 +23,55 @@ def storable(text: str) -> str:
     return text.replace("\0", "").encode(errors="replace").decode()
 
 
-def new_version(ledger: Ledger, outcome: Outcome, decision: Decision, old: Page | None) -> tuple[Page, Content]:
-    address, exchange, read = outcome.lease.address, outcome.download.exchange, outcome.reading.document
-    assert exchange is not None
-    page = Page(address.id, old.seq if old else 0, address.url, address.host, decision.fate, "")
+def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, Content]:
+    address, exchange, read = visit.lease.address, visit.exchange, visit.document
+    assert exchange is not None and visit.fate is not None
+    page = Page(address.id, old.seq if old else 0, address.url, address.host, visit.fate, "")
     page.fetched_at = timestamp(exchange.fetched_at)
-    if memento := outcome.download.memento:
+    if memento := visit.memento:
         page.capture_url, page.captured_at = memento.url, timestamp(memento.captured_at)
-    if not old or old.fate != Fate.KEPT == decision.fate:
+    if not old or old.fate != Fate.KEPT == visit.fate:
         page.seq = ledger.counters.pages = ledger.counters.pages + 1
-    page.empty_shell = bool(read and read.empty_shell and not outcome.download.rendered)
+    page.empty_shell = bool(read and read.empty_shell and not visit.rendered)
     if old:
         page.version, page.answer, page.revised = old.version + 1, old.answer, old.revised
         page.revisit_after, page.first_kept = old.revisit_after, old.first_kept
+    content = Content(address.id)
+    apply_decision(ledger, visit, page, content)
     if Fate.KEPT in (page.fate, old and old.fate):
         page.revise(ledger.now)
-    content = Content(address.id)
-    apply_decision(ledger, decision, page, content)
     return page, content
 
 
-def apply_decision(ledger: Ledger, decision: Decision, page: Page, content: Content) -> None:
+def apply_decision(ledger: Ledger, visit: Visit, page: Page, content: Content) -> None:
     """Copy the verdict and the item's fields into the rows."""
-    page.fate, page.reason = decision.fate, _storable_or_none(decision.reason)
-    page.score, page.topic = decision.score, _storable_or_none(decision.topic)
-    page.revisable, page.edited, page.has_item = decision.revisable, decision.edited, decision.has_item
-    page.replica_of = decision.original.id if decision.original else None
-    if shown := decision.document:
+    assert visit.fate is not None
+    page.fate = Fate.WAITING if visit.before_pipelines and visit.fate == Fate.KEPT else visit.fate
+    page.reason, page.topic = _storable_or_none(visit.reason), _storable_or_none(visit.topic)
+    page.score, page.revisable, page.has_item = visit.score, visit.revisable, visit.has_item
+    page.replica_of = visit.original.id if visit.original else None
+    kept = page.fate == Fate.KEPT
+    page.waits = kept and visit.doubtful
+    if read := visit.document:
+        shown = visit.document_in_item()
+        page.edited |= (shown.title, shown.text) != (read.title, read.text)
         page.kind, page.title, page.language = storable(shown.kind), storable(shown.title), storable(shown.language)
         page.published, page.author = _storable_or_none(shown.published), _storable_or_none(shown.author)
         page.canonical = _storable_or_none(shown.canonical)
         content.details = shown.details()
-        content.text = judged = decision.analysis.text if decision.analysis else shown.text
-        if decision.fate == Fate.KEPT and shown.text == judged:
+        content.text = judged = visit.analysis.text if visit.analysis else shown.text
+        if kept and shown.text == judged:
             content.packed_clean_text = b""
-        elif decision.fate == Fate.KEPT:
+        elif kept:
             content.clean_text = shown.text
-        content.outline = shown.outline if decision.fate == Fate.KEPT else ""
-    if decision.analysis:
-        content.sample = decision.analysis.sample.to_bytes()
-    content.fields = json.dumps(decision.added_fields).encode() if decision.added_fields else None
-    if decision.added_fields and decision.fate == Fate.KEPT:
-        _note_added_fields(ledger, decision)
-    by_the_user = decision.edited or decision.added_fields or not decision.revisable or decision.fate == Fate.DROPPED
+        content.outline = shown.outline if kept else ""
+    if visit.analysis:
+        content.sample = visit.analysis.sample.to_bytes()
+    content.fields = json.dumps(visit.added_fields).encode() if visit.added_fields else None
+    content.items = visit.packed_items
+    if visit.added_fields and kept:
+        _note_added_fields(ledger, visit)
+    by_the_user = page.edited or visit.packed_items or not page.revisable or page.fate in (Fate.DROPPED, Fate.WAITING)
     ledger.counters.pipeline_edits += bool(by_the_user)
 
 
@@ -74,11 +79,11 @@ def _storable_or_none(text: str | None) -> str | None:
     return text and storable(text)
 
 
-def _note_added_fields(ledger: Ledger, decision: Decision) -> None:
+def _note_added_fields(ledger: Ledger, visit: Visit) -> None:
     """Keep the names and types of added fields, since a table's columns must be known before its first row."""
     known = ledger.store.fact("added_fields", {})
     types = dict(known)
-    for name, value in decision.added_fields.items():
+    for name, value in visit.added_fields.items():
         own = None if value is None else _COLUMN_TYPES.get(type(value), "string")
         seen = {types.get(name), own} - {None}
         types[name] = next(iter(seen), None) if len(seen) < 2 else "string" if seen & {"string", "bool"} else "float64"
@@ -86,16 +91,16 @@ def _note_added_fields(ledger: Ledger, decision: Decision) -> None:
         ledger.store.set_fact("added_fields", types)
 
 
-def note_visit(page: Page, download: Download, location: Location | None, now: float) -> None:
+def note_visit(page: Page, visit: Visit, location: Location | None, now: float) -> None:
     """Remember what the next conditional request needs. A 304 may leave out a validator that still holds."""
     page.visited = now
     if location:
         page.archive_file, page.archive_offset = location
-    if exchange := download.exchange:
+    if exchange := visit.exchange:
         if exchange.status != 304:
-            page.etag, page.last_modified, page.body_digest = None, None, body_digest(download)
+            page.etag, page.last_modified, page.body_digest = None, None, body_digest(visit)
         # That the HTML is unchanged says nothing of what its scripts fetch.
-        if download.rendered:
+        if visit.rendered:
             page.body_digest = None
             return
         page.etag = _validator(exchange.header("ETag")) or page.etag

@@ -6,9 +6,9 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 
 from focused.archive import Exchange
-from focused.frontier.download import TRANSIENT, Download, Result
 from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
+from focused.frontier.visit import TRANSIENT, Result, Visit
 from focused.options import Options
 from focused.store import Address, Host, Kind, Rest, State
 
@@ -51,7 +51,7 @@ def _timestamp(text: str) -> float | None:
         return None
 
 
-def _suggests_an_outage(address: Address, download: Download) -> bool:
+def _suggests_an_outage(address: Address, download: Visit) -> bool:
     """A page that breaks the connection again is more likely at fault than the network."""
     return download.result is Result.UNREACHABLE or (download.result in TRANSIENT and not address.attempts)
 
@@ -98,7 +98,7 @@ class Politeness:
         """With nothing else to fetch, they have their remaining tries now. Tells whether there are any."""
         return ledger.store.hosts.shorten_rests(_FAILURES_OF_A_NEW_HOST, ledger.now + max(self._delay, _FIRST_BACKOFF))
 
-    def record(self, ledger: Ledger, lease: Lease, download: Download, at_a_wall: bool | None = None) -> None:
+    def record(self, ledger: Ledger, lease: Lease, download: Visit, at_a_wall: bool | None = None) -> None:
         """`at_a_wall` is given for a reply that has been screened."""
         address, host = lease.address, ledger.host(lease.address.host)
         self.end(host, ledger.now)
@@ -125,7 +125,7 @@ class Politeness:
                 host.rest, host.error = Rest.FAILING, f"{download.reason} to every request"
                 host.ready_at = max(host.ready_at, ledger.now + _LONGEST_WAIT)
 
-    def _watch_network(self, ledger: Ledger, host: Host, address: Address, download: Download) -> None:
+    def _watch_network(self, ledger: Ledger, host: Host, address: Address, download: Visit) -> None:
         if download.exchange is not None:
             if len(self._silent_hosts) >= _SILENT_HOSTS_IN_AN_OUTAGE:
                 logger.warning("The network is back.")
@@ -143,7 +143,7 @@ class Politeness:
             if self.offline(ledger.now):
                 logger.warning("No host answers. Waiting up to an hour for the network; Ctrl-C stops resumably.")
 
-    def _back_off(self, host: Host, address: Address, download: Download, now: float) -> None:
+    def _back_off(self, host: Host, address: Address, download: Visit, now: float) -> None:
         host.error = download.reason
         # One broken page that is tried again says nothing more about its host.
         about_the_page = download.result in (Result.BROKEN, Result.STALLED) and address.kind != Kind.ROBOTS
@@ -159,7 +159,7 @@ class Politeness:
             if asked is None:
                 host.ready_at = max(host.ready_at, now + _FAILING_REST * 2 ** min(host.failures - limit, 7))
 
-    def _wait_at_a_wall(self, host: Host, address: Address, download: Download, now: float) -> None:
+    def _wait_at_a_wall(self, host: Host, address: Address, download: Visit, now: float) -> None:
         """The server itself is well, so it is asked again sooner than after an error, and soonest for a new address."""
         host.error, host.failures = download.reply.wall if download.reply else download.reason, host.failures + 1
         backoff = _FIRST_WALL_BACKOFF * _WALL_BACKOFF_GROWTH ** min(host.failures - 1, _WALLS_IN_A_ROW)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from focused.clustering import PageText, is_replica, replica_keys
 from focused.frontier.ledger import Ledger
-from focused.frontier.outcome import Analysis, Original
 from focused.frontier.scope import site_of
+from focused.frontier.visit import Analysis, Original
 from focused.relevance import Sample
 from focused.store import Content, Fate, Page, Store, address_id
 

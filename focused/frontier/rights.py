@@ -2,8 +2,8 @@
 
 from focused.archive import Exchange
 from focused.documents import header_rights
-from focused.frontier.outcome import Outcome
 from focused.frontier.robots import header_directives, product_token
+from focused.frontier.visit import Visit
 from focused.store import Fate, Page
 
 
@@ -19,12 +19,12 @@ def stored_header_rights(url: str, exchange: Exchange, user_agent: str) -> str:
     return " ".join(header_rights(url, exchange.headers, header_directives(tags, product_token(user_agent))))
 
 
-def note_rights(page: Page, outcome: Outcome, user_agent: str, now: float) -> None:
+def note_rights(page: Page, visit: Visit, user_agent: str, now: float) -> None:
     """A kept page whose rights change has changed, even if its text is the same."""
     before = page.markup_rights, page.header_rights
-    if document := outcome.reading.document:
+    if document := visit.document:
         page.markup_rights = stored_markup_rights(document.rights, user_agent)
-    if exchange := outcome.download.wire or outcome.download.exchange:
+    if exchange := visit.wire or visit.exchange:
         found = stored_header_rights(page.url, exchange, user_agent)
         # A 304 need not repeat the headers that still hold.
         page.header_rights = (found or page.header_rights) if exchange.status == 304 else found

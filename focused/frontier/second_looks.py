@@ -8,12 +8,12 @@ wall comes, a page that the site has given before is asked for, to show whether 
 from dataclasses import replace
 
 from focused.documents import LONGEST_NOTICE, origin_of
-from focused.frontier.download import Result
 from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.politeness import Politeness
 from focused.frontier.ranking import FREE_PRIORITY, SEED_PRIORITY
 from focused.frontier.robots import RobotsCache
+from focused.frontier.visit import Result
 from focused.frontier.walls import MOVED, SAME_PAGE, SAME_TARGET, UNLIKE, is_short_for_its_site
 from focused.store import Address, Doubt, Fate, Kind, Reply, State, address_id
 

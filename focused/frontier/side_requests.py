@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from focused.frontier.download import Download, Result
 from focused.frontier.frontier import Frontier
 from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.robots import Rules
 from focused.frontier.scope import Scope, site_of
+from focused.frontier.visit import Result, Visit
 from focused.store import Address, Host, Kind, Rest
 
 _HOLD_SECONDS = 5.0
@@ -100,7 +100,7 @@ class SideRequests:
         """After the wait: whether no other exchange with the host has ended meanwhile."""
         return self._transact(lambda ledger: _untouched(ledger.host(turn.site), turn))
 
-    def record(self, turn: Turn, lease: Lease, download: Download) -> None:
+    def record(self, turn: Turn, lease: Lease, download: Visit) -> None:
         """End a turn. The delay starts again, and a 429 or a failure pauses the host as it would for a page."""
 
         def run(ledger: Ledger) -> None:

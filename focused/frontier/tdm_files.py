@@ -10,11 +10,11 @@ from typing import Final
 from focused.documents import origin_of
 from focused.frontier import redirects
 from focused.frontier.content_signals import tdm_rules
-from focused.frontier.download import TRANSIENT, Download, Result
 from focused.frontier.ledger import Ledger
 from focused.frontier.ranking import FREE_PRIORITY
 from focused.frontier.robots import MAX_REDIRECTS, RobotsCache
 from focused.frontier.scope import Scope, site_of
+from focused.frontier.visit import TRANSIENT, Result, Visit
 from focused.options import Options
 from focused.store import Address, Kind, Robots, State, Store, stable_id
 
@@ -94,7 +94,7 @@ class TdmFiles:
         return True
 
 
-def record_tdm_file(ledger: Ledger, address: Address, download: Download) -> None:
+def record_tdm_file(ledger: Ledger, address: Address, download: Visit) -> None:
     """`address.target` is the origin that the file speaks for."""
     store, exchange, origin = ledger.store, download.exchange, address.target
     assert origin is not None

@@ -1,4 +1,4 @@
-"""Records a batch of outcomes: the archive first, then one transaction with the pages, their links and the lessons."""
+"""Records a batch of visits: the archive first, then one transaction with the pages, their links and the lessons."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,14 +7,12 @@ from typing import Literal
 from focused import documents
 from focused.frontier import page_rows, redirects, revisits
 from focused.frontier.archiving import Archived, Archiving
-from focused.frontier.download import TRANSIENT, Result
 from focused.frontier.frontier import Frontier
 from focused.frontier.languages import note_languages
 from focused.frontier.lease import Follow, Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.linking import PageLinks
 from focused.frontier.lookahead import expect_reads
-from focused.frontier.outcome import Analysis, Decision, Outcome
 from focused.frontier.ranking import FREE_PRIORITY, candidate
 from focused.frontier.replicas import ReplicaIndex
 from focused.frontier.rights import note_rights
@@ -22,6 +20,7 @@ from focused.frontier.robots import MAX_REDIRECTS
 from focused.frontier.scope import site_of
 from focused.frontier.second_looks import only_tests_its_site
 from focused.frontier.tdm_files import record_tdm_file
+from focused.frontier.visit import TRANSIENT, Analysis, Result, Visit
 from focused.links import Lesson
 from focused.options import Options
 from focused.store import Address, Fate, Kind, Note, Page, State, address_id
@@ -30,7 +29,7 @@ _DENIALS_THAT_MAY_BE_A_BAN = 3
 
 
 class Recording:
-    """One batch of outcomes, as the frontier's `Landing`. `requests` are a spider's that no page made."""
+    """One batch of visits, as the frontier's `Landing`. `requests` are a spider's that no page made."""
 
     def __init__(
         self,
@@ -38,9 +37,11 @@ class Recording:
         frontier: Frontier,
         archiving: Archiving,
         replicas: ReplicaIndex,
-        outcomes: Sequence[Outcome],
+        visits: Sequence[Visit],
         requests: Sequence[Follow],
+        blobs: Mapping[str, bytes],
     ) -> None:
+        self._blobs = blobs
         self._options = options
         self._frontier = frontier
         self._politeness = frontier.politeness
@@ -49,83 +50,83 @@ class Recording:
         self._taught: dict[int, Address] = {}
         """By lease token, the addresses of the lessons. A transaction that runs again must not teach twice."""
         # The archive reaches the disk first, so that the store never points past its end.
-        self._archived = [(outcome, archiving.write(outcome)) for outcome in outcomes]
+        self._archived = [(visit, archiving.write(visit)) for visit in visits]
         self._lengths = archiving.flush()
-        self.leases: Sequence[Lease] = [outcome.lease for outcome in outcomes]
-        self.recorded: list[Outcome] = []
+        self.leases: Sequence[Lease] = [visit.lease for visit in visits]
+        self.recorded: list[Visit] = []
         """Those whose leases still held."""
 
     def expect(self, ledger: Ledger) -> None:
-        outcomes = [outcome for outcome, _ in self._archived]
-        expect_reads(ledger, self._frontier, outcomes, self._requests)
+        visits = [visit for visit, _ in self._archived]
+        expect_reads(ledger, self._frontier, visits, self._requests)
         self._replicas.expect_saving(ledger, (lease.address.id for lease in self.leases))
 
     def record(self, ledger: Ledger, addresses: Mapping[int, Address]) -> list[Address]:
         lookups = self._frontier.lookups
-        for outcome, records in self._archived:
-            if address := addresses.get(outcome.lease.token):
-                if _costs_a_page(outcome):
+        for visit, records in self._archived:
+            if address := addresses.get(visit.lease.token):
+                if _costs_a_page(visit):
                     ledger.counters.use_budget(self._options.recrawl)
-                if download := lookups.record(ledger, address, outcome.lease, outcome.download, outcome.fate):
-                    self._record(ledger, replace(outcome, download=download), address, records)
-                lookups.review(ledger, outcome.lease.address.host)
+                if final := lookups.record(ledger, address, visit.lease, visit, visit.fate):
+                    self._record(ledger, final, address, records)
+                lookups.review(ledger, visit.lease.address.host)
         self._frontier.add_requests(ledger, self._requests)
+        for name, value in self._blobs.items():
+            ledger.store.set_blob(name, value)
         ledger.store.set_archive_lengths(self._lengths)
-        self.recorded = [outcome for outcome, _ in self._archived if outcome.lease.token in addresses]
+        self.recorded = [visit for visit, _ in self._archived if visit.lease.token in addresses]
         return list(self._taught.values())
 
-    def _record(self, ledger: Ledger, outcome: Outcome, address: Address, archived: Archived) -> None:
+    def _record(self, ledger: Ledger, visit: Visit, address: Address, archived: Archived) -> None:
         """`address` is the lease's row as the store has it now."""
-        result = outcome.download.result
+        result = visit.result
         ledger.save(address)
         address.state, address.note = State.DONE, None
         if result is Result.UNTRIED:
             address.state = State.WAITING
         elif address.kind == Kind.ROBOTS:
-            self._record_robots(ledger, outcome, address)
+            self._record_robots(ledger, visit, address)
         elif address.kind == Kind.TDM_FILE:
-            record_tdm_file(ledger, address, outcome.download)
-        elif result is Result.WALLED and outcome.download.reply:
-            address.note = outcome.download.reason
+            record_tdm_file(ledger, address, visit)
+        elif result is Result.WALLED and visit.reply:
+            address.note = visit.reason
         elif result in TRANSIENT:
-            self._record_setback(ledger, outcome, address)
+            self._record_setback(ledger, visit, address)
         elif result is Result.REDIRECTED:
-            self._record_redirect(ledger, outcome, address)
-        elif outcome.decision:
-            self._record_page(ledger, outcome, outcome.decision, address, archived)
-        elif result is Result.NOT_MODIFIED or outcome.reading.unchanged:
-            self._record_unchanged(ledger, outcome, address, archived)
+            self._record_redirect(ledger, visit, address)
+        elif visit.fate:
+            self._record_page(ledger, visit, address, archived)
+        elif result is Result.NOT_MODIFIED or visit.unchanged:
+            self._record_unchanged(ledger, visit, address, archived)
         elif result is Result.FETCHED:
             ledger.counters.assets += 1
         else:
-            self._record_failure(ledger, outcome, address)
-        self._record_resources(ledger, outcome, address, archived)
-        if outcome.fate in (None, Fate.ERROR_PAGE) and not outcome.reading.unchanged:
+            self._record_failure(ledger, visit, address)
+        self._record_resources(ledger, visit, address, archived)
+        if visit.fate in (None, Fate.ERROR_PAGE) and not visit.unchanged:
             # The links of other pages were added with the page.
-            self._frontier.add_requests(ledger, outcome.follows)
-        if address.state == State.DONE and outcome.lease.previous and result not in (Result.REDIRECTED, Result.WALLED):
+            self._frontier.add_requests(ledger, visit.follows)
+        if address.state == State.DONE and visit.lease.previous and result not in (Result.REDIRECTED, Result.WALLED):
             address.target = None
-        reply, at_a_wall = outcome.download.reply, None
+        reply, at_a_wall = visit.reply, None
         if reply:
-            at_a_wall = self._frontier.second_looks.record(ledger, address, reply, outcome.lease.last_reply)
+            at_a_wall = self._frontier.second_looks.record(ledger, address, reply, visit.lease.last_reply)
         address.revisit &= address.state != State.DONE
-        self._politeness.record(ledger, outcome.lease, outcome.download, at_a_wall)
+        self._politeness.record(ledger, visit.lease, visit, at_a_wall)
 
-    def _record_page(
-        self, ledger: Ledger, outcome: Outcome, decision: Decision, address: Address, archived: Archived
-    ) -> None:
+    def _record_page(self, ledger: Ledger, visit: Visit, address: Address, archived: Archived) -> None:
         store, host = ledger.store, ledger.host(address.host)
-        old = store.pages.get(address.id) if outcome.lease.previous else None
+        old = store.pages.get(address.id) if visit.lease.previous else None
         earlier = store.contents.get(address.id) if old else None
-        if old and decision.fate == Fate.ERROR_PAGE:
+        if old and visit.fate == Fate.ERROR_PAGE:
             self._mark_gone(ledger, old.id, "error page")
             return
-        if old and old.fate == Fate.KEPT and decision.fate in (Fate.UNREADABLE, Fate.ERROR):
-            address.note = Fate.WORDING[decision.fate]
+        if old and old.fate == Fate.KEPT and visit.fate in (Fate.UNREADABLE, Fate.ERROR):
+            address.note = Fate.WORDING[visit.fate]
             return
         if original := self._replicas.save(address.id):
-            decision = replace(decision, fate=Fate.REPLICA, original=original)
-        page, content = page_rows.new_version(ledger, outcome, decision, old)
+            visit = replace(visit, fate=Fate.REPLICA, original=original)
+        page, content = page_rows.new_version(ledger, visit, old)
         kept, was_kept = page.fate == Fate.KEPT, bool(old and old.fate == Fate.KEPT)
         if (
             old
@@ -135,20 +136,20 @@ class Recording:
             and (old.title, earlier.whole_text) == (page.title, content.whole_text)
         ):
             # What was read differed from the stored text only until a pipeline had edited it.
-            self._record_unchanged(ledger, outcome, address, archived)
+            self._record_unchanged(ledger, visit, address, archived)
             return
         page.seed = address.seed
-        note_rights(page, outcome, self._options.user_agent, ledger.now)
-        if self._options.languages and page.fate != Fate.INDEX and (read := outcome.reading.document):
+        note_rights(page, visit, self._options.user_agent, ledger.now)
+        if self._options.languages and page.fate != Fate.INDEX and (read := visit.document):
             note_languages(ledger, page, read.languages_of_links, self._options.languages)
         if kept and not host.kept:
             self._frontier.tdm_files.after_first_kept_page(ledger, address.url)
-        page_rows.note_visit(page, outcome.download, archived.location, ledger.now)
+        page_rows.note_visit(page, visit, archived.location, ledger.now)
         if old:
             ledger.counters.recrawl_changed += was_kept
             ledger.counters.recrawl_dropped += was_kept and not kept
             revisits.plan_revisit(page, True, self._options.watch_seconds)
-            new_text = decision.analysis if page.fate in Fate.JUDGED else None
+            new_text = visit.analysis if page.fate in Fate.JUDGED else None
             self._replace_first_copy(ledger, old.id, new_text)
         elif page.fate == Fate.INDEX:
             host.indexes += 1
@@ -158,12 +159,12 @@ class Recording:
                 ledger.domain(host.domain).pages += 1
                 self._frontier.fairness.note_page(ledger, ledger.domain(host.domain), page.score >= Page.RELEVANT_FROM)
         if (not old or old.fate == Fate.WALL) and page.fate not in (Fate.INDEX, Fate.ERROR):
-            self._learn_from(ledger, outcome, decision, address)
+            self._learn_from(ledger, visit, address)
         if address.seed or (kept and not host.kept):
             rules = self._frontier.robots.rules(documents.origin_of(address.url))
             self._frontier.linking.add_sitemaps(ledger, address, rules.sitemaps if rules else [])
         ledger.count_kept(address.host, kept - was_kept)
-        content.links = self._add_links(ledger, outcome, address, page, set(earlier.links if earlier else ()))
+        content.links = self._add_links(ledger, visit, address, page, set(earlier.links if earlier else ()))
         (store.pages.save if old and old.seq == page.seq else store.pages.save_as_latest)(page)
         store.contents.save(content)
 
@@ -172,63 +173,63 @@ class Recording:
         if (second := page_rows.promote_a_replica(ledger, self._replicas, id_, new)) is not None:
             self._frontier.second_looks.ask_again(ledger, second)
 
-    def _learn_from(self, ledger: Ledger, outcome: Outcome, decision: Decision, address: Address) -> None:
-        is_empty = decision.fate in (Fate.ERROR_PAGE, Fate.UNREADABLE, Fate.WALL)
-        has_own_text = decision.analysis and not (is_empty or decision.original)
-        terms = decision.analysis.sample.counts if decision.analysis and has_own_text else None
+    def _learn_from(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        is_empty = visit.fate in (Fate.ERROR_PAGE, Fate.UNREADABLE, Fate.WALL)
+        has_own_text = visit.analysis and not (is_empty or visit.original)
+        terms = visit.analysis.sample.counts if visit.analysis and has_own_text else None
         self._frontier.shapes.note_page(ledger, address, terms)
-        if decision.fate != Fate.WALL:
-            self._teach(outcome, "replica" if decision.original else "dead" if is_empty else "page")
+        if visit.fate != Fate.WALL:
+            self._teach(visit, "replica" if visit.original else "dead" if is_empty else "page")
 
     def _add_links(
-        self, ledger: Ledger, outcome: Outcome, address: Address, page: Page, known: set[int]
+        self, ledger: Ledger, visit: Visit, address: Address, page: Page, known: set[int]
     ) -> tuple[int, ...]:
-        analysis = outcome.decision.analysis if outcome.decision else None
-        follows = [follow for follow in outcome.follows if follow.url not in outcome.reading.nofollow]
+        analysis = visit.analysis
+        follows = [follow for follow in visit.follows if follow.url not in visit.nofollow]
         counts, listing = (analysis.sample.counts, analysis.sample.listing) if analysis else ({}, False)
-        links = PageLinks(outcome.links, follows, counts, listing)
+        links = PageLinks(visit.links, follows, counts, listing)
         return self._frontier.linking.add_links(ledger, address, page, links, known)
 
-    def _teach(self, outcome: Outcome, what: Literal["page", "replica", "dead"]) -> None:
-        lease, decision, sample = outcome.lease, outcome.decision, None
+    def _teach(self, visit: Visit, what: Literal["page", "replica", "dead"]) -> None:
+        lease, sample = visit.lease, None
         if lease.address.kind != Kind.PAGE or (lease.previous and lease.previous.fate != Fate.WALL):
             return
         lesson = Lesson(candidate(lease.address), what, seed=lease.address.seed)
-        if decision and what == "page":
-            lesson.score, lesson.relevant = decision.score, decision.score >= Page.RELEVANT_FROM
-            sample = decision.analysis.sample if decision.analysis else None
+        if what == "page":
+            lesson.score, lesson.relevant = visit.score, visit.score >= Page.RELEVANT_FROM
+            sample = visit.analysis.sample if visit.analysis else None
         self._frontier.learning.teach(lesson, again=lease.token in self._taught, sample=sample)
         self._taught[lease.token] = lease.address
 
-    def _record_unchanged(self, ledger: Ledger, outcome: Outcome, address: Address, archived: Archived) -> None:
+    def _record_unchanged(self, ledger: Ledger, visit: Visit, address: Address, archived: Archived) -> None:
         page, content = ledger.store.pages.get(address.id), ledger.store.contents.get(address.id)
         assert page is not None and content is not None
-        ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT and not only_tests_its_site(outcome.lease)
-        known, reading = set(content.links), outcome.reading
-        if reading.document:
-            content.links = self._add_links(ledger, outcome, address, page, known)
+        ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT and not only_tests_its_site(visit.lease)
+        known = set(content.links)
+        if visit.document:
+            content.links = self._add_links(ledger, visit, address, page, known)
             ledger.store.contents.save(content)
-        page_rows.note_visit(page, outcome.download, archived.location, ledger.now)
-        note_rights(page, outcome, self._options.user_agent, ledger.now)
+        page_rows.note_visit(page, visit, archived.location, ledger.now)
+        note_rights(page, visit, self._options.user_agent, ledger.now)
         new_links = page.fate != Fate.KEPT and not known.issuperset(content.links)
         revisits.plan_revisit(page, new_links, self._options.watch_seconds)
         ledger.store.pages.save(page)
 
-    def _record_resources(self, ledger: Ledger, outcome: Outcome, address: Address, archived: Archived) -> None:
+    def _record_resources(self, ledger: Ledger, visit: Visit, address: Address, archived: Archived) -> None:
         """Queue the images and style sheets that a kept page or a style sheet needs, and note those it has."""
-        exchange, assets = outcome.download.exchange, []
-        if exchange and outcome.download.result is Result.FETCHED:
+        exchange, assets = visit.exchange, []
+        if exchange and visit.result is Result.FETCHED:
             content_type = exchange.header("Content-Type")
             is_style_sheet = address.kind == Kind.ASSET and "css" in (content_type or "")
-            if is_style_sheet or (self._options.assets and outcome.fate == Fate.KEPT):
+            if is_style_sheet or (self._options.assets and visit.fate == Fate.KEPT):
                 assets = documents.assets(address.url, exchange.body, content_type)
         if assets or archived.resources:
             self._frontier.linking.add_assets(ledger, address, assets)
             ledger.store.resources.need(address.id, map(address_id, assets))
             ledger.store.resources.have(address.id, archived.resources)
 
-    def _record_robots(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
-        result, exchange = outcome.download.result, outcome.download.exchange
+    def _record_robots(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        result, exchange = visit.result, visit.exchange
         origin = address.target or documents.origin_of(address.url)
         target = redirects.target_of(exchange) if exchange and result is Result.REDIRECTED else None
         if target and address.redirects < MAX_REDIRECTS:
@@ -238,11 +239,11 @@ class Recording:
             # RFC 9309: a file that is unavailable, or behind too many redirects, allows everything.
             # One that is wrongly said to be compressed is read as it came.
             self._frontier.robots.save(ledger, origin, exchange.body if exchange.status < 300 else b"")
-            if not outcome.lease.capture_url:
+            if not visit.lease.capture_url:
                 self._politeness.keep_delay(ledger.host(site_of(f"{origin}/")), ledger.now)
         else:
             address.attempts += 1
-            address.note = outcome.download.reason
+            address.note = visit.reason
             address.state = State.WAITING if result in TRANSIENT else State.POSTPONED
             if result is Result.WALLED:
                 address.redirects = 0
@@ -260,8 +261,8 @@ class Recording:
         elif host.failures > 1:
             robots.state, host.failures = State.POSTPONED, 0
 
-    def _record_setback(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
-        result = outcome.download.result
+    def _record_setback(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        result = visit.result
         if result is not Result.UNREACHABLE:
             address.attempts += 1
         if self._politeness.may_retry(result, address.attempts):
@@ -269,30 +270,30 @@ class Recording:
             address.state, address.seq = State.WAITING, ledger.next_address_seq()
             self._frontier.linking.touch(address)
             return
-        address.state, address.note = State.POSTPONED, outcome.download.reason
+        address.state, address.note = State.POSTPONED, visit.reason
         if result is not Result.WALLED and not self._politeness.offline(ledger.now):
-            self._teach(outcome, "dead")
+            self._teach(visit, "dead")
 
-    def _record_failure(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
-        download = outcome.download
-        address.note = download.reason and page_rows.storable(download.reason)
-        if download.result is Result.REFUSED:
+    def _record_failure(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        visit = visit
+        address.note = visit.reason and page_rows.storable(visit.reason)
+        if visit.result is Result.REFUSED:
             address.state = State.SHELVED
             return
-        if outcome.lease.previous and download.exchange and download.exchange.status in (404, 410):
-            self._mark_gone(ledger, address.id, download.reason)
+        if visit.lease.previous and visit.exchange and visit.exchange.status in (404, 410):
+            self._mark_gone(ledger, address.id, visit.reason)
             return
         if ledger.host(address.host).denials >= _DENIALS_THAT_MAY_BE_A_BAN and not address.revisit:
             address.state = State.POSTPONED
-        self._teach(outcome, "dead")
+        self._teach(visit, "dead")
 
-    def _record_redirect(self, ledger: Ledger, outcome: Outcome, address: Address) -> None:
-        exchange = outcome.download.exchange
+    def _record_redirect(self, ledger: Ledger, visit: Visit, address: Address) -> None:
+        exchange = visit.exchange
         assert exchange is not None
         target = redirects.target_of(exchange)
         if target is None or address.redirects >= self._options.redirects:
             address.note = "too many redirects" if target else "redirect to no http or https address"
-            self._teach(outcome, "dead")
+            self._teach(visit, "dead")
             return
         request = redirects.next_request(address.request, exchange, address.url, target)
         if address_id(target) == address.id:
@@ -315,7 +316,7 @@ class Recording:
         else:
             # An export of the page takes the redirect along, so that links to the old address work in a viewer.
             ledger.store.resources.need(address_id(target), [address.id])
-        if outcome.lease.previous and (exchange.status in (301, 308) or moved_before):
+        if visit.lease.previous and (exchange.status in (301, 308) or moved_before):
             self._mark_gone(ledger, address.id, "moved")
 
     def _mark_gone(self, ledger: Ledger, id_: int, reason: str | None) -> None:
@@ -336,12 +337,12 @@ class Recording:
         ledger.store.pages.save(page)
 
 
-def _costs_a_page(outcome: Outcome) -> bool:
+def _costs_a_page(visit: Visit) -> bool:
     """Whatever the server sent with a 2xx status, but for feeds, sitemaps and what the lease was free for."""
-    address, download = outcome.lease.address, outcome.download
+    address = visit.lease.address
     if address.priority >= FREE_PRIORITY or address.kind == Kind.ROBOTS:
         return False
-    if outcome.reading.document and outcome.fate == Fate.INDEX:
+    if visit.document and visit.fate == Fate.INDEX:
         return False
-    sent = download.wire or download.exchange
-    return 200 <= sent.status < 300 if sent else download.result is Result.TOO_LARGE
+    sent = visit.wire or visit.exchange
+    return 200 <= sent.status < 300 if sent else visit.result is Result.TOO_LARGE

@@ -13,10 +13,9 @@ from dataclasses import replace
 from focused.archive import Exchange
 from focused.documents import LONGEST_NOTICE, Document, Unreadable, parse, wall_in
 from focused.frontier import redirects
-from focused.frontier.download import Download, Result
 from focused.frontier.lease import Lease
-from focused.frontier.outcome import Reading
 from focused.frontier.scope import names_of_site, site_of
+from focused.frontier.visit import Result, Visit
 from focused.store import Doubt, Fate, Kind, Reply, Store, address_id, stable_id
 
 SAME_PAGE = "one page for many addresses"
@@ -42,38 +41,41 @@ class Walls:
         self._names: OrderedDict[int, list[frozenset[str]]] = OrderedDict()
         """For the latest signatures, the names of the first unrelated addresses that gave each."""
 
-    def screen(self, lease: Lease, download: Download, reading: Reading) -> tuple[Download, Reading]:
-        """Gives the download its `reply`. `Result.WALLED` leaves the address unreached, and any stored page as it is.
+    def screen(self, visit: Visit) -> Visit:
+        """Gives the visit its `reply`. `Result.WALLED` leaves the address unreached, and any stored page as it is.
 
         A page that several addresses give is stored all the same, with `Fate.WALL` if it is short for its site.
         """
-        address, exchange, before = lease.address, download.exchange, lease.last_reply
+        lease, exchange = visit.lease, visit.exchange
+        address, before = lease.address, lease.last_reply
         if exchange is None or address.kind in (Kind.ASSET, Kind.TDM_FILE) or exchange.method != "GET":
-            return download, reading
+            return visit
         reply = Reply(address.id, address.id, address.host)
-        if download.result is Result.WALLED:
-            reply.signature, reply.wall = stable_id(f"{exchange.status} {address.host}"), download.reason
-        elif download.result is Result.REDIRECTED and (target := redirects.target_of(exchange)):
+        if visit.result is Result.WALLED:
+            reply.signature, reply.wall = stable_id(f"{exchange.status} {address.host}"), visit.reason
+        elif visit.result is Result.REDIRECTED and (target := redirects.target_of(exchange)):
             self._screen_redirect(lease, exchange, target, reply)
-        elif (reading.unchanged and not reading.document) or download.result is Result.NOT_MODIFIED:
+        elif (visit.unchanged and not visit.document) or visit.result is Result.NOT_MODIFIED:
             reply = replace(before) if before and before.wall in (None, SAME_PAGE) else reply
-        elif download.result is Result.FETCHED or exchange.status in (401, 403):
-            self._screen_body(lease, exchange, reading, reply)
-        elif download.result is not Result.MISSING:
-            return download, reading
+        elif visit.result is Result.FETCHED or exchange.status in (401, 403):
+            self._screen_body(lease, exchange, visit, reply)
+        elif visit.result is not Result.MISSING:
+            return visit
         elif lease.previous and not self._sites_without_headers.isdisjoint(names_of_site(address.url)):
             reply.signature = stable_id(f"{exchange.status} {address.host}")
-            reply.wall = f"{download.reason} without FOCUSED_SITE_HEADERS"
+            reply.wall = f"{visit.reason} without FOCUSED_SITE_HEADERS"
         if reply.wall not in (None, SAME_PAGE, SAME_TARGET):
-            return replace(download, result=Result.WALLED, reason=reply.wall, reply=reply), reading
-        if reply.wall == SAME_PAGE and reading.needs_verdict and is_short_for_its_site(self._store, reply):
-            reading = replace(reading, fate=Fate.WALL, reason=SAME_PAGE)
-        return replace(download, reply=reply), reading
+            return replace(visit, result=Result.WALLED, reason=reply.wall, reply=reply)
+        if reply.wall == SAME_PAGE and visit.needs_verdict and is_short_for_its_site(self._store, reply):
+            visit = replace(visit, fate=Fate.WALL, reason=SAME_PAGE)
+        # What may yet turn out to be a wall is not sent on before the closing.
+        doubtful = visit.doubtful or (visit.is_new and bool(reply.wall or reply.doubt))
+        return replace(visit, reply=reply, doubtful=doubtful)
 
-    def _screen_body(self, lease: Lease, exchange: Exchange, reading: Reading, reply: Reply) -> None:
+    def _screen_body(self, lease: Lease, exchange: Exchange, visit: Visit, reply: Reply) -> None:
         address, before, denied = lease.address, lease.last_reply, exchange.status in (401, 403)
         is_robots = address.kind == Kind.ROBOTS
-        document = _as_html(exchange) if denied or is_robots else reading.document
+        document = _as_html(exchange) if denied or is_robots else visit.document
         # A project's spider may mean to log in, and a site may keep only its robots.txt behind its login.
         wants_content = not (is_robots or self._spider_may_log_in or denied)
         said = wall_in(document, exchange.body, wants_content, address.seed or address.redirects > 0)
@@ -86,7 +88,7 @@ class Walls:
         text = _VARYING.sub("", document.text) if len(document.text) <= _LONGEST_WALL else document.text
         reply.signature = stable_id(f"{address.host}\n{document.title}\n{text}")
         reply.length = len(document.title) + len(document.text) + 1
-        if reading.fate in (None, Fate.NOINDEX, Fate.OTHER_LANGUAGE) and _may_be_a_notice(document, address.seed):
+        if visit.fate in (None, Fate.NOINDEX, Fate.OTHER_LANGUAGE) and _may_be_a_notice(document, address.seed):
             reply.doubt = Doubt.NEXT_RUN
         again = before if before and before.wall and before.signature == reply.signature else None
         if is_robots:
@@ -94,12 +96,12 @@ class Walls:
             reply.wall = said or ("a page in place of robots.txt" if reply.doubt and not before else None)
         elif said and (lease.previous or not (again and again.doubt >= Doubt.TESTED and self._is_alone(reply))):
             reply.wall = said
-        elif reading.fate == Fate.ERROR_PAGE or document.kind in ("feed", "sitemap"):
+        elif visit.fate == Fate.ERROR_PAGE or document.kind in ("feed", "sitemap"):
             reply.length = 0
         else:
             is_repeated = self._is_repeated(reply.signature, document.canonical or address.url)
             is_repeated |= again is not None and again.wall == SAME_PAGE
-            is_changed = lease.previous and lease.previous.fate in Fate.JUDGED and not reading.unchanged
+            is_changed = lease.previous and lease.previous.fate in Fate.JUDGED and not visit.unchanged
             is_suspect = (is_repeated and is_changed) or self._is_unlike_stored(lease, document)
             if is_suspect and not self._believes_change(lease, reply):
                 reply.wall = UNLIKE

@@ -1,7 +1,6 @@
-"""Reads each response once, for all that comes after."""
+"""Reads each response once, for all that comes after, and scores its links."""
 
 import logging
-from dataclasses import replace
 
 from scrapy import Request
 from scrapy.http import Response
@@ -10,19 +9,17 @@ from focused.documents import ReadingCancelled
 from focused.engine import meta
 from focused.engine.exchanges import exchange_of
 from focused.engine.failures import NotForTheSpider
+from focused.engine.link_entries import take_links
 from focused.engine.services import Component
 from focused.errors import FocusedError
-from focused.frontier.download import Download, Result
 from focused.frontier.lease import Lease
-from focused.frontier.outcome import Reading
-from focused.links import ScoredLink
-from focused.store import Fate
+from focused.frontier.visit import Result, Visit
 
 logger = logging.getLogger(__name__)
 
 
 class ReadMiddleware(Component):
-    """Parses a page, and puts its document and its links, not yet scored, into `meta`.
+    """Parses a page, and puts its `Visit` and its links, not yet scored, into `meta`.
 
     What is only the frontier's business stops here: robots.txt, assets, redirects, walls, and errors that
     will be retried.
@@ -32,48 +29,62 @@ class ReadMiddleware(Component):
         lease = self._runtime.recorder.downloading(request)
         if lease is None:
             return response
-        download = await self._read(lease, request, response)
-        if download.is_page(lease):
+        request.meta[meta.VISIT] = visit = self._visit(lease, request, response)
+        try:
+            request.meta[meta.VISIT] = visit = await self._read(visit)
+        except ReadingCancelled:
+            # As with a download that was cut short, the next run fetches it again.
+            visit.result = Result.UNTRIED
+            raise NotForTheSpider from None
+        if visit.is_page:
+            request.meta[meta.LINKS] = [*request.meta.get(meta.LINKS, ()), *visit.links]
             return response
         # A spider may want to hear of the error on a request of its own.
-        failed = download.result in (Result.MISSING, Result.BUSY, Result.BROKEN)
-        if failed and lease.address.request and not self._runtime.crawl.will_retry(lease, download):
+        failed = visit.result in (Result.MISSING, Result.BUSY, Result.BROKEN)
+        if failed and lease.address.request and not self._runtime.crawl.will_retry(visit):
             return response
         raise NotForTheSpider
 
-    async def _read(self, lease: Lease, request: Request, response: Response) -> Download:
-        runtime, found = self._runtime, request.meta
-        wire, exchange = found.get(meta.WIRE), exchange_of(request, response)
+    def _visit(self, lease: Lease, request: Request, response: Response) -> Visit:
+        wire, exchange = request.meta.get(meta.WIRE), exchange_of(request, response)
         exchange.fetched_at = wire.fetched_at if wire else exchange.fetched_at
-        if wire and wire.status == 304 != exchange.status:
-            # Scrapy's HTTP cache asked whether its copy still holds, and answers with that.
-            wire = exchange
-        download = replace(
-            Download.answered(lease, exchange, runtime.options.retry_statuses),
-            wire=wire,
-            seconds=found.get("download_latency", 0.0),
-            rendered="rendered" in response.flags,
-            side_exchanges=found.get(meta.RENDERED_WITH, ()),
-        )
-        found[meta.DOWNLOAD] = download
+        visit = Visit.answered(lease, exchange, self._runtime.options.retry_statuses)
+        # Scrapy's HTTP cache may have asked whether its copy still holds, and answers with that.
+        visit.wire = exchange if wire and wire.status == 304 != exchange.status else wire
+        visit.seconds, visit.rendered = request.meta.get("download_latency", 0.0), "rendered" in response.flags
+        visit.side_exchanges = request.meta.get(meta.RENDERED_WITH, ())
+        return visit
+
+    async def _read(self, visit: Visit) -> Visit:
+        runtime, exchange, parsed = self._runtime, visit.exchange, None
         try:
-            page = lease.address.url, exchange.body, exchange.header("Content-Type")
-            is_page = download.is_page(lease)
-            parsed = await runtime.processes.parse(*page, runtime.is_stopping) if is_page else None
+            if visit.is_page and exchange:
+                page = visit.url, exchange.body, exchange.header("Content-Type")
+                parsed = await runtime.processes.parse(*page, runtime.is_stopping)
             # Pages that are further on go first. Otherwise all move in one wave, and the network idles meanwhile.
-            download, reading = await runtime.call(runtime.crawl.read, lease, download, parsed, can_wait=is_page)
+            return await runtime.call(runtime.crawl.read, visit, parsed, can_wait=visit.is_page)
         except ReadingCancelled:
-            # As with a download that was cut short, the next run fetches it again.
-            del found[meta.DOWNLOAD]
-            raise NotForTheSpider from None
+            raise
+        except FocusedError as error:
+            runtime.fail(error)
+            visit.lose_to(error)
         except Exception as error:
-            if isinstance(error, FocusedError):
-                runtime.fail(error)
-            else:
-                logger.exception("Could not read %s", request.url)
-            reading = Reading(fate=Fate.ERROR, reason=repr(error)[:300])
-        found[meta.DOWNLOAD] = download
-        if download.is_page(lease):
-            links = reading.document.links if reading.document else ()
-            found[meta.READING], found[meta.LINKS] = reading, [*found.get(meta.LINKS, ()), *map(ScoredLink, links)]
-        return download
+            logger.exception("Could not read %s", visit.url)
+            visit.lose_to(error)
+        visit.document = None
+        return visit
+
+
+class LinkContextMiddleware(Component):
+    """Scores each entry of `meta["focused_links"]`. With the page's verdict, the scores become priorities.
+
+    A middleware with a lower number, or the spider, may then change the list. The frontier gets what is left in it.
+    """
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        visit, entries = request.meta.get(meta.VISIT), request.meta.get(meta.LINKS)
+        if visit and entries and self._runtime.recorder.downloading(request):
+            take_links(visit, entries)
+            await self._runtime.call(self._runtime.crawl.steps.score_links, visit)
+            request.meta[meta.LINKS] = list(visit.links)
+        return response

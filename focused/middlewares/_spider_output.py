@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from dataclasses import replace
 from typing import Any
 
 from scrapy import Request
@@ -13,10 +12,7 @@ from focused.engine import meta
 from focused.engine.failures import NotForTheSpider
 from focused.engine.recorder import Flight
 from focused.engine.services import Component, Runtime
-from focused.frontier.outcome import Decision, Reading
-from focused.items import is_page_item, page_item
-from focused.pipelines.context import PageContext
-from focused.pipelines.decisions import combined
+from focused.frontier.visit import Visit
 from focused.pipelines.processor import ItemProcessor
 from focused.store import Fate
 
@@ -40,13 +36,12 @@ class SpiderOutputMiddleware(Component):
                 yield Request(url, meta={"is_start_request": True})
 
     def process_spider_input(self, response: Response) -> None:
-        flight, reading = self._recorder.flight(response.request), response.meta.get(meta.READING)
-        if flight:
+        if flight := self._recorder.flight(response.request):
             flight.reached_spider = True
-        if flight and reading and not reading.needs_verdict:
+        if flight and (visit := flight.visit) and visit.is_page and not visit.needs_verdict:
             # A project's spider may have a use for a feed or for JSON, and follows a noindex page's links itself.
             wanted = self._runtime.options.own_links or flight.lease.address.request
-            if not wanted or reading.unchanged or reading.fate == Fate.ERROR:
+            if not wanted or visit.unchanged or visit.fate == Fate.ERROR:
                 raise NotForTheSpider
 
     async def process_spider_output(self, response: Response | None, result: AsyncIterator[Any]) -> AsyncIterator[Any]:
@@ -67,8 +62,7 @@ class SpiderOutputMiddleware(Component):
                     items.append(output)
         except Exception as raised:
             error = raised
-        async for item in self._send_and_land(flight, items, error):
-            yield item
+        await self._send_and_land(flight, response, items, error)
         if error:
             raise error
 
@@ -76,8 +70,8 @@ class SpiderOutputMiddleware(Component):
         """A callback that is no generator has failed, so it has no output."""
         if response and (flight := self._recorder.flight(response.request)) and flight not in self._handled:
             self._handled.add(flight)
-            landing = anext(self._send_and_land(flight, [], exception), None)
-            ItemProcessor.of(self._runtime).wait_for(asyncio.ensure_future(landing))
+            landing = self._send_and_land(flight, response, [], exception)
+            ItemProcessor.of(self._runtime.crawler).wait_for(asyncio.ensure_future(landing))
 
     def _take_request(self, flight: Flight, request: Request) -> None:
         """Scrapy may schedule a request after its callback has ended, and the page's commit must not miss it."""
@@ -85,32 +79,15 @@ class SpiderOutputMiddleware(Component):
             flight.follows.append(follow)
         request.meta[meta.STORED] = follow is not None
 
-    async def _send_and_land(self, flight: Flight, items: list[Any], error: Exception | None) -> AsyncIterator[Any]:
-        """The page's own item goes first, since the page's other items share its verdict."""
-        processor, found = ItemProcessor.of(self._runtime), flight.request.meta
-        reading: Reading = found.get(meta.READING) or Reading()
-        failure = None if isinstance(error, CloseSpider) else error
-        page = decision = own = None
-        if reading.needs_verdict and reading.document:
-            page = PageContext.fetched(flight.lease, reading.document, found[meta.DOWNLOAD].exchange)
-            own = next(filter(is_page_item, items), None)
-            if own is not None:
-                passage = processor.expect(own, page, is_page=True)
-                yield own
-                decision = await passage.decision
-            else:
-                decision = await processor.judge(page_item(page.url, page.document, page.fetched_at, page.id), page)
-        elif reading.fate in (Fate.NOINDEX, Fate.ERROR_PAGE, Fate.WALL):
-            decision = Decision(reading.fate)
-        passages = []
-        for item in items:
-            if item is not own:
-                passages.append(processor.expect(item, page, verdict=decision))
-                yield item
-        results = [await passage.decision for passage in passages]
-        if decision and page and own is None:
-            decision = combined(decision, results, self._runtime.options)
-            if failure and not any(result.fate == Fate.KEPT for result in results):
-                decision = replace(Decision.lost_to(failure, page.document), score=decision.score, has_item=False)
-        self._handled.discard(flight)
-        self._recorder.land(flight, decision if page else None)
+    async def _send_and_land(
+        self, flight: Flight, response: Response | None, items: list[Any], error: Exception | None
+    ) -> None:
+        processor, visit = ItemProcessor.of(self._runtime.crawler), flight.visit or Visit(flight.lease)
+        is_judged = visit.needs_verdict
+        results = await processor.pass_page(visit, items)
+        if is_judged and error and not isinstance(error, CloseSpider) and not (visit.has_item or visit.packed_items):
+            visit.lose_to(error)
+        with self._runtime.feeds.sending():
+            await processor.report(results, response)
+            self._handled.discard(flight)
+            self._recorder.land(flight)

@@ -40,10 +40,8 @@ class FocusedSpider(Spider):
         from focused.engine import meta
 
         found = response.request.meta if response.request else {}
-        if meta.READING in found:
-            if document := found[meta.READING].document:
-                lease = found[meta.LEASE]
-                yield page_item(lease.address.url, document, found[meta.DOWNLOAD].exchange.fetched_at, lease.address.id)
+        if (visit := found.get(meta.VISIT)) and visit.document:
+            yield page_item(visit.url, visit.document, visit.exchange.fetched_at, visit.id)
         elif meta.LEASE not in found:
             # No crawl has read the response, as in `scrapy shell` or a unit test.
             url = normalise(response.url) or response.url

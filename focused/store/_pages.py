@@ -59,9 +59,9 @@ class Pages(Table[Page]):
     def samples_of_sites(self, least_score: float) -> list[str]:
         """One or two addresses, for http and https, of each live site with a page that is kept or has that score."""
         rows = self._database.execute(
-            "SELECT min(url), max(url) FROM pages WHERE (fate = ? OR (fate = ? AND score >= ?)) "
+            "SELECT min(url), max(url) FROM pages WHERE (fate IN ?? OR (fate = ? AND score >= ?)) "
             "AND capture_url IS NULL GROUP BY host ORDER BY 1",
-            *(Fate.KEPT, Fate.OFF_TOPIC, least_score),
+            *([Fate.KEPT, Fate.WAITING], Fate.OFF_TOPIC, least_score),
         )
         return [url for row in rows for url in row]
 

@@ -109,15 +109,17 @@ class Fate(StrEnum):
     ERROR = "error"
     INDEX = "index"
     WALL = "wall"
+    WAITING = "waiting"
 
-    JUDGED = nonmember((KEPT, OFF_TOPIC, NO_TERMS, LISTING, STUFFED, BOILERPLATE, REJECTED))
+    JUDGED = nonmember((KEPT, WAITING, OFF_TOPIC, NO_TERMS, LISTING, STUFFED, BOILERPLATE, REJECTED))
     """The fates that judging the page again can change."""
-    ANSWERABLE = nonmember((KEPT, OFF_TOPIC, NO_TERMS, LISTING, STUFFED, BOILERPLATE, REJECTED, DROPPED))
+    ANSWERABLE = nonmember((KEPT, WAITING, OFF_TOPIC, NO_TERMS, LISTING, STUFFED, BOILERPLATE, REJECTED, DROPPED))
     """The fates that a person's answer can change."""
 
     WORDING = nonmember(
         {
             KEPT: "kept",
+            WAITING: "waiting for your pipelines",
             OFF_TOPIC: "off topic",
             NO_TERMS: "without the topic's terms",
             LISTING: "list page",
@@ -268,11 +270,13 @@ class Page:
     """The fate that it gets back when its site is unblocked, or its language is wanted again."""
     has_item: bool = True
     """False if no item stood for the page, so that the closing has none to send to a project's pipelines."""
+    waits: bool = False
+    """It was kept, and has not reached the feeds yet. Once it has, only a user's correction takes it back."""
 
     def __post_init__(self) -> None:
         self.fate, self.seed, self.empty_shell = Fate(self.fate), bool(self.seed), bool(self.empty_shell)
         self.revisable, self.edited, self.has_item = bool(self.revisable), bool(self.edited), bool(self.has_item)
-        self.answer = None if self.answer is None else bool(self.answer)
+        self.answer, self.waits = None if self.answer is None else bool(self.answer), bool(self.waits)
 
     def document(self, text: str, **details: Any) -> Document:
         """The page with one of its stored texts, and without its links."""
@@ -304,6 +308,16 @@ class Content:
     outline: str = ""
     """A letter for each line of `whole_text`, in lower case where the line is its site's boilerplate."""
     packed_details: bytes | None = None
+    packed_items: bytes | None = None
+
+    @property
+    def items(self) -> str:
+        """A project's own items, as `pipelines/stored_items.py` writes them."""
+        return _unpack(self.packed_items or b"")
+
+    @items.setter
+    def items(self, items: str) -> None:
+        self.packed_items = _pack(items) if items else None
 
     @property
     def details(self) -> dict[str, Any]:

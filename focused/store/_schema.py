@@ -138,6 +138,8 @@ ALTER TABLE lessons ALTER COLUMN seq SET DEFAULT nextval('lesson_numbers')
 """
 
 _VERSION_3 = """
+ALTER TABLE pages ADD COLUMN waits BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE contents ADD COLUMN packed_items {bytes};
 DROP TABLE replica_keys;
 CREATE TABLE replica_keys (band {id} PRIMARY KEY, page BIGINT NOT NULL);
 ALTER TABLE replies RENAME TO old_replies;

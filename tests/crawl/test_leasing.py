@@ -5,9 +5,9 @@ import random
 import pytest
 
 from focused.engine.crawl import Crawl
-from focused.engine.simulation import outcome_of
+from focused.engine.simulation import judged
 from focused.frontier import politeness
-from focused.frontier.download import Download, Result
+from focused.frontier.visit import Result, Visit
 from focused.options import Options
 from focused.topics import Topic
 from tests.harness import KEYWORDS, answered, page
@@ -24,7 +24,7 @@ def test_hosts_that_fail_do_not_stall_the_last_pages(tmp_path, monkeypatch, seed
     def outcome(lease):
         url = lease.address.url
         if lease.address.host != "sound.test":
-            return outcome_of(crawl, lease, Download(Result.UNREACHABLE, "no connection"))
+            return judged(crawl, Visit(lease, Result.UNREACHABLE, "no connection"))
         if url.endswith("/robots.txt"):
             return answered(crawl, lease, status=404)
         dead = [(f"http://dead-{chance.randrange(1000)}.test/violin", "violin concert") for _ in range(10)]
@@ -46,7 +46,7 @@ def test_an_unknown_host_that_cannot_be_reached_is_tried_again_last(tmp_path, mo
     def outcome(lease):
         asked.append(url := lease.address.url)
         if lease.address.host != "sound.test":
-            return outcome_of(crawl, lease, Download(Result.UNREACHABLE, "no connection"))
+            return judged(crawl, Visit(lease, Result.UNREACHABLE, "no connection"))
         if not url.endswith(("/", "a")) or url.endswith("aaaaaa"):
             return answered(crawl, lease, status=404)
         return answered(crawl, lease, page(url, links=["http://dead.test/violin", f"{url}a"]))

@@ -234,7 +234,7 @@ def test_a_page_that_the_closing_keeps_passes_the_later_pipelines(serve, out, cr
     assert names(kept(out)) == {"m0", "m1", "m2", "m3"}
     done = crawl_with(seeds, pipelines, keywords=both)
     assert len(served(site.log)) == 9
-    assert names(item["url"] for item in done.items) == {"f0", "f1", "f2", "f3"}
+    assert sorted(item["url"] for item in done.items) == sorted(site.seeds)
     assert kept(out) == set(site.seeds)
     assert all(record["text"].startswith("zebra") for record in records(out) + done.items)
     assert sorted((tmp_path / "seen.txt").read_text().split()) == sorted(seeds)

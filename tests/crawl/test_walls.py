@@ -2,7 +2,6 @@
 
 import random
 import time
-from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -10,8 +9,8 @@ import pytest
 from focused.archive import Exchange
 from focused.collection.revision import admit_without_pipelines
 from focused.engine.crawl import Crawl
-from focused.engine.simulation import outcome_of
-from focused.frontier.download import Download, Result
+from focused.engine.simulation import judged
+from focused.frontier.visit import Result, Visit
 from focused.options import Options
 from focused.store import Fate, address_id, open_crawl
 from focused.topics import Topic
@@ -157,10 +156,10 @@ def run_once(folder, clock, fault_now, site=TREE, **options):
                 url, fault = lease.address.url, fault_now(lease.address.url)
                 html = LOGIN if url.endswith(("/login", "/portal")) else site.get(url)
                 status, body, headers = fault if isinstance(fault, tuple) else (200 if html else 404, html or "", [])
-                download = Download.answered(lease, Exchange(url, status, headers, body.encode()), [500])
+                download = Visit.answered(lease, Exchange(url, status, headers, body.encode()), [500])
                 if isinstance(fault, Result):
-                    download = replace(Download(fault), reason="no luck")
-                running.commit([outcome_of(running, lease, download)])
+                    download = Visit(lease, fault, "no luck")
+                running.commit([judged(running, download)])
         running.leave(grant.ended)
         admit_without_pipelines(running.store, running.judge, running.revise())
         return {(it.url, it.title, content.text) for it, content in running.store.read_pages([Fate.KEPT])}

@@ -5,7 +5,6 @@ import secrets
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from types import SimpleNamespace
 from urllib.parse import quote
 
@@ -13,9 +12,8 @@ import pytest
 
 from focused.engine.crawl import Crawl
 from focused.errors import InputError
-from focused.frontier.download import Download, Result
 from focused.frontier.ledger import transact
-from focused.frontier.outcome import Decision, Outcome
+from focused.frontier.visit import Result, Visit
 from focused.options import Options
 from focused.store import Fate, State, _schema, address_id, open_crawl, open_for_worker
 from focused.topics import Topic
@@ -87,8 +85,8 @@ def test_the_delay_runs_from_the_end_of_the_exchange(stores):
 def test_a_second_commit_of_a_lease_changes_nothing(stores):
     crawl = stores.open()
     [lease] = crawl.lease(1).leases
-    assert crawl.commit([Outcome(lease, Download(Result.MISSING, "first"))])
-    assert not crawl.commit([Outcome(lease, Download(Result.MISSING, "second"))])
+    assert crawl.commit([Visit(lease, Result.MISSING, "first")])
+    assert not crawl.commit([Visit(lease, Result.MISSING, "second")])
     assert crawl.store.addresses.get(lease.address.id).note == "first"
 
 
@@ -140,8 +138,9 @@ def test_replicas_are_found_across_commits(stores):
 def test_text_that_a_database_would_refuse(stores):
     crawl = stores.open()
     [lease] = crawl.lease(1).leases
-    lost = Decision.lost_to(ValueError("nul \0 and \ud800'; DROP TABLE pages; --"))
-    crawl.commit([replace(answer(crawl, lease, headers=[("ETag", "\0")]), decision=lost)])
+    visit = answer(crawl, lease, headers=[("ETag", "\0")])
+    visit.lose_to(ValueError("nul \0 and \ud800'; DROP TABLE pages; --"))
+    crawl.commit([visit])
     assert "DROP TABLE" in crawl.store.pages.get(lease.address.id).reason
 
 
@@ -167,7 +166,7 @@ def test_whatever_happens_to_leases_the_books_balance(stores, seed):
                     crawl, lease, chance.sample(everything, 5), status, [("Location", chance.choice(everything))]
                 )
             else:
-                outcome = Outcome(lease, Download(status, "no luck") if status else Download())
+                outcome = Visit(lease, status, "no luck") if status else Visit(lease)
             crawl.commit([outcome])
             committed[lease.address.url] += status == 200
 

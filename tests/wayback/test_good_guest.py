@@ -1,6 +1,7 @@
 """How an archive is treated when it is slow, busy or down. Most tests drive a `Crawl` by a clock of their own."""
 
 import secrets
+from collections import namedtuple
 from dataclasses import replace
 from datetime import date
 from itertools import pairwise
@@ -11,9 +12,8 @@ from scrapy.settings import Settings
 from focused.engine.arguments import read_options
 from focused.engine.crawl import Crawl
 from focused.errors import InputError
-from focused.frontier.download import Download, Result
 from focused.frontier.lease import FinishReason
-from focused.frontier.outcome import Outcome
+from focused.frontier.visit import Result, Visit
 from focused.options import Options
 from focused.store import Note, open_crawl
 from focused.topics import Topic
@@ -23,8 +23,9 @@ from tests.wayback.archives import Wayback, without_dns
 FIRST, SECOND = "http://first.example/web/", "http://second.example/all/"
 SEEDS = [f"http://site{n}.example/" for n in range(6)]
 CAPTURED = [("Memento-Datetime", "Sun, 26 Apr 2015 09:30:00 GMT")]
-REFUSED = Download(Result.UNREACHABLE, "connection refused")
-NO_NAME = Download(Result.UNREACHABLE, Note.NO_SUCH_HOST)
+Failure = namedtuple("Failure", "result reason")
+REFUSED = Failure(Result.UNREACHABLE, "connection refused")
+NO_NAME = Failure(Result.UNREACHABLE, Note.NO_SUCH_HOST)
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def options(out):
 
 
 def play(options, clock, answer, workers=1):
-    """Crawl to the end. `answer(address asked)` gives a status, a `Download`, HTML, or None for any page.
+    """Crawl to the end. `answer(address asked)` gives a status, a `Failure`, HTML, or None for any page.
 
     Gives each request's time and address, the reason for the end, and each seed's fate.
     """
@@ -66,8 +67,8 @@ def play(options, clock, answer, workers=1):
 
 
 def outcome(worker, lease, reply):
-    if isinstance(reply, Download):
-        return Outcome(lease, reply)
+    if isinstance(reply, Failure):
+        return Visit(lease, *reply)
     if isinstance(reply, str):
         return answered(worker, lease, reply)
     if reply:
@@ -103,7 +104,7 @@ def test_a_429_pauses_the_archive_and_costs_the_address_nothing(options, clock):
     assert min(gaps(asked)) >= 50
 
 
-@pytest.mark.parametrize("failure", [REFUSED, 407, 503, 200, Download(Result.STALLED, "timed out")])
+@pytest.mark.parametrize("failure", [REFUSED, 407, 503, 200, Failure(Result.STALLED, "timed out")])
 def test_an_outage_loses_no_address(options, clock, failure):
     short = iter([None, *[failure] * 3, None])
     _, ended, fates = play(options, clock, lambda url: next(short, failure))

@@ -12,9 +12,9 @@ from focused.engine.exchanges import exchange_of
 from focused.engine.failures import classified
 from focused.engine.meta import TAKEN_OVER
 from focused.engine.services import Runtime
-from focused.frontier.download import Download
 from focused.frontier.lease import Lease
 from focused.frontier.side_requests import SideRequests, Turn
+from focused.frontier.visit import Visit
 from focused.middlewares.browser._cache import ScriptCache
 
 _WIRE = "focused_side_exchange"
@@ -32,13 +32,13 @@ class Downloads:
             runtime.crawler.settings.getfloat("DOWNLOAD_TIMEOUT") or _LONGEST_DOWNLOAD, _LONGEST_DOWNLOAD
         )
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._under_way: set[asyncio.Task[tuple[Download, Response | None]]] = set()
+        self._under_way: set[asyncio.Task[tuple[Visit, Response | None]]] = set()
         runtime.crawler.signals.connect(self._downloaded, signals.response_downloaded)
 
     def lock(self, name: str) -> asyncio.Lock:
         return self._locks.setdefault(name, asyncio.Lock())
 
-    async def exchange(self, request: Request, lease: Lease, deadline: float) -> tuple[Download, Response | None]:
+    async def exchange(self, request: Request, lease: Lease, deadline: float) -> tuple[Visit, Response | None]:
         """The response is None if it failed. Raises Closed."""
         turn = await self._turn(lease.address.host, deadline)
         # What a server answers, a 429 above all, is recorded even if the page no longer waits for it.
@@ -54,16 +54,16 @@ class Downloads:
             if isinstance(turn, Turn) and (not turn.wait or await self.runtime.call(self.rules.stands, turn)):
                 return turn
 
-    async def _download(self, request: Request, lease: Lease, turn: Turn) -> tuple[Download, Response | None]:
+    async def _download(self, request: Request, lease: Lease, turn: Turn) -> tuple[Visit, Response | None]:
         crawler, started, response = self.runtime.crawler, time.monotonic(), None
         request.meta.update({**TAKEN_OVER, "download_timeout": self._timeout, "download_slot": turn.site, _WIRE: None})
         try:
             response = await crawler.engine.download_async(request)
         except Exception as error:
-            download = Download(*classified(error, request.meta[_WIRE] is not None))
+            download = Visit(lease, *classified(error, request.meta[_WIRE] is not None))
         else:
             # One broken script says nothing about its host, so only 429 and 503 count against it.
-            download = Download.answered(lease, request.meta[_WIRE] or exchange_of(request, response))
+            download = Visit.answered(lease, request.meta[_WIRE] or exchange_of(request, response))
             crawler.stats.inc_value("focused/browser/requests")
         await self.runtime.call(self.rules.record, turn, lease, replace(download, seconds=time.monotonic() - started))
         return download, response

@@ -11,10 +11,10 @@ from focused.documents import normalise, origin_of
 from focused.engine.meta import RENDERED_WITH
 from focused.engine.scrapy_internals import PROXY_FROM_THE_ENVIRONMENT
 from focused.engine.site_headers import site_headers
-from focused.frontier.download import REDIRECT_STATUSES, Download, Result
 from focused.frontier.lease import Lease
 from focused.frontier.robots import MAX_REDIRECTS, Rules
 from focused.frontier.side_requests import Closed, side_lease
+from focused.frontier.visit import REDIRECT_STATUSES, Result, Visit
 from focused.middlewares.browser._downloads import Downloads
 from focused.store import Kind, Note
 
@@ -159,7 +159,7 @@ class Fetching:
     async def _response(self, request: Request) -> Response:
         return (await self._exchange(request, side_lease(request.url)))[1]
 
-    async def _exchange(self, request: Request, lease: Lease) -> tuple[Download, Response]:
+    async def _exchange(self, request: Request, lease: Lease) -> tuple[Visit, Response]:
         self._requests += 1
         if self._requests > MOST_REQUESTS:
             raise NotFetched("the page asks for too much")

@@ -1,0 +1,62 @@
+"""A project's own items in the store, where they wait with their page."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from itemadapter import ItemAdapter, is_item
+
+from focused.documents import Document
+from focused.engine.encoding import decoded, encoded, plain_json
+from focused.frontier.visit import Visit
+from focused.items import PageItem, is_page_item, page_item
+from focused.store import Page, public_id
+
+_STANDARD = PageItem.__annotations__.keys() - {"terms"}
+
+
+def pack(visit: Visit, own: Any, parts: Sequence[Any]) -> str | None:
+    """Empty if the stored page gives the item again. None if an item holds what can't be stored as it is."""
+    if is_page_item(own):
+        own = {name: value for name, value in own.items() if name != "terms"}
+        if not parts and own.keys() == _STANDARD and (own["id"], own["url"]) == (public_id(visit.id), visit.url):
+            return ""
+        own["text"] = None
+    if own is None and not parts:
+        return ""
+    with suppress(Exception):
+        packed = json.dumps(encoded([own, *parts]))
+        return packed if json.loads(packed, object_hook=decoded) == [own, *parts] else None
+    return None
+
+
+def pack_roughly(visit: Visit, own: Any, parts: Sequence[Any]) -> str:
+    """For items that have been sent on, JSON values serve where the items themselves can't be stored."""
+    packed = pack(visit, own, parts)
+    return json.dumps(plain_json([own, *parts])) if packed is None else packed
+
+
+def standard_item(page: Page, document: Document) -> Any:
+    return page_item(page.url, document, datetime.fromisoformat(page.fetched_at), page.id)
+
+
+def unpack(page: Page, document: Document, packed: str) -> list[Any]:
+    """The page's own item, if it has one, and its parts."""
+    own, *parts = json.loads(packed, object_hook=decoded) if packed else [None]
+    if own and is_page_item(own):
+        own["text"] = document.text
+    elif page.has_item and not packed:
+        own = standard_item(page, document)
+    return parts if own is None else [own, *parts]
+
+
+def added_fields(own: Any, parts: Sequence[Any]) -> dict[str, Any]:
+    """What the items add to the page's record: a single item's fields, or a list of several parts as `items`."""
+    parts = [part for part in parts if is_item(part)]
+    if own is None and len(parts) == 1:
+        own, parts = parts[0], []
+    fields = {name: it for name, it in ItemAdapter(own or {}).items() if name not in PageItem.__annotations__}
+    fields |= {"items": parts} if parts else {}
+    return plain_json(fields) if fields else {}
