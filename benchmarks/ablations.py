@@ -35,8 +35,7 @@ class WithoutLearning(Learned):
 # Each with patterns for the inputs that go, and the strategy.
 ABLATIONS = {
     "Nothing": ("", Learned),
-    "Both kinds of static embeddings": ("*tokens:* words:*", Learned),
-    "The word vectors": ("words:*", Learned),
+    "The word vectors": ("*words:*", Learned),
     "Evidence from lists, and slots": ("best_list list_* *:list *:slot slot_* from_listing in_heading", Learned),
     "The correction by recent results": ("", Uncorrected),
     "The worth of hubs": ("", WithoutHubs),

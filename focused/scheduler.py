@@ -45,6 +45,8 @@ _SITEMAP_ADDRESS = re.compile(r"sitemap|\.xml(\.gz)?$", re.IGNORECASE)
 class Scheduler(BaseScheduler):
     """The engine's calls touch only memory. A background task trades the recorder's outcomes for new leases."""
 
+    supports_skip_dupefilter_once = True
+
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._recorder = runtime.recorder

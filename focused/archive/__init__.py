@@ -1,5 +1,6 @@
 """Writing, reading, replaying and exporting web archives."""
 
+from focused.archive._codings import MAX_CODINGS
 from focused.archive._exchange import Exchange, Location, timestamp
 from focused.archive._export import copy_records, write_wacz
 from focused.archive._files import is_archive, named_as_archive
@@ -10,6 +11,7 @@ from focused.archive._secrets import is_public_header, is_secret_name, request_h
 from focused.archive._writer import ArchiveWriter, cut_to
 
 __all__ = [
+    "MAX_CODINGS",
     "ArchiveWriter",
     "Exchange",
     "Location",

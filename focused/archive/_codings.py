@@ -6,13 +6,13 @@ from focused.documents import Unreadable
 
 GZIP_MAGIC = b"\x1f\x8b"
 _CODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")
-_MAX_CODINGS = 4
+MAX_CODINGS = 4
 
 
 def decode(body: bytes, content_encoding: str, limit: int) -> bytes:
     # Servers put charsets, "none" and "identity" here too. Browsers ignore what they don't know.
     names = [name for part in content_encoding.lower().split(",") if (name := part.strip()) in _CODINGS]
-    if len(names) > _MAX_CODINGS:
+    if len(names) > MAX_CODINGS:
         raise Unreadable("too many content encodings")
     for name in reversed(names):
         # Some archivers store the decompressed body but keep the header that says gzip.

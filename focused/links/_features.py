@@ -42,7 +42,7 @@ _PLAIN = (
     *("crawl:youth", "crawl:rate", "crawl:recent_rate", "crawl:listings", "crawl:trained"),
     *MEANINGS,
 )
-_OF_LISTINGS = ("last_step", "tokens:keyword", "specificity", "relevant_parents")
+_OF_LISTINGS = ("last_step", "words:keyword", "specificity", "relevant_parents")
 """These mean something else for a tag page than for a post, so they are repeated for likely listings."""
 _LISTING_SIGNS = [_PLAIN.index(name) for name in ("taxonomy", "listings:shape")]
 _LISTING_COLUMNS, _PAGINATED = [_PLAIN.index(name) for name in _OF_LISTINGS], _PLAIN.index("paginated")

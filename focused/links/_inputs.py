@@ -9,10 +9,7 @@ _BY_WORDING = {
     "the words around the link": "+context +best_context",
     "the heading above the link": "+heading",
     "the words of the address": "+address +last_step",
-    "the meaning of its anchor and address": (
-        "+tokens:topic +tokens:keyword +tokens:contrast +tokens:regression "
-        "+words:topic +words:keyword +words:contrast +words:regression"
-    ),
+    "the meaning of its anchor and address": "+words:topic +words:keyword +words:contrast +words:regression",
     "how specific the anchor is": "anchor_words rarest_word commonest_word title_case",
     "how often the linking pages use the anchor's words": "+mentions",
     "the relevance of the linking pages": (
@@ -23,7 +20,7 @@ _BY_WORDING = {
         "+best_list +list_title +list_name +list_score +list_anchors +list_news from_listing in_index"
     ),
     "what the list that it leads to seems to be about": (
-        "+listing:last_step +listing:tokens:keyword +listing:specificity +listing:relevant_parents"
+        "+listing:last_step +listing:words:keyword +listing:specificity +listing:relevant_parents"
     ),
     "the record of the links beside it": (
         "+neighbours +list_outcome +record:list +recent:list +record:block +record:heading"

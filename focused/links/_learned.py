@@ -25,13 +25,16 @@ from focused.links._records import (
     Records,
 )
 from focused.links._strategy import Strategy
+from focused.text import WordEmbedder
 
 if TYPE_CHECKING:
     from focused.relevance import Judge
 
 logger = logging.getLogger(__name__)
 
-_STATE_VERSION = 2
+_STATE_VERSION = 3
+_TOKEN_DIMENSIONS_2 = 256
+"""In version 2, each embedding began with that of a second embedder."""
 _STATE_BYTES_1, _RECORDS_IN_STATE_1 = 1_916_480, slice(32_280, 867_896)
 _BATCH = 2000
 
@@ -192,7 +195,9 @@ class Learned(Strategy):
 
     def restore(self, state: bytes) -> None:
         version = state[0] if state else 0
-        packed = zlib.decompress(state[1:]) if version in (1, _STATE_VERSION) else b""
+        packed = zlib.decompress(state[1:]) if version in (1, 2, _STATE_VERSION) else b""
+        if version == 2:
+            packed = _without_token_vectors(packed)
         if version == 1 and len(packed) == _STATE_BYTES_1:
             self._records.restore_version_1(packed[_RECORDS_IN_STATE_1])
         elif len(packed) == sum(array.nbytes for array in self._arrays):
@@ -221,6 +226,14 @@ class Learned(Strategy):
         *without, whole = (log_odds @ shares + _DEAD_COST * (rows @ _ALIVE_WEIGHTS)).tolist()
         effects = [(kind, whole - it) for kind, it in zip(kinds, without, strict=True) if abs(whole - it) > 1e-4]
         return sorted(effects, key=lambda pair: -abs(pair[1]))
+
+
+def _without_token_vectors(packed: bytes) -> bytes:
+    """A state of version 2 ends with two sums of embeddings, two counts and a regression's weights."""
+    skipped, kept = 4 * _TOKEN_DIMENSIONS_2, 4 * WordEmbedder.dimensions
+    row = skipped + kept
+    rest, last = packed[: -3 * row - 16], packed[-3 * row - 16 :]
+    return rest + last[skipped:row] + last[row + skipped : 2 * row + 16] + last[-kept:]
 
 
 def _logistic(log_odds: Floats) -> NDArray[np.float64]:

@@ -12,16 +12,13 @@ from numpy.typing import NDArray
 from focused.links._evidence import Candidate
 from focused.links._paths import read_path
 from focused.links._records import Floats
-from focused.text import StaticEmbedder, WordEmbedder, static_embedder, word_embedder
+from focused.text import WordEmbedder, word_embedder
 
 if TYPE_CHECKING:
     from focused.relevance import Judge
 
-# Token vectors know technical words by their parts. Word vectors know "cholera", whose parts say nothing.
-_SPACES = {"tokens": StaticEmbedder.dimensions, "words": WordEmbedder.dimensions}
-_DIMENSIONS = sum(_SPACES.values())
-_SPLIT = _SPACES["tokens"]
-MEANINGS = tuple(f"{space}:{it}" for space in _SPACES for it in ("topic", "keyword", "contrast", "regression"))
+_DIMENSIONS = WordEmbedder.dimensions
+MEANINGS = ("words:topic", "words:keyword", "words:contrast", "words:regression")
 
 _CACHED_NAMES = 4000
 _MAX_KEYWORDS, _STAND_IN_KEYWORDS, _HEAVIEST_TERMS = 200, 12, 60
@@ -54,7 +51,7 @@ def _name(url: str, *anchors: str) -> str:
 
 
 def _embed(texts: Sequence[str]) -> Floats:
-    return np.hstack([static_embedder().embed(texts), word_embedder().embed(texts)])
+    return word_embedder().embed(texts)
 
 
 class TopicMeaning:
@@ -79,8 +76,7 @@ class TopicMeaning:
         pages = self._counts.sum()
         usual = 0.6 * (self._counts[0] + 1) / (pages + 4)
         step = max(_LEAST_STEP, _FIRST_STEP / math.sqrt(1 + pages / _PAGES_PER_STEP))
-        for part in (slice(_SPLIT), slice(_SPLIT, None)):
-            self._weights[part] += float(step * (score - usual - self._weights[part] @ name[part])) * name[part]
+        self._weights += float(step * (score - usual - self._weights @ name)) * name
         self._sums += np.outer((score, 1 - score), name)
         self._counts += score, 1 - score
 
@@ -88,13 +84,9 @@ class TopicMeaning:
         """A row of `MEANINGS` for each name."""
         self._read_keywords()
         good, bad = self._sums / (self._counts[:, None] + 1).astype(np.float32)
-        columns = []
-        for part in (slice(_SPLIT), slice(_SPLIT, None)):
-            own, topics = names[:, part], self._topics[:, part]
-            contrast = _unit(good[part] - bad[part] + 0.1 * topics.mean(axis=0))
-            nearest = ((own @ each.T).max(axis=1) for each in (topics, self._keywords[:, part]))
-            columns += [*nearest, own @ contrast, own @ self._weights[part]]
-        return np.array(columns).T
+        contrast = _unit(good - bad + 0.1 * self._topics.mean(axis=0))
+        nearest = ((names @ each.T).max(axis=1) for each in (self._topics, self._keywords))
+        return np.array([*nearest, names @ contrast, names @ self._weights]).T
 
     def _read_keywords(self) -> None:
         """The judge's heaviest terms, which change as it learns, widen each topic, and stand in for keywords."""
@@ -112,16 +104,11 @@ class TopicMeaning:
         if words != self._words:
             self._words, vectors = words, [_embed(own) for own in words]
             self._keywords = np.concatenate([own[: max(1, _MAX_KEYWORDS // len(words))] for own in vectors])
-            self._described = _units(np.array([own.sum(axis=0) for own in vectors]))
+            self._described = _unit(np.array([own.sum(axis=0) for own in vectors]))
         self._topics = self._described
         if learned := [term for term in heaviest if 0 < weights[term] < 1 and not term[0].isdigit()]:
-            direction = _units(np.array([[weights[term] for term in learned]], np.float32) @ _embed(learned))
-            self._topics = _units(self._described + min(1.0, weights[learned[0]] / _TRUSTED_WEIGHT) * direction)
-
-
-def _units(rows: Floats) -> Floats:
-    """Of length 1 in each of the two spaces."""
-    return np.hstack([_unit(rows[:, :_SPLIT]), _unit(rows[:, _SPLIT:])])
+            direction = _unit(np.array([[weights[term] for term in learned]], np.float32) @ _embed(learned))
+            self._topics = _unit(self._described + min(1.0, weights[learned[0]] / _TRUSTED_WEIGHT) * direction)
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -30,7 +30,7 @@ from focused.links._lists import lists_by_slot
 from focused.links._paths import list_address, read_path
 from focused.links._scoring import ScoredLink, match
 from focused.links._semantic import SemanticScores
-from focused.text import StaticEmbedder
+from focused.text import WordEmbedder
 
 if TYPE_CHECKING:
     from focused.relevance import Judge
@@ -217,7 +217,7 @@ class _PageEvidence:
         breadth = math.log(min(len(targets) + 1, _MANY_LINKS) / _USUAL_LINKS)
         # A seed that is off topic is a portal.
         self._means = score, title, score * breadth, (1 - score) * breadth, seed * (1 - score), listing
-        self._vouched, self._english = 1.0 if seed else score, StaticEmbedder.reads(parent.language)
+        self._vouched, self._english = 1.0 if seed else score, WordEmbedder.reads(parent.language)
         self._as_listing = (title, name, score) if listing else (0.0, 0.0, 0.0)
         self._promise = 0.1 + 0.3 * score + (title + name + 0.5 * score) * listing
 

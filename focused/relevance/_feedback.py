@@ -26,7 +26,7 @@ _WEIGHTS = {
     "title": 0.26,
     "tag": 2.22,
     "terms": 0.24,
-    "meaning": 4.09,
+    "meaning": 2.82,
     "gist": 16.22,
     "good:evidence": -1.97,
     "other:keywords": -2.21,
@@ -47,7 +47,7 @@ _LARGEST_CRAWL_EFFECT = 1.0
 _USUAL_PAGES = 5
 """The usual values count as this many pages."""
 _SHARPNESS = 2.0
-_LARGEST_MEANING_GAP, _LARGEST_GIST_GAP = 0.15, 0.4
+_LARGEST_MEANING_GAP, _LARGEST_GIST_GAP = 0.22, 0.4
 _OTHERS_TO_HALF_TRUST = 2.0
 """Without other pages to set them against, differences among the good ones only tell the topic's sides apart."""
 _LABEL_WEIGHT = 2.0

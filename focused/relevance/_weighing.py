@@ -16,7 +16,7 @@ from focused.relevance._sample import MAX_LANGUAGES, Sample, known_language
 from focused.relevance._stuffing import is_long_prose, keyword_use
 from focused.relevance._vectors import Floats, Vector, WeighedPage, tfidf
 from focused.relevance.choice import Choice
-from focused.text import Analyzer, StaticEmbedder, static_embedder, word_embedder
+from focused.text import Analyzer, WordEmbedder, word_embedder
 from focused.topics import Topic
 
 # What a page that is plainly about its keywords reaches. Dividing by it puts both scorers on one scale.
@@ -93,7 +93,7 @@ class Weigher:
             faceted=sample.faceted,
             contexts=sample.contexts,
         )
-        if StaticEmbedder.reads(sample.language):
+        if WordEmbedder.reads(sample.language):
             page.meaning, page.gist = self._meaning(vector, queries), _gist(sample, vector)
         if sample.embedding:
             page.embedding = np.frombuffer(sample.embedding, "<f2").astype(np.float64)
@@ -111,8 +111,9 @@ class Weigher:
     def _meaning(self, vector: Vector, queries: list[Query]) -> Floats:
         """The keywords are left out of the page, so that repeating them can't raise this."""
         heaviest = [vector.terms[index] for index in np.argsort(-vector.weights, kind="stable")[:_EMBEDDED_TERMS]]
-        texts = [" ".join(term for term in heaviest if term not in query.keyword_parts) for query in queries]
-        return np.asarray((static_embedder().embed(texts) * self._topic_meanings).sum(axis=1), np.float64)
+        weights = ([term not in query.keyword_parts for term in heaviest] for query in queries)
+        pages = [word_embedder().embed_terms(heaviest, np.array(own, np.float32)) for own in weights]
+        return np.asarray((pages * self._topic_meanings).sum(axis=1), np.float64)
 
     @cached_property
     def _topic_meanings(self) -> Floats:
@@ -123,7 +124,7 @@ class Weigher:
             or nlargest(_EMBEDDED_TERMS, query.weights, query.weights.__getitem__)
             for topic, query in pairs
         ]
-        sums = np.array([static_embedder().embed(own).sum(axis=0) for own in words])
+        sums = np.array([word_embedder().embed(own).sum(axis=0) for own in words])
         return np.asarray(sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9), np.float64)
 
 

@@ -108,7 +108,7 @@ class StoredRequests:
         if url is None:
             return None
         # Scrapy marks start requests `dont_filter`, and a resume must still know them.
-        if request.dont_filter and not start:
+        if request.meta.pop("skip_dupefilter_once", False) or (request.dont_filter and not start):
             id_ = stable_id(secrets.token_hex())
         elif request.method != "GET" or request.body:
             id_ = stable_id(f"{address_key(url)} {fingerprint(request).hex()}")
@@ -132,7 +132,7 @@ class StoredRequests:
             "headers": {
                 name.decode("latin-1"): [value.decode("latin-1") for value in values]
                 for name, values in request.headers.items()
-                if name != b"Proxy-Authorization" and name.decode("latin-1") not in of_its_site
+                if name.title() != b"Proxy-Authorization" and name.decode("latin-1").title() not in of_its_site
             },
             "cookies": "Cookie" not in of_its_site and request.cookies,
             "meta": meta,

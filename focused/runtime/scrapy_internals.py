@@ -4,9 +4,7 @@ tests/crawl/test_scrapy_internals.py fails if one changes.
 """
 
 import ssl
-from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import certifi
@@ -15,8 +13,10 @@ from scrapy.core.downloader.contextfactory import _ScrapyClientContextFactory
 from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler, _LenientHTTPClientParser
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares import cookies
-from twisted.internet.ssl import Certificate, optionsForClientTLS, trustRootFromCertificates
+from twisted.internet.interfaces import IOpenSSLClientConnectionCreator
+from twisted.internet.ssl import CertificateOptions, optionsForClientTLS, trustRootFromCertificates
 from twisted.web.client import BrowserLikePolicyForHTTPS
+from zope.interface import implementer
 
 PROXY_FROM_THE_ENVIRONMENT = "_scheme_proxy"
 PROXY_META = ("_auth_proxy", PROXY_FROM_THE_ENVIRONMENT)
@@ -61,6 +61,21 @@ def certificate_authorities() -> tuple[str, str | None]:
     return paths.cafile or certifi.where(), paths.capath
 
 
+@implementer(IOpenSSLClientConnectionCreator)
+class _Connector:
+    """Twisted's connection checks the chain and the host's name. The context only says whom to trust."""
+
+    def __init__(self, hostname: str, tls_options: dict[str, Any], context: Any) -> None:
+        nobody = trustRootFromCertificates([])  # type: ignore[no-untyped-call]
+        self._checking: Any = optionsForClientTLS(hostname, nobody, extraCertificateOptions=tls_options)
+        self._context = context
+
+    def clientConnectionForTLS(self, tlsProtocol: Any) -> Any:
+        connection = self._checking.clientConnectionForTLS(tlsProtocol)
+        connection.set_context(self._context)
+        return connection
+
+
 class _SharedTrust(BrowserLikePolicyForHTTPS):
     """Scrapy's own policy reads all the certificate authorities again for each connection."""
 
@@ -68,20 +83,13 @@ class _SharedTrust(BrowserLikePolicyForHTTPS):
         self._tls_options = tls_options
 
     @cached_property
-    def _authorities(self) -> Any:
-        file, folder = certificate_authorities()
-        reader = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        # OpenSSL knows a folder's certificates by names such as 5ad8a5d6.0.
-        for path in [file, *(Path(folder).glob("????????.[0-9]") if folder else ())]:
-            with suppress(OSError):
-                reader.load_verify_locations(path)
-        certificates = map(Certificate.load, reader.get_ca_certs(binary_form=True))
-        return trustRootFromCertificates(certificates)  # type: ignore[no-untyped-call]
+    def _context(self) -> Any:
+        context = CertificateOptions(**self._tls_options).getContext()
+        context.load_verify_locations(*certificate_authorities())
+        return context
 
     def creatorForNetloc(self, hostname: bytes, port: int) -> Any:
-        return optionsForClientTLS(
-            hostname.decode("ascii"), self._authorities, extraCertificateOptions=self._tls_options
-        )
+        return _Connector(hostname.decode("ascii"), self._tls_options, self._context)
 
 
 class PoliteHandler(HTTP11DownloadHandler):

@@ -13,7 +13,7 @@ from scrapy.settings import Settings
 from scrapy.utils.log import get_scrapy_root_handler
 
 from focused import __version__
-from focused.archive import is_secret_name
+from focused.archive import MAX_CODINGS, is_secret_name
 from focused.crawling.crawl import Crawl, explained
 from focused.errors import FocusedError, InputError
 from focused.extensions import Ending, Progress, Refusal
@@ -42,6 +42,9 @@ _DEFAULTS = {
     "CONCURRENT_REQUESTS": DEFAULT_CONCURRENCY,
     "DOWNLOAD_TIMEOUT": 60,
     "DOWNLOAD_MAXSIZE": 10 * 1024 * 1024,
+    # With Scrapy's 5 MB, one large PDF that is being read would hold up every download.
+    "RESPONSE_MAX_ACTIVE_SIZE": 100_000_000,
+    "COMPRESSION_MAX_ENCODINGS": MAX_CODINGS,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_DELAY_JITTER": 0,
     "REDIRECT_MAX_TIMES": 10,
@@ -103,7 +106,16 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
         from focused.browser import install
 
         install(settings)
-    Runtime(crawler, Crawl(options), processes)
+    crawl = Crawl(options)
+    _continue_feeds(settings, resumed=crawl.spent > 0)
+    Runtime(crawler, crawl, processes)
+
+
+def _continue_feeds(settings: Settings, resumed: bool) -> None:
+    """A resumed crawl adds to its local feeds. With the "create" of a new Scrapy project, it would lose its items."""
+    are_local = not any(re.match(r"(?!file:|stdout:)\w{2,}:", str(name)) for name in settings.getdict("FEEDS"))
+    if are_local and (settings["FEED_MODE"] is None or (resumed and settings["FEED_MODE"] == "create")):
+        settings.set("FEED_MODE", "append", "spider")
 
 
 def _stand_down(settings: Settings) -> None:

@@ -2,7 +2,6 @@
 
 from focused.text._analyzer import Analyzer
 from focused.text._embedder import DEFAULT_MODEL, Embedder
-from focused.text._static_embedder import StaticEmbedder, static_embedder
 from focused.text._stemmers import STEMMERS, make_stemmer
 from focused.text._word_embedder import WordEmbedder, word_embedder
 from focused.text._words import chunks, fold, is_unspaced, words
@@ -12,13 +11,11 @@ __all__ = [
     "STEMMERS",
     "Analyzer",
     "Embedder",
-    "StaticEmbedder",
     "WordEmbedder",
     "chunks",
     "fold",
     "is_unspaced",
     "make_stemmer",
-    "static_embedder",
     "word_embedder",
     "words",
 ]

@@ -1,13 +1,8 @@
 """How rare a term is in its language at large."""
 
-import gzip
 import math
 from collections.abc import Mapping
 from functools import lru_cache
-from importlib.util import find_spec
-from pathlib import Path
-
-import msgpack  # type: ignore[import-untyped, unused-ignore]
 
 from focused.text._stemmers import one_copy, uncached_stemmer
 from focused.text._words import chunks, is_unspaced, letter_pairs, words
@@ -22,12 +17,10 @@ _LIST_NAMES = {"no": "nb", "nn": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl":
 
 def word_bands(language: str) -> list[list[str]]:
     """The language's commonest words. The n-th band holds those whose frequency is 10 ** (-n / 100)."""
-    # Importing wordfreq takes longer than reading and stemming a list, so its file is read directly.
-    package = find_spec("wordfreq")
-    assert package and package.origin
-    lists = {path.name: path for path in Path(package.origin).with_name("data").glob("small_*")}
-    path = lists.get(f"small_{_LIST_NAMES.get(language, language)}.msgpack.gz")
-    return list(msgpack.unpackb(gzip.decompress(path.read_bytes()))[1:]) if path else []
+    import wordfreq
+
+    path = wordfreq.available_languages("small").get(_LIST_NAMES.get(language, language))
+    return wordfreq.read_cBpack(path) if path else []
 
 
 # Room for every language that has a list: making one takes as long as reading twenty pages.

@@ -8,6 +8,7 @@ from typing import cast
 
 import Stemmer
 
+from focused.errors import InputError
 from focused.text._nltk import nltk_stemmers
 from focused.text._words import fold
 
@@ -92,7 +93,12 @@ def _compiled(name: str) -> Callable[[str], str]:
 
 
 def _lemmatiser(language: str) -> Callable[[str], str]:
-    import simplemma
+    try:
+        import simplemma
+    except ImportError:
+        raise InputError(
+            "The stemmer `lemmas` needs simplemma. Install it with: pip install 'focused[lemmas]'"
+        ) from None
 
     lemmatiser = simplemma.Lemmatizer(cache_max_size=0)
     try:

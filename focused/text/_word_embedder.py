@@ -21,8 +21,8 @@ _MAX_CHARACTERS = 1000
 class WordEmbedder:
     """Turns short English texts into unit vectors: the sum of their words' vectors, the rarer words weighing more.
 
-    `StaticEmbedder` splits a word such as "cholera" into pieces that say little. This one has a vector for each of
-    the 40,000 commonest words, and ignores all others. `benchmarks/word_vectors.py` makes its table.
+    It has a vector for each of the 40,000 commonest words, and ignores all others. `benchmarks/word_vectors.py` makes
+    its table.
 
     >>> cholera, disease, railway = word_embedder().embed(["cholera", "disease", "railway"])
     >>> bool(cholera @ disease > cholera @ railway)
@@ -38,6 +38,11 @@ class WordEmbedder:
             self._vectors: NDArray[np.int8] = table["vectors"]
             self._weights: NDArray[np.float32] = table["weights"].astype(np.float32)
             self._rows = {word: row for row, word in enumerate(table["words"].tobytes().decode().split())}
+
+    @staticmethod
+    def reads(language: str) -> bool:
+        """Whether the vectors mean anything for text in the language, an ISO 639-1 code or `und`."""
+        return language in ("en", "und")
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """A row of length 1 for each text, or of zeros if it has no known word."""

@@ -152,12 +152,15 @@ def music_and_farming(serve):
 
 def test_a_users_scorer_steers_the_crawl_and_nothing_overrules_it(serve, out, crawl_with):
     def links(number):
-        return [f"/{folder}/{number * 3 + step}" for step in (1, 2, 3) for folder in ("north", "south")]
+        # None is dead: a crawl rightly turns away from a directory whose links stop working.
+        children = range(number * 3 + 1, min(number * 3 + 4, 400))
+        return [f"/{folder}/{child}" for child in children for folder in ("north", "south")]
 
     pages = {f"/north/{n}": page(f"lead {n}", links=links(n)) for n in range(400)}
     pages |= {f"/south/{n}": page(f"gold {n}", FARMING if n % 5 == 0 else MUSIC, links(n)) for n in range(400)}
     site = serve(pages | {"/": page("home", links=links(0))})
-    done = crawl_with(site.address, NO_SCORER | {"parts.Stamp": 40}, pages=80)
+    # With one request at a time, each choice knows every earlier verdict, on any machine.
+    done = crawl_with(site.address, NO_SCORER | {"parts.Stamp": 40}, {"CONCURRENT_REQUESTS": 1}, pages=80)
     gold = {site.address + path for path in served(site.log) if "/south/" in path}
     assert sum("/south/" in path for path in served(site.log)[20:]) >= 54
     assert kept(out) == gold == {item["url"] for item in done.items}

@@ -14,7 +14,7 @@ def test_the_wheel_runs_the_demo_and_a_bundled_topic(tmp_path):
     pytest.importorskip("build", reason="needs the build package")
     source = tmp_path / "source"
     source.mkdir()
-    for name in ("focused", "seeds", "setup.py", "pyproject.toml", "README.md", "LICENSE"):
+    for name in ("focused", "seeds", "setup.py", "pyproject.toml", "README.md", "LICENSE", "NOTICE"):
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
     run("build", "--wheel", "--no-isolation", "--outdir", tmp_path, source)
     [wheel] = tmp_path.glob("*.whl")
@@ -23,6 +23,8 @@ def test_the_wheel_runs_the_demo_and_a_bundled_topic(tmp_path):
         assert sum(name.endswith(".toml") and "/links/" not in name for name in archive.namelist()) == 18
         data = {path.relative_to(source).as_posix() for path in source.glob("focused/**/*.*") if path.suffix != ".pyc"}
         assert data <= set(archive.namelist())
+        [notice] = (archive.read(name).decode() for name in archive.namelist() if name.endswith("/NOTICE"))
+        assert [name for name in data if name.endswith((".npz", ".toml")) and name not in notice] == []
     shutil.rmtree(source)
 
     where = {"cwd": tmp_path, "env": environment() | {"PYTHONPATH": str(tmp_path / "site")}}

@@ -223,3 +223,9 @@ def test_keywords_inside_compounds(language, keyword, holding, not_holding):
 def test_a_compound_keyword_stays_one_term():
     analyzer = Analyzer(keywords=["Hochwasser", "Hochwasserschutz"])
     assert analyzer.keyword_term("Hochwasserschutz", "de") == "hochwasserschutz"
+
+
+def test_lemmas_without_their_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "simplemma", None)
+    with pytest.raises(InputError, match=r"focused\[lemmas\]"):
+        make_stemmer("lemmas", "fi")

@@ -7,7 +7,7 @@ import pytest
 from focused.documents import Document
 from focused.errors import InputError
 from focused.relevance import Judge, Sample
-from focused.text import Embedder, StaticEmbedder, static_embedder, word_embedder
+from focused.text import Embedder, WordEmbedder, word_embedder
 from focused.topics import Topic
 
 
@@ -62,14 +62,13 @@ def test_without_the_extra(monkeypatch):
 
 def test_static_vectors_need_no_network_and_lie_close_for_like_texts(monkeypatch):
     monkeypatch.setattr(socket, "socket", None)
-    embedder = StaticEmbedder()
+    embedder = WordEmbedder()
     tax, blank, jazz, piano, broken = embedder.embed(["tax law " * 5000, " ", "jazz music", "piano concert", "\ud800"])
-    assert np.linalg.norm([tax, blank, jazz, piano, broken], axis=1) == pytest.approx([1, 0, 1, 1, 1], abs=1e-5)
+    assert np.linalg.norm([tax, blank, jazz, piano, broken], axis=1) == pytest.approx([1, 0, 1, 1, 0], abs=1e-5)
     assert jazz @ piano > jazz @ tax + 0.2
     assert embedder.embed(["Jazz\nMUSIC"])[0] == pytest.approx(jazz)
     assert embedder.embed([]).shape == (0, embedder.dimensions)
-    assert "wordllama" not in sys.modules
-    assert static_embedder() is static_embedder()
+    assert word_embedder() is word_embedder()
 
 
 def test_word_vectors_know_rare_words_and_ignore_unknown_ones():
@@ -86,9 +85,3 @@ def test_a_stem_has_the_vector_of_its_word_and_weights_count():
     assert not embedder.embed_terms(["xqzt"], one).any()
     mixed = embedder.embed_terms(["diseas", "xqzt", "railway"], np.array([3, 9, 1], np.float32))
     assert mixed @ disease > mixed @ railway > disease @ railway
-
-
-@pytest.mark.parametrize("text", ["Cholera, in 1854!", "東京 c++ -- naïve", "a <s> b", "a\u2581 \u2581b"])
-def test_a_text_has_the_same_tokens_word_by_word(text):
-    embedder = static_embedder()
-    assert embedder._tokens(text) == list(embedder._encode(text.lower()))

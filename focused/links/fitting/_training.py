@@ -27,7 +27,7 @@ _ENGLISH_ONLY = [FEATURES.index(name) for name in ("english", *MEANINGS)]
 
 def first_network() -> Network:
     """A rule of thumb for the first round's crawls: on-topic words, near to relevant pages."""
-    weights = {"tokens:topic": 4, "best_anchor": 1, "address": 1, "best_list": 1, "specificity": 0.5, "recent:list": 2}
+    weights = {"words:topic": 4, "best_anchor": 1, "address": 1, "best_list": 1, "specificity": 0.5, "recent:list": 2}
     hidden = np.zeros((len(weights), 3), np.float32)
     hidden[:, 2] = list(weights.values())
     zeros, ones = np.zeros(len(weights), np.float32), np.ones(len(weights), np.float32)
