@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.utils.log import get_scrapy_root_handler
 
-from focused.archive import is_secret_name
+from focused.archive import MAX_CODINGS, is_secret_name
 from focused.collection.controls import remember_feeds
 from focused.engine import scrapy_internals
 from focused.engine.arguments import read_options
@@ -35,6 +35,9 @@ from focused.spiders import FocusedSpider
 logger = logging.getLogger("focused")
 
 _DEFAULTS = {
+    # With Scrapy's 5 MB, one large PDF that is being read would hold up every download.
+    "RESPONSE_MAX_ACTIVE_SIZE": 100_000_000,
+    "COMPRESSION_MAX_ENCODINGS": MAX_CODINGS,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DOWNLOAD_DELAY_JITTER": 0,
     "TELNETCONSOLE_ENABLED": False,
@@ -97,7 +100,15 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
     crawl = Crawl(options)
     if not options.recrawl:
         remember_feeds(crawl.store, settings.getdict("FEEDS"))
+    _continue_feeds(settings, resumed=crawl.spent > 0)
     Runtime(crawler, crawl, processes)
+
+
+def _continue_feeds(settings: Settings, resumed: bool) -> None:
+    """A resumed crawl adds to its local feeds. With the "create" of a new Scrapy project, it would lose its items."""
+    are_local = not any(re.match(r"(?!file:|stdout:)\w{2,}:", str(name)) for name in settings.getdict("FEEDS"))
+    if are_local and (settings["FEED_MODE"] is None or (resumed and settings["FEED_MODE"] == "create")):
+        settings.set("FEED_MODE", "append", "spider")
 
 
 def _stand_down(settings: Settings) -> None:
