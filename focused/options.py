@@ -87,6 +87,7 @@ class Options:
         "ARCHIVE", "a web archive's replay prefix, to rescue dead links", read.web_archives, [], repeats=True
     )
     at: date | None = argument("DATE", "with `wayback`, crawl the web as it was on this date", read.day)
+    manifest: Path | None = argument("FILE", "run the crawl that this manifest.json describes again", read.path)
     crawl: str | None = argument("NAME", "the crawl's name in a shared store")
     title: str | None = argument("TEXT", "the collection's title, for its archives and its report")
     description: str | None = argument("TEXT", "what it is, likewise")

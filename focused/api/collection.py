@@ -15,17 +15,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 from focused.api._values import plain
 from focused.collection.clusters import whole_clusters
-from focused.collection.entries import last_change, parse_moment, read_entries
+from focused.collection.entries import Entry, last_change, parse_moment, read_entries
 from focused.collection.selection import Filters, Selection, Values, read_filters, split_values
 from focused.errors import InputError
 from focused.escaping import printable
 from focused.frontier.scope import site_name
-from focused.store import Fate, Page, Store, open_crawl
+from focused.store import Content, Fate, Page, Store, open_crawl
 
 if TYPE_CHECKING:
     import pandas
 
     from focused.collection.export import Exported
+    from focused.collection.review import Answered
 
 _SHOWN = 5
 
@@ -133,6 +134,57 @@ class Collection:
         with self._open() as store:
             return export(store, format, path, chosen._filters, moment, chunk_words)
 
+    def least_sure(self, n: int = 30) -> list[dict[str, Any]]:
+        """The records of the `n` unanswered pages, kept or not, whose scores are nearest the threshold."""
+        if not isinstance(n, Integral) or n < 1:
+            raise InputError(f"n={n!r} is not valid. Give a whole number of 1 or more.")
+        with self._open() as store:
+            return list(self._judged(store, [store.pages.least_sure(min(int(n), sys.maxsize))]))
+
+    def dropped(self) -> Iterator[dict[str, Any]]:
+        """The records of the fetched pages that are not kept, each with its `fate` and `reason`."""
+        with self._open() as store:
+            yield from self._judged(store, store.pages.batches(Fate.WORDING.keys() - {Fate.KEPT, Fate.INDEX}))
+
+    def keep(self, urls: Any) -> "Answered":
+        """Keep these pages, given as addresses or records, and judge the others again in their light.
+
+        The result has the number of answers `taken`, and by address why the others are `without_effect`.
+        """
+        return self._answer(urls, True)
+
+    def drop(self, urls: Any) -> "Answered":
+        """Drop these pages, as `keep` keeps them."""
+        return self._answer(urls, False)
+
+    def explain(self, url: str) -> str:
+        """Why an address was fetched, kept or dropped, as `focused explain` prints it."""
+        from focused.collection.explanation import explain
+
+        with self._open() as store:
+            return explain(store, _address(url))
+
+    def recrawl(
+        self,
+        *,
+        pages: int | None = None,
+        minutes: float | None = None,
+        settings: Mapping[str, Any] | None = None,
+        scorer: Any = None,
+        progress: bool | None = None,
+    ) -> Counter[str]:
+        """Revisit the pages and follow what is new. Counts those that are `new`, `changed`, `unchanged` and `gone`."""
+        from focused.collection.summary import recrawl_counts
+
+        arguments = {
+            "pages": plain("pages", pages),
+            "minutes": plain("minutes", minutes),
+            "_recrawl": {"recrawl": True},
+        }
+        self._run(arguments, {**(settings or {}), **({} if scorer is None else {"FOCUSED_SCORER": scorer})}, progress)
+        with self._open() as store:
+            return recrawl_counts(store)
+
     def add_seeds(self, seeds: Any) -> int:
         """Add addresses or seed files for the running crawl or the next run. Gives the number of new seeds."""
         from focused.collection import editing
@@ -168,15 +220,12 @@ class Collection:
 
         It goes by the settings of the crawl's last run, and then by `settings`.
         """
-        from focused.api._run import Run
-
         with self._open() as store:
             before = store.counters().assets
-        arguments = {"out": self.folder, "_recrawl": {"recrawl": True, "assets_only": True, "assets": True, "pages": 0}}
+        arguments = {"_recrawl": {"recrawl": True, "assets_only": True, "assets": True, "pages": 0}}
         # No page is judged or ranked, so a user's own code need not be at hand.
         built_in: dict[str, Any] = {"ITEM_PIPELINES": {}, "FOCUSED_SCORER": None, "FOCUSED_STRATEGY": None}
-        with Run(arguments, {**built_in, "FOCUSED_STORE": self._store_address, **(settings or {})}, False) as run:
-            deque(run.newly_kept(), maxlen=0)
+        self._run(arguments, {**built_in, **(settings or {})}, False)
         with self._open() as store:
             return store.counters().assets - before
 
@@ -213,6 +262,32 @@ class Collection:
     def _open(self) -> Store:
         return open_crawl(self.folder, self._store_address)
 
+    def _run(self, arguments: dict[str, Any], settings: dict[str, Any], progress: bool | None) -> None:
+        from focused.api._run import Run
+
+        with Run(
+            {"out": self.folder, **arguments}, {"FOCUSED_STORE": self._store_address, **settings}, progress
+        ) as run:
+            deque(run.newly_kept(), maxlen=0)
+
+    def _judged(self, store: Store, batches: Iterable[list[Page]]) -> Iterator[dict[str, Any]]:
+        selection = Selection(store, Filters())
+        for batch in batches:
+            contents = store.contents.get_many(page.id for page in batch)
+            for page in batch:
+                content = contents.get(page.id) or Content(page.id)
+                record = Entry("new", page, content, selection.cluster_of(page), selection.background).record(store)
+                yield record | {"fate": str(page.fate), "reason": page.reason}
+
+    def _answer(self, urls: Any, keep: bool) -> "Answered":
+        from focused.collection.review import answers_about, take_answers
+
+        given = [urls] if isinstance(urls, str | Mapping) else plain("urls", urls)
+        if not isinstance(given, list):
+            raise InputError(f"Give addresses or records, and not {type(urls).__name__}.")
+        with self._open() as store:
+            return take_answers(store, answers_about(map(_address, given), keep))
+
     def _pages(self, store: Store) -> Iterator[Page]:
         selection = Selection(store, self._filters)
         return (page for batch in store.pages.batches([Fate.KEPT], 1000) for page in batch if page in selection)
@@ -229,6 +304,13 @@ class Collection:
             if remove or to_unblock:
                 editing.rebuild(store, editing.available_judge(store))
         return blocked
+
+
+def _address(page: Any) -> str:
+    url = page.get("url") if isinstance(page, Mapping) else page
+    if not isinstance(url, str):
+        raise InputError(f"{page!r:.80} is neither an address nor a record.")
+    return url
 
 
 def _path(value: Any, what: str) -> Path:

@@ -36,10 +36,12 @@ def write_wacz(
     out: IO[bytes],
     resources: Iterable[Place],
     metadata: Mapping[str, str],
+    more: Mapping[str, bytes] | None = None,
 ) -> None:
     """Writes a WACZ 1.1.1 package of pages, each given as (place, address, title, time of fetching).
 
     `resources` are copied and indexed too, but not listed as pages: images, style sheets, rendered DOMs, redirects.
+    `more` has further files, by name.
     """
     index: list[bytes] = []
     page_list = [_json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"})]
@@ -56,6 +58,7 @@ def write_wacz(
             warc.description(),
             _add(package, "indexes/index.cdx", sorted(index)),
             _add(package, "pages/pages.jsonl", page_list),
+            *(_add(package, name, [content]) for name, content in (more or {}).items()),
         ]
         manifest: dict[str, Any] = {
             "profile": "data-package",

@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from focused.collection.review import Review
+    from focused.collection.review import Review, take_answers
     from focused.collection.summary import counted
     from focused.store import open_crawl
 
@@ -38,29 +38,26 @@ def run(options: argparse.Namespace) -> int:
             for page in store.pages.least_sure(options.count):
                 print(json.dumps({"url": page.url, "title": page.title, "score": round(page.score, 4)}))
             return 0
-        given = _given_answers(options)
-        review = Review(store)
-        if given is None:
-            _ask(review, options.count)
+        if options.answers or options.yes or options.no:
+            answered = take_answers(store, _given_answers(options))
         else:
-            review.answer_all(given)
-        if not review.answers:
-            print("No answer was given, and nothing changed.")
-            return 0
-        before, after = review.finish()
-    print(
-        f"Took {counted(review.answers, 'answer')} and judged the crawl again: {after:,} pages kept, {before:,} before."
-    )
+            _ask(review := Review(store), options.count)
+            answered = review.finish()
+    if answered.taken:
+        kept = f"{answered.kept:,} pages kept, {answered.kept_before:,} before"
+        print(f"Took {counted(answered.taken, 'answer')} and judged the crawl again: {kept}.")
+    if answered.without_effect:
+        print(f"No effect so far: {counted(len(answered.without_effect), 'answer')}.")
+    elif not answered.taken:
+        print("No answer was given, and nothing changed.")
     return 0
 
 
-def _given_answers(options: argparse.Namespace) -> dict[str, bool] | None:
+def _given_answers(options: argparse.Namespace) -> dict[str, bool]:
     """By address key."""
-    from focused.documents import address_key
-    from focused.topics import read_labels, to_address
+    from focused.collection.review import answers_about
+    from focused.topics import read_labels
 
-    if not (options.answers or options.yes or options.no):
-        return None
     given = {}
     for key, labels in (read_labels(options.answers) if options.answers else {}).items():
         if labels[0].lower() not in _ANSWERS:
@@ -68,12 +65,7 @@ def _given_answers(options: argparse.Namespace) -> dict[str, bool] | None:
         given[key] = _ANSWERS[labels[0].lower()]
         if any(_ANSWERS.get(label.lower(), given[key]) != given[key] for label in labels):
             raise InputError(f"{options.answers}: {key} is answered with both yes and no. Remove one of its rows.")
-    for answer, urls in ((True, options.yes), (False, options.no)):
-        for url in urls:
-            if (address := to_address(url)) is None:
-                raise InputError(f"{url!r} is not an http or https address.")
-            given[address_key(address)] = answer
-    return given
+    return given | answers_about(options.yes, True) | answers_about(options.no, False)
 
 
 def _ask(review: "Review", count: int) -> None:

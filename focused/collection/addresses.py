@@ -25,17 +25,32 @@ def count_reasons(store: Store) -> Reasons:
     return Reasons(failed.most_common(), skipped.most_common())
 
 
-def seed_rows(store: Store) -> Iterator[list[Any]]:
-    """Address, where its redirects end, outcome and the outcome in words, for each seed that the user gave."""
+def address_rows(store: Store, kind: str, reason: str, start: int, count: int) -> list[list[Any]]:
+    """Address, priority, cause and linking page of those that are `waiting`, are `held` up, `failed` or were `skipped`.
+
+    Without a `reason`, all of that kind are listed.
+    """
+    if kind in ("failed", "skipped"):
+        rows = store.browsing.noted(kind == "skipped", reason, start, count)
+    else:
+        rows = store.browsing.held_up(reason, start, count) if kind == "held" else store.browsing.queue(start, count)
+    return [[it.url, float(f"{it.priority:.3g}"), it.cause and without_passwords(it.cause), it.referrer] for it in rows]
+
+
+def given_seeds(store: Store) -> Iterator[list[Address]]:
+    """Each seed that the user gave, followed by the addresses that it redirects to."""
     # The store marks the target of a seed's redirect as a seed too. It comes later, and is left out.
     reached: set[int] = set()
     for seed in store.addresses.seeds():
-        if seed.id in reached and seed.redirects:
-            continue
-        chain = _redirects(store, seed)
-        reached.update(address.id for address in chain[1:])
-        last = chain[-1]
-        yield [seed.url, None if last is seed else last.url, *_outcome(store, last)]
+        if not (seed.id in reached and seed.redirects):
+            yield (chain := _redirects(store, seed))
+            reached.update(address.id for address in chain[1:])
+
+
+def seed_rows(store: Store) -> Iterator[list[Any]]:
+    """Address, where its redirects end, outcome and the outcome in words."""
+    for seed, *targets in given_seeds(store):
+        yield [seed.url, targets[-1].url if targets else None, *_outcome(store, [seed, *targets][-1])]
 
 
 def _redirects(store: Store, seed: Address) -> list[Address]:

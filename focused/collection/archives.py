@@ -6,6 +6,7 @@ from functools import cache
 from itertools import chain
 
 from focused import archive, documents
+from focused.collection import manifest
 from focused.collection.destination import Destination
 from focused.collection.entries import Entry
 from focused.collection.revision import archived_exchange
@@ -32,7 +33,8 @@ def write_wacz(store: Store, entries: Iterable[Entry], out: Destination) -> None
             yield place, page.url, page.title, page.captured_at or page.fetched_at
 
     with out.binary() as file:
-        archive.write_wacz(pages(), file, resources, {"title": out.path.stem} | store.fact("metadata", {}))
+        more = {manifest.FILE: manifest.manifest_text(store).encode(errors="replace")}
+        archive.write_wacz(pages(), file, resources, {"title": out.path.stem} | store.fact("metadata", {}), more)
     if any(lacking):
         logger.warning(
             "%d of %d pages lack their images or style sheets. `focused assets %s` fetches them. Then export again.",

@@ -17,6 +17,7 @@ STOPS = "stops"
 RELEARNINGS = "relearnings"
 REPLACED_KEYWORDS = "replaced_keywords"
 _REPLACED_BUDGETS = "replaced_budgets"
+_OBJECT = "<an object>"
 
 
 def _count_order(ledger: Ledger, name: str) -> None:
@@ -34,33 +35,33 @@ def order_relearning(ledger: Ledger) -> None:
     _count_order(ledger, RELEARNINGS)
 
 
-def extend_budget(store: Store, more: int) -> int:
-    """Gives the new budget."""
+def set_budget(store: Store, pages: int) -> int:
+    """Gives the budget before. The new one is no lower than what is spent."""
 
     def run(ledger: Ledger) -> int:
-        budget: int = max(store.fact("budget", 0), ledger.counters.spent) + more
-        store.set_fact(_REPLACED_BUDGETS, [*store.fact(_REPLACED_BUDGETS, []), store.fact("budget")])
-        store.set_fact("budget", budget)
+        before: int = store.fact("budget", 0)
+        store.set_fact(_REPLACED_BUDGETS, sorted({*store.fact(_REPLACED_BUDGETS, []), before}))
+        store.set_fact("budget", max(pages, ledger.counters.spent))
         ledger.counters.edits += 1
-        return budget
+        return before
 
     return transact(store, run)
 
 
 def with_edited_budget(store: Store, pages: int) -> int:
     """The command that started a crawl also resumes it, so a budget that the console replaced doesn't come back."""
-    return int(store.fact("budget")) if pages in store.fact(_REPLACED_BUDGETS, []) else pages
+    return max(pages, int(store.fact("budget"))) if pages in store.fact(_REPLACED_BUDGETS, []) else pages
 
 
 def remember_feeds(store: Store, feeds: Mapping[Any, Mapping[str, Any]]) -> None:
-    """Note a run's FEEDS, for the console to go on with. One that may hold a secret is noted without its options."""
+    """Note a run's FEEDS, for the console to go on with. One that is no file, or needs objects, is only named."""
     noted = {}
     for name, options in feeds.items():
         uri = urlsplit(str(name))
         is_file = uri.scheme == "file" or len(uri.scheme) < 2
-        if is_file and all(isinstance(it, str | int | list | None) for it in options.values()):
-            path = unquote(uri.path) if uri.scheme == "file" else name
-            noted[str(Path(path).absolute())] = json.loads(json.dumps(dict(options), default=str))
+        text = json.dumps(dict(options), default=lambda _: _OBJECT)
+        if is_file and json.dumps(_OBJECT) not in text:
+            noted[str(Path(unquote(uri.path) if uri.scheme == "file" else name).absolute())] = json.loads(text)
         elif uri.scheme != "stdout":
             noted[f"{uri.scheme or 'file'}:{uri.path}"] = None
     store.atomically(lambda: store.set_fact("feeds", noted))

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from focused.collection import judging
+from focused.collection.overview import EXPLAINED
 from focused.collection.summary import counted, share_spent
-from focused.documents import is_media
+from focused.collection.terms import weigh_pages
+from focused.documents import is_media, normalise
 from focused.errors import InputError
+from focused.escaping import printable
 from focused.frontier.learning import Learning
 from focused.frontier.ranking import candidate
 from focused.frontier.scope import Scope, site_of
 from focused.links import Evidence, load_strategy
-from focused.relevance import Judge, Sample
+from focused.relevance import Judge
 from focused.store import Address, Fate, Kind, Note, Page, Rest, State, Store, address_id
 
 _STEPS_SHOWN = 12
@@ -27,16 +30,38 @@ _REMEDIES: dict[str, str] = {
     Note.PATTERN_NOT_ALLOWED: "See FOCUSED_ALLOW_PATTERNS.",
     Note.TOO_DEEP: "See DEPTH_LIMIT.",
 }
-_FLAWS: dict[str, str] = {
-    Fate.LISTING: "It is a list of other pages. Lists are followed but not kept, unless FOCUSED_KEEP_LISTS is set.",
-    Fate.STUFFED: "It uses the keywords far more densely or evenly than real pages on the topic do.",
-    Fate.BOILERPLATE: "It is a list, a calendar day or a filter, and has keywords only in text that its site repeats.",
-}
+_PAGES_TO_FIT = 300
+"""With the seeds and the answered pages first, these give much the same terms as all pages would."""
 
 
-def explain(store: Store, url: str) -> list[str]:
-    """Lines about a normalised address, and about where it redirects."""
-    return list(_Explanation(store).of(url))
+def explain(store: Store, given: str) -> str:
+    """About an address as a user typed it, and about where it redirects."""
+    text = given.strip()
+    urls = list(filter(None, map(normalise, [text] if "://" in text else [f"https://{text}", f"http://{text}"])))
+    if not urls:
+        raise InputError(f"{text!r} is not an http or https address. Give one such as https://example.org/page.")
+    url = next((url for url in urls if store.addresses.get(address_id(url))), urls[0])
+    return printable("\n".join(_Explanation(store).of(url)))
+
+
+def explaining_judge(store: Store) -> Judge:
+    """A judge that is fitted well enough to weigh terms, in a time that doesn't grow with the crawl."""
+    judge = judging.stored_judge(store)
+    judging.settle(store, judge, _PAGES_TO_FIT)
+    return judge
+
+
+def path_to(store: Store, address: Address) -> list[tuple[Address, str]]:
+    """The addresses from a seed to this one, each with the text of the link to it."""
+    steps = {address.id: address}
+    while not address.seed and address.parent is not None and address.parent not in steps:
+        if (parent := store.addresses.get(address.parent)) is None:
+            break
+        steps[parent.id] = address = parent
+    return [
+        (step, "" if step.seed else next(iter(Evidence.from_bytes(step.evidence).anchors), ""))
+        for step in reversed(steps.values())
+    ]
 
 
 class _Explanation:
@@ -46,7 +71,7 @@ class _Explanation:
 
     @cached_property
     def _judge(self) -> Judge:
-        return judging.stored_judge(self._store, self._options)
+        return explaining_judge(self._store)
 
     def of(self, url: str) -> Iterator[str]:
         yield url
@@ -77,8 +102,8 @@ class _Explanation:
             fate += f", with a score of {page.score:.2f}" if page.answer is None else ", by your own answer"
             fate += "" if page.revisable or page.answer is not None else " from your pipeline"
         yield f"Fetched at {page.fetched_at}: {fate}."
-        if page.fate in _FLAWS:
-            yield _FLAWS[page.fate]
+        if page.fate in EXPLAINED:
+            yield EXPLAINED[page.fate]
         if page.replica_of is not None and (original := self._store.pages.get(page.replica_of)):
             yield f"The first copy is {original.url}"
         if page.title:
@@ -107,19 +132,13 @@ class _Explanation:
                 yield f"The crawl ended before its turn: {ending}."
 
     def _path(self, address: Address) -> Iterator[str]:
-        steps = {address.id: address}
-        while not address.seed and address.parent is not None and address.parent not in steps:
-            if (parent := self._store.addresses.get(address.parent)) is None:
-                break
-            steps[parent.id] = address = parent
-        lines = [self._step(step) for step in reversed(steps.values())]
+        lines = [self._step(*step) for step in path_to(self._store, address)]
         if len(lines) > _STEPS_SHOWN:
             half = _STEPS_SHOWN // 2
             lines[half:-half] = [f"  ... {counted(len(lines) - _STEPS_SHOWN, 'more step')}"]
         yield from ("", "How it was reached:", *lines)
 
-    def _step(self, address: Address) -> str:
-        anchor = next(iter(Evidence.from_bytes(address.evidence).anchors), "")
+    def _step(self, address: Address, anchor: str) -> str:
         if address.seed:
             how = "seed"
         elif address.parent is None:
@@ -154,23 +173,12 @@ class _Explanation:
             yield from (f"  {effect:+6.2f}  {name}" for name, effect in effects[:_EVIDENCE_SHOWN])
 
     def _terms(self, page: Page) -> Iterator[str]:
-        content = self._store.contents.get(page.id)
-        if page.fate not in Fate.JUDGED or not page.revisable or content is None or content.sample is None:
-            return
         try:
-            judge = self._judge
+            for _, terms in weigh_pages(self._store, self._judge, [page]):
+                pro, contra = (", ".join(words) or "none" for words in (terms["pro"], terms["contra"]))
+                yield from ("", f"Terms for it: {pro}", f"Terms against it: {contra}", *terms["rules"])
         except InputError as error:
             yield from ("", f"The terms can't be weighed here. {error}")
-            return
-        judging.settle(self._store, judge)
-        # Settling may have analysed the page again.
-        sample = Sample.from_bytes((self._store.contents.get(page.id) or content).sample or content.sample)
-        words = judge.analyzer.spellings(f"{page.title}\n{content.text}", page.language)
-        terms = judge.explain(sample)
-        pro = ", ".join(words.get(term, term) for term, weight in terms if weight > 0)
-        contra = ", ".join(words.get(term, term) for term, weight in terms if weight < 0)
-        yield from ("", f"Terms for it: {pro or 'none'}", f"Terms against it: {contra or 'none'}")
-        yield from (f"Its score is cut to {share:.0%}: {rule}." for rule, share in judge.penalties(sample).items())
 
     def _never_seen(self, url: str) -> Iterator[str]:
         yield "The crawl never met this address. The likely reasons:"

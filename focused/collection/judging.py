@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -75,8 +76,8 @@ def samples_of(store: Store, judge: Judge, pages: list[Page]) -> Iterator[tuple[
             yield page, replace(Sample.from_bytes(packed), given_score=None if page.revisable else page.score)
 
 
-def settle(store: Store, judge: Judge) -> None:
-    """Fit the judge to the whole crawl and to the user's answers."""
+def settle(store: Store, judge: Judge, most: int | None = None) -> None:
+    """Fit the judge to the user's answers and to the whole crawl, or to a sample of `most` pages."""
 
     def pages() -> Iterator[tuple[Sample, bool, bool | None]]:
         for batch in store.pages.for_learning():
@@ -84,7 +85,7 @@ def settle(store: Store, judge: Judge) -> None:
 
     analyse_again(store, judge)
     judge.like(_liked_pages(store, judge))
-    judge.settle(pages)
+    judge.settle(lambda: islice(pages(), most))
 
 
 def take_example(store: Store, judge: Judge, id_: int | None = None, document: Document | None = None) -> None:

@@ -1,12 +1,13 @@
-"""pages.jsonl, clusters.json and report.html, made from the store."""
+"""pages.jsonl, clusters.json, manifest.json and report.html, made from the store."""
 
 import json
 from collections.abc import Iterable, Iterator
 
-from focused.collection.keyword_counts import keyword_counts
+from focused.collection.manifest import write_manifest
 from focused.collection.reclustering import current_clusters
 from focused.collection.records import Background, page_record, to_json
 from focused.collection.report import write_report
+from focused.collection.runs import count_kept
 from focused.collection.sites import tidy_sites
 from focused.files import atomic_file
 from focused.options import Options
@@ -47,12 +48,14 @@ def _json_pieces(value: object, indent: str = "\n") -> Iterator[str]:
     yield ("" if empty else indent) + ("}" if is_dict else "]")
 
 
-def write_report_file(store: Store) -> None:
-    write_report(store, store.folder / "report.html", keyword_counts(store))
+def write_report_file(store: Store, judge: Judge) -> None:
+    count_kept(store)
+    write_manifest(store)
+    write_report(store, store.folder / "report.html", judge)
 
 
 def write_outputs(store: Store, judge: Judge, options: Options) -> None:
     tidy_sites(store, options)
     write_pages(store)
     write_clusters(store, judge, options)
-    write_report_file(store)
+    write_report_file(store, judge)

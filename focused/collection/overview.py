@@ -9,11 +9,11 @@ from operator import attrgetter
 from typing import Any
 
 from focused import __version__
-from focused.collection.addresses import count_reasons
+from focused.collection.addresses import address_rows, count_reasons
 from focused.collection.clusters import LONGEST_TITLE, StoredClusters
 from focused.collection.forecast import forecast
 from focused.escaping import without_passwords
-from focused.store import Fate, Page, PageRow, State, Store, public_id
+from focused.store import Fate, Page, PageRow, Store, public_id
 
 UNDATED = "undated"
 _NEXT_SHOWN = 4
@@ -21,7 +21,14 @@ _MOST_VALUES = 300
 _MOST_POINTS = 300
 _MOST_PERIODS = 16
 _JUDGED = frozenset(map(str, Fate.JUDGED))
-_STATES = {"failed": (State.DONE, State.POSTPONED, State.WAITING, State.LEASED), "skipped": (State.SHELVED,)}
+EXPLAINED: dict[str, str] = {
+    Fate.NO_TERMS: "It has none of the topic's terms.",
+    Fate.REPLICA: "An earlier page has the same text.",
+    Fate.LISTING: "It is a list of other pages. Lists are followed but not kept, unless FOCUSED_KEEP_LISTS is set.",
+    Fate.STUFFED: "It uses the keywords far more densely or evenly than real pages on the topic do.",
+    Fate.BOILERPLATE: "It has keywords only in text that its site repeats.",
+    Fate.NOINDEX: "It asks not to be indexed.",
+}
 
 
 class Tally:
@@ -30,8 +37,8 @@ class Tally:
     def __init__(self, clusters: StoredClusters) -> None:
         self.clusters = clusters
         self.fates = Counter[str]()
-        self.fetched = {field: Counter[Any]() for field in ("host", "topic", "language")}
-        self.kept = {field: Counter[Any]() for field in (*self.fetched, "published")}
+        self.fetched = {field: Counter[Any]() for field in ("host", "language")}
+        self.kept = {field: Counter[Any]() for field in (*self.fetched, "topic", "published")}
         self.leaf_sizes = Counter[int | None]()
         self.typical: dict[str, Page | PageRow] = {}
         self.verdicts = bytearray()
@@ -75,15 +82,17 @@ def overview(store: Store, tally: Tally) -> dict[str, Any]:
         "forecast": asdict(ahead),
         "harvest": _harvest(tally.verdicts),
         "wording": Fate.WORDING,
+        "explained": EXPLAINED,
         "answerable": Fate.ANSWERABLE,
         "fates": tally.fates.most_common(),
         "siteCount": len(sites),
         "sites": sites[:_MOST_VALUES],
         "blocked": store.fact("blocked_sites", []),
         "removed": store.fact("removed_sites", []),
-        "byTopic": tally.kept_of_fetched("topic"),
+        "byTopic": [pair for pair in tally.kept["topic"].most_common() if pair[0]],
         "languages": tally.kept_of_fetched("language"),
         "periods": _periods(tally.kept["published"]),
+        "held": _commonest(store.browsing.count_held_up()),
         "failed": _commonest(failed),
         "skipped": _commonest(skipped),
         "next": address_rows(store, "waiting", "", 0, _NEXT_SHOWN),
@@ -115,16 +124,10 @@ def _periods(days: Counter[str | None]) -> list[tuple[str, int]]:
 
 
 def _commonest(notes: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """The rarest are counted together, under an empty note."""
     shown = [(without_passwords(note), count) for note, count in notes[:_MOST_VALUES]]
     rest = sum(count for _, count in notes[_MOST_VALUES:])
-    return [*shown, ("other reasons", rest)] if rest else shown
-
-
-def address_rows(store: Store, kind: str, reason: str, start: int, count: int) -> list[tuple[str, float | None]]:
-    """Addresses that are `waiting`, with their priorities, or that `failed` or were `skipped` for a reason."""
-    if kind not in _STATES:
-        return [(url, float(f"{priority:.3g}")) for url, priority in store.browsing.queue(start, count)]
-    return [(url, None) for url in store.browsing.noted(_STATES[kind], reason, start, count)]
+    return [*shown, ("", rest)] if rest else shown
 
 
 def has_score(page: Page | PageRow) -> bool:

@@ -7,23 +7,29 @@ import base64
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from importlib import resources
 from itertools import islice
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from focused.collection.addresses import seed_rows
+from focused.collection.addresses import address_rows, seed_rows
 from focused.collection.clusters import StoredClusters
-from focused.collection.overview import Tally, address_rows, overview, page_row
+from focused.collection.keyword_counts import keyword_counts
+from focused.collection.manifest import manifest
+from focused.collection.overview import Tally, overview, page_row
+from focused.collection.terms import weigh_pages
 from focused.files import atomic_file
+from focused.relevance import Judge
 from focused.scratch import scratch_database
-from focused.store import Page, Store, public_id
+from focused.store import Store
 
 _BATCH = 2000
 # A crawl may know millions of addresses that it never fetched. The console lists them all.
 _MOST_OF_ONE_REASON, _MOST_OF_ONE_KIND = 2000, 10_000
+_MOST_WEIGHED = 200
+"""Pages whose terms the report names. Weighing one takes as long as reading it did."""
 
 
 def render_shell(source: str, connects: bool) -> tuple[str, str]:
@@ -38,19 +44,27 @@ def render_shell(source: str, connects: bool) -> tuple[str, str]:
     return before, after
 
 
-def write_report(store: Store, path: Path, keywords: Mapping[int, str] | None = None) -> None:
-    """`keywords` says, by page id, which keywords a page holds."""
+def write_report(store: Store, path: Path, judge: Judge | None = None) -> None:
+    """With the crawl's fitted `judge`, it names the terms for and against the pages nearest the threshold."""
+    weighed = dict(weigh_pages(store, judge, store.pages.least_sure(_MOST_WEIGHED))) if judge else {}
+    keywords = keyword_counts(store)
     before, after = render_shell("offline.js", connects=False)
     with scratch_database(_LeavesOnDisk.TABLE) as database, atomic_file(path) as file:
         tally = Tally(StoredClusters(store, _LeavesOnDisk(database)))
         file.write(before)
         for pages in store.pages.batches(size=_BATCH):
             tally.add(pages)
-            file.write(_block("pages", list(_page_rows(store, pages, tally.clusters, keywords or {}))))
+            parents = store.browsing.parents([page.id for page in pages])
+            rows = [
+                [*page_row(it, tally.clusters), parents.get(it.id), keywords.get(it.id), weighed.get(it.id)]
+                for it in pages
+            ]
+            file.write(_block("pages", rows))
         file.write(_block("overview", shown := overview(store, tally)))
         file.writelines(_blocks("sites", tally.kept_of_fetched("host")))
         file.writelines(_blocks("seeds", seed_rows(store)))
         file.writelines(_blocks("addresses", _address_lists(store, shown)))
+        file.write(_block("manifest", manifest(store)))
         file.write(after)
 
 
@@ -69,22 +83,13 @@ class _LeavesOnDisk:
 
 def _address_lists(store: Store, shown: dict[str, Any]) -> Iterator[list[Any]]:
     yield ["waiting", "", address_rows(store, "waiting", "", 0, _MOST_OF_ONE_REASON)]
-    for kind in ("failed", "skipped"):
+    for kind in ("held", "failed", "skipped"):
         room = _MOST_OF_ONE_KIND
         # The rarest reasons go first, so that they are listed whole.
         for left, (reason, _) in reversed(list(enumerate(shown[kind], 1))):
             rows = address_rows(store, kind, reason, 0, min(_MOST_OF_ONE_REASON, room // left))
             room -= len(rows)
             yield [kind, reason, rows]
-
-
-def _page_rows(
-    store: Store, pages: list[Page], clusters: StoredClusters, keywords: Mapping[int, str]
-) -> Iterator[list[Any]]:
-    parents = store.browsing.parents([page.id for page in pages])
-    for page in pages:
-        parent = parents.get(page.id)
-        yield [*page_row(page, clusters), None if parent is None else public_id(parent), keywords.get(page.id)]
 
 
 def _resource(name: str) -> str:

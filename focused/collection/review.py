@@ -1,17 +1,21 @@
 """The user's own verdicts."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from focused.collection.controls import order_relearning
-from focused.collection.editing import rebuild
-from focused.collection.judging import settle, stored_judge
+from focused.collection.editing import available_judge, rebuild
+from focused.collection.judging import settle
+from focused.documents import address_key
 from focused.errors import InputError
+from focused.escaping import without_passwords
 from focused.frontier.learning import log_answer
 from focused.frontier.ledger import Ledger, transact
 from focused.relevance import OUTLIER, Judge, Sample
 from focused.store import Fate, Page, Store, address_id, stable_id
+from focused.topics import to_address
 
 logger = logging.getLogger(__name__)
 
@@ -27,13 +31,52 @@ class Standing(NamedTuple):
     topic: str | None
 
 
+@dataclass(frozen=True)
+class Answered:
+    """How many answers were `taken`, why the others are `without_effect`, and the kept pages before and after."""
+
+    taken: int
+    without_effect: dict[str, str]
+    kept_before: int
+    kept: int
+
+
+def answers_about(urls: Iterable[str], keep: bool) -> dict[str, bool]:
+    """By address key."""
+    addresses = {url: to_address(url) for url in urls}
+    if wrong := [url for url, address in addresses.items() if address is None]:
+        raise InputError(f"{without_passwords(wrong[0])!r} is not an http or https address.")
+    return dict.fromkeys(map(address_key, filter(None, addresses.values())), keep)
+
+
+def take_answers(store: Store, answers: Mapping[str, bool]) -> Answered:
+    """Keep or drop the pages with these address keys, judge the others again, and write the files."""
+    review = Review(store)
+    review.answer_all(answers)
+    return review.finish()
+
+
+def lack_of_effect(page: Page | None) -> str | None:
+    """Why an answer about this page has not decided its fate."""
+    if page is None or page.fate not in Fate.ANSWERABLE:
+        return f"It takes no answer: {Fate.WORDING[page.fate] if page else 'not fetched'}."
+    if not page.answer or page.fate == Fate.KEPT:
+        return None
+    dropped = f"A pipeline of yours dropped it{f' ({page.reason})' if page.reason else ''}. "
+    return (
+        f"{dropped * (page.fate == Fate.DROPPED)}The answer is stored, and the page enters when a run next ends, "
+        "if your pipelines pass it then."
+    )
+
+
 def record_answers(ledger: Ledger, judge: Judge, answers: Mapping[int, bool]) -> dict[int, Standing]:
-    """Store answers about judged pages, and give how those stood before.
+    """Store answers about judged pages, and give how those stood before. An answer that a page has is passed over.
 
     The verdict follows at once, unless a page to keep has never passed the later pipelines. The next revision
     admits such a page.
     """
-    pages = [page for page in ledger.store.pages.get_many(answers).values() if page.fate in Fate.ANSWERABLE]
+    stored = ledger.store.pages.get_many(answers).values()
+    pages = [page for page in stored if page.fate in Fate.ANSWERABLE and page.answer != answers[page.id]]
     before = {}
     for page in pages:
         was = before[page.id] = Standing(page.answer, page.fate, page.score, page.topic)
@@ -78,15 +121,12 @@ class Review:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._judge = stored_judge(store)
+        self._judge = available_judge(store)
         self._kept_before = store.counters().kept
         self._pool: dict[int, tuple[Page, Sample]] = {}
         self._asked: dict[int, Sample] = {}
-        self._given: list[dict[int, Standing]] = []
-
-    @property
-    def answers(self) -> int:
-        return sum(map(len, self._given))
+        self._given: list[tuple[list[int], dict[int, Standing]]] = []
+        self._refused: dict[str, str] = {}
 
     def next_question(self) -> tuple[Page, str, float] | None:
         """The page that the judge is now least sure of, with its text and score."""
@@ -110,20 +150,21 @@ class Review:
         self._judge.observe(self._asked[id_], answer=relevant)
 
     def answer_all(self, by_address_key: Mapping[str, bool]) -> None:
-        answers = {}
-        for key, relevant in by_address_key.items():
-            page = self._page(stable_id(key))
-            if page and page.fate in Fate.ANSWERABLE:
-                answers[page.id] = relevant
-            else:
-                logger.warning(
-                    "%s: %s, so it takes no answer.", key, Fate.WORDING[page.fate] if page else "not fetched"
-                )
-        if not answers:
+        pages = {key: self._page(stable_id(key)) for key in by_address_key}
+        answers = {it.id: by_address_key[key] for key, it in pages.items() if it and it.fate in Fate.ANSWERABLE}
+        self._refused = {
+            page.url if page else key: str(lack_of_effect(page))
+            for key, page in pages.items()
+            if page is None or page.id not in answers
+        }
+        if self._refused and not answers:
+            url, why = next(iter(self._refused.items()))
             raise InputError(
-                "None of these addresses is a page that the crawl judged. `focused review --list` names some."
+                f"None of these addresses is a page that the crawl judged. {url}: {why} "
+                "`focused review --list` names some."
             )
-        self._record(answers)
+        if answers:
+            self._record(answers)
 
     def _page(self, id_: int) -> Page | None:
         """An answer about a replica or a redirect is one about the page that stands for it."""
@@ -134,19 +175,26 @@ class Review:
         return self._store.pages.get(page.replica_of) if page and page.replica_of else page
 
     def _record(self, answers: Mapping[int, bool]) -> None:
-        self._given.append(transact(self._store, lambda ledger: record_answers(ledger, self._judge, answers)))
+        before = transact(self._store, lambda ledger: record_answers(ledger, self._judge, answers))
+        self._given.append((list(answers), before))
 
     def undo(self) -> tuple[Page, str, float] | None:
         """Take back the last answer, and give its question again. None if no answer is left."""
         if not self._given:
             return None
-        before = self._given.pop()
+        ids, before = self._given.pop()
         transact(self._store, lambda ledger: undo_answers(ledger, before))
         settle(self._store, self._judge)
-        ((page, content),) = self._store.with_contents(list(self._store.pages.get_many(before).values()))
+        ((page, content),) = self._store.with_contents(list(self._store.pages.get_many(ids).values()))
         return page, content.clean_text, page.score
 
-    def finish(self) -> tuple[int, int]:
-        """Judge everything again. Gives the number of kept pages before and after."""
-        rebuild(self._store, self._judge)
-        return self._kept_before, self._store.counters().kept
+    def finish(self) -> Answered:
+        """Judge everything again. Warns of each answer that has no effect."""
+        if self._given:
+            rebuild(self._store, self._judge)
+        pages = self._store.pages.get_many(id_ for ids, _ in self._given for id_ in ids).values()
+        pending = {page.url: why for page in pages if (why := lack_of_effect(page))}
+        for url, why in (self._refused | pending).items():
+            logger.warning("The answer about %s has no effect. %s", url, why)
+        kept = self._store.counters().kept
+        return Answered(len(pages) - len(pending), self._refused | pending, self._kept_before, kept)

@@ -9,6 +9,7 @@ from functools import partial
 from focused import documents
 from focused.archive import Exchange, read_at
 from focused.collection.judging import fate_of, samples_of, settle, stored_options
+from focused.collection.manifest import give_awaited_answers
 from focused.documents import Unreadable
 from focused.errors import InputError
 from focused.frontier.frontier import Frontier
@@ -32,6 +33,7 @@ def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> 
     Gives the ids of the pages that should now be kept but have never passed the later pipelines. They stay as they
     are until `admit` is called with them.
     """
+    give_awaited_answers(store)
     settle(store, judge)
     promoted: list[int] = []
     restored: list[int] = []

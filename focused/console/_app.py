@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from flask import Blueprint, Flask, Response, abort, jsonify, request, send_file
 from werkzeug.exceptions import HTTPException
 
-from focused.collection.addresses import seed_rows
-from focused.collection.overview import address_rows
+from focused.collection.addresses import address_rows, seed_rows
+from focused.collection.manifest import manifest
 from focused.collection.report import render_shell
 from focused.console import _history
 from focused.console._catalogue import Catalogue
@@ -21,6 +21,7 @@ from focused.console._rejudging import Rejudging
 from focused.console._runs import Runs
 from focused.errors import FocusedError, InputError
 from focused.escaping import without_passwords
+from focused.store import public_id
 
 T = TypeVar("T")
 
@@ -40,6 +41,7 @@ _HEADERS = {
 def create_app(token: str, catalogue: Catalogue, corrections: Corrections, runs: Runs, rejudging: Rejudging) -> Flask:
     """Every path starts with the token. A cookie would also go to whatever else listens on this machine."""
     app = Flask(__name__, static_folder=None)
+    app.json.sort_keys = False  # type: ignore[attr-defined]
     app.before_request(lambda: _check_request(token))
     app.after_request(_with_headers)
     for error_type in (HTTPException, FocusedError, OSError):
@@ -130,6 +132,10 @@ def _views(catalogue: Catalogue, runs: Runs, rejudging: Rejudging) -> Blueprint:
     def pages() -> dict[str, Any]:
         return catalogue.listed(request.args, _number("start"), _number("count", MOST_AT_ONCE))
 
+    @views.get("/api/ids")
+    def ids_listed() -> list[str]:
+        return list(map(public_id, catalogue.ids_listed(request.args.get("list", ""))))
+
     @views.get("/api/rows")
     def rows() -> list[Any]:
         ids = set(map(_id, request.args.get("ids", "").split()))
@@ -139,8 +145,7 @@ def _views(catalogue: Catalogue, runs: Runs, rejudging: Rejudging) -> Blueprint:
     @views.get("/api/page")
     def one_page() -> Response:
         with catalogue.store() as store:
-            judge = rejudging.judge(store.counters().pages)
-            return jsonify(page_details(store, _id(request.args.get("id")), judge, catalogue.row))
+            return jsonify(page_details(store, _id(request.args.get("id")), catalogue.judge(), catalogue.row))
 
     @views.get("/api/sites")
     def sites() -> list[Any]:
@@ -150,6 +155,11 @@ def _views(catalogue: Catalogue, runs: Runs, rejudging: Rejudging) -> Blueprint:
     def seeds() -> list[Any]:
         with catalogue.store() as store:
             return list(islice(seed_rows(store), _MOST_SEEDS))
+
+    @views.get("/api/manifest")
+    def how_it_was_made() -> dict[str, Any]:
+        with catalogue.store() as store:
+            return manifest(store)
 
     @views.get("/api/addresses")
     def addresses() -> list[Any]:
@@ -163,25 +173,19 @@ def _views(catalogue: Catalogue, runs: Runs, rejudging: Rejudging) -> Blueprint:
 def _actions(catalogue: Catalogue, corrections: Corrections) -> Blueprint:
     actions = Blueprint("actions", __name__)
 
-    def selected() -> set[int]:
-        """The ticked pages, or else all that pass the filters."""
-        if ticked := _field("ids", list):
-            return set(map(_id, ticked))
-        return {page.id for page in catalogue.matching({name: str(it) for name, it in _field("filters", dict).items()})}
-
     def after_a_wide_change(message: str) -> dict[str, str]:
         catalogue.forget()
         return {"message": message}
 
     @actions.post("/api/answer")
     def answer() -> dict[str, Any]:
-        ids = selected()
+        ids = set(map(_id, _field("ids", list)))
         message = corrections.answer(ids, _field("keep", bool))
         return {"message": message, "pages": catalogue.reread(ids)}
 
     @actions.post("/api/undo")
     def undo() -> dict[str, Any]:
-        message, ids = corrections.undo()
+        message, ids = corrections.undo(_field("number", int))
         return {"message": message, "pages": catalogue.reread(ids)} if ids else after_a_wide_change(message)
 
     @actions.post("/api/block")
@@ -198,7 +202,8 @@ def _actions(catalogue: Catalogue, corrections: Corrections) -> Blueprint:
 
     @actions.post("/api/keywords")
     def set_keywords() -> dict[str, str]:
-        return after_a_wide_change(corrections.set_keywords(_field("topic", str), _field("keywords", str)))
+        topic, shown, text = (_field(name, str) for name in ("topic", "shown", "keywords"))
+        return after_a_wide_change(corrections.set_keywords(topic, shown, text))
 
     @actions.post("/api/stop")
     def stop() -> dict[str, str]:
@@ -206,15 +211,20 @@ def _actions(catalogue: Catalogue, corrections: Corrections) -> Blueprint:
 
     @actions.post("/api/go-on")
     def go_on() -> dict[str, str]:
-        if not 0 <= (more := _field("more", int)) <= _LARGEST_NUMBER:
-            raise InputError(f"Give from 0 to {_LARGEST_NUMBER:,} more pages.")
-        return {"message": corrections.go_on(more)}
+        if not 1 <= (budget := _field("budget", int)) <= _LARGEST_NUMBER:
+            raise InputError(f"Give a budget from 1 to {_LARGEST_NUMBER:,} pages.")
+        return {"message": corrections.go_on(budget)}
 
     @actions.post("/api/export")
     def export() -> Response:
         with catalogue.store() as store:
             folder, format_name = store.folder, _field("format", str)
-        file = exported(folder, format_name, selected())
-        return send_file(file, "application/octet-stream", as_attachment=True, download_name=FILE_NAMES[format_name])
+        ids = list(map(_id, _field("ids", list))) or catalogue.ids_listed(_field("list", str))
+        file, count = exported(folder, format_name, set(ids))
+        response = send_file(
+            file, "application/octet-stream", as_attachment=True, download_name=FILE_NAMES[format_name]
+        )
+        response.headers["X-Pages"] = str(count)
+        return response
 
     return actions

@@ -1,6 +1,7 @@
 """The crawl as the console's views read it."""
 
 import gc
+import secrets
 import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
@@ -8,14 +9,18 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from focused.collection.clusters import StoredClusters
+from focused.collection.explanation import explaining_judge
 from focused.collection.overview import Tally, overview, page_row
 from focused.console import _history, _listing
-from focused.errors import FocusedError
+from focused.console._runs import run_state
+from focused.errors import FocusedError, InputError
+from focused.relevance import Judge
 from focused.store import PageRow, Store
 
 _REST_PER_SECOND_OF_WORK = 60
 """While a crawl runs, the overview is made anew so seldom that it takes under 2% of a core."""
 _SECONDS_TO_WAIT_FOR_A_RENEWAL = 0.3
+_LISTS_HELD = 40
 
 
 class Catalogue:
@@ -33,6 +38,10 @@ class Catalogue:
         self._last_seq = 0
         self._changed_meanwhile: set[int] = set()
         self._searchable: dict[int, str] = {}
+        self._lists: dict[str, list[PageRow]] = {}
+        self._overview: dict[str, Any] = {}
+        self.sites: list[tuple[str, int, int]] = []
+        self._judge: tuple[object, Judge | None] = None, None
         self._renewal = threading.Thread()
         self._version = 0
         self._overview_due = 0.0
@@ -91,7 +100,9 @@ class Catalogue:
         return written, counters.built, self._store.fact("removed_sites")
 
     def _mark_of_overview(self) -> object:
-        return self._store.counters(), self._store.fact("ending")
+        # A failed request changes no counter, so a running crawl always has news.
+        ending = self._store.fact("ending")
+        return self._store.counters(), ending, run_state(self._store) == "running" and time.monotonic()
 
     def _try_to_renew(self, reload: bool) -> None:
         try:
@@ -111,7 +122,8 @@ class Catalogue:
         tally.add(pages)
         shown, sites = overview(store, tally), tally.kept_of_fetched("host")
         with self._lock:
-            self._overview, self.sites, self._version = shown, sites, self._version + 1
+            self._version += reload or (shown, sites) != (self._overview, self.sites)
+            self._overview, self.sites = shown, sites
             self._overview_due = started + _REST_PER_SECOND_OF_WORK * (time.thread_time() - work)
 
     def _reload(self, store: Store) -> None:
@@ -132,7 +144,7 @@ class Catalogue:
             self._pages.update((page.id, page) for page in self._store.browsing.pages_after(self._last_seq))
             self._last_seq = last_seq
 
-    def matching(self, query: Mapping[str, str]) -> list[PageRow]:
+    def _matching(self, query: Mapping[str, str]) -> list[PageRow]:
         """The pages that pass the filters of the view `pages`, in the order of fetching."""
         with self._lock:
             self._append_new()
@@ -152,9 +164,31 @@ class Catalogue:
             return pages
 
     def listed(self, query: Mapping[str, str], start: int, count: int) -> dict[str, Any]:
-        pages = self.matching(query)
+        """Some rows of the list, and a name for all its pages. The caller is done with the list that it `replaces`."""
+        pages, name = self._matching(query), secrets.token_hex(8)
+        with self._lock:
+            self._lists.pop(query.get("replaces", ""), None)
+            self._lists = dict(list(self._lists.items())[-_LISTS_HELD:]) | {name: pages}
         shown = _listing.first(pages, query.get("order", ""), start + count)[start:]
-        return {"total": len(pages), "pages": list(map(self.row, shown))}
+        return {"total": len(pages), "pages": list(map(self.row, shown)), "name": name}
+
+    def ids_listed(self, name: str) -> list[int]:
+        """The pages that a list had when it was shown, whatever has passed its filters since."""
+        if (pages := self._lists.get(name)) is None:
+            raise InputError("This list is out of date. Reload the page.")
+        return [page.id for page in pages]
+
+    def judge(self) -> Judge | None:
+        """As `explain` has it. It is fitted again after a correction, and when the crawl has doubled."""
+        with self._lock:
+            history = [(it.number, it.pending) for it in _history.read(self._store)[-1:]]
+            mark = self._pages_mark, history, self._store.counters().pages.bit_length()
+            if mark != self._judge[0]:
+                try:
+                    self._judge = mark, explaining_judge(self._store)
+                except InputError:  # The scorer was an object in another program.
+                    self._judge = mark, None
+            return self._judge[1]
 
     def row(self, page: PageRow) -> list[Any]:
         return page_row(page, self._clusters)

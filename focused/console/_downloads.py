@@ -25,16 +25,16 @@ FILE_NAMES = {
 }
 
 
-def exported(folder: Path, format_name: str, ids: Collection[int]) -> BinaryIO:
-    """An open file with the kept pages among `ids`. It is gone from the disk once it is closed."""
+def exported(folder: Path, format_name: str, ids: Collection[int]) -> tuple[BinaryIO, int]:
+    """An open file with the kept pages among `ids`, and their number. It is gone from the disk once it is closed."""
     if format_name not in FILE_NAMES:
         raise InputError(f"There is no such format. Choose one of: {', '.join(FILE_NAMES)}.")
     # An export may take minutes, so it has a connection of its own.
     with open_crawl(folder) as store, TemporaryDirectory(prefix="focused-", ignore_cleanup_errors=True) as scratch:
         path = Path(scratch, FILE_NAMES[format_name])
         written = path.with_suffix("") if path.suffix == ".zip" else path
-        if not export(store, format_name, written, Filters(ids=ids)).counts.total():
+        if not (count := export(store, format_name, written, Filters(ids=ids)).counts.total()):
             raise InputError("An export holds kept pages, and the selection has none.")
         if written != path:
             shutil.make_archive(str(written), "zip", written)
-        return path.open("rb")
+        return path.open("rb"), count

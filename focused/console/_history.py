@@ -54,12 +54,12 @@ def last_undoable(store: Store) -> tuple[HistoryEntry, list[Any]] | None:
     return (last, store.fact(_slot("undo", last.number))) if last else None
 
 
-def mark_undone(store: Store, undone: HistoryEntry) -> None:
+def mark_undone(store: Store, undone: HistoryEntry, pending: bool) -> None:
     corrections = read(store)
     for correction in corrections:
         correction.undoable &= correction.number != undone.number
     _write(store, corrections)
-    add(store, f"Undid: {undone.what}", None)
+    add(store, f"Undid: {undone.what}", None, pending)
 
 
 def settle(store: Store, up_to: int, entered: Collection[int], left: Collection[int]) -> None:

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
+from focused.collection.explanation import path_to
 from focused.collection.judging import stored_topics
 from focused.collection.search_terms import Terms
-from focused.links import Evidence
-from focused.relevance import Judge, Sample
-from focused.store import Content, Fate, Page, PageRow, Store, public_id
+from focused.collection.terms import weigh_pages
+from focused.relevance import Judge
+from focused.store import PageRow, Store
 
 _LONGEST_TEXT = 100_000
 _LONGEST_PATH = 100
@@ -30,14 +31,15 @@ def page_details(
     page, content = store.pages.get(id_), store.contents.get(id_)
     if page is None or content is None:
         return None
-    steps = list(_steps_back(store, id_))[::-1]
-    wanted = {id_, *(step for step, _, _ in steps), *filter(None, [page.replica_of])}
+    address = store.addresses.get(id_)
+    steps = path_to(store, address)[-_LONGEST_PATH:] if address else []
+    wanted = {id_, *(step.id for step, _ in steps), *filter(None, [page.replica_of])}
     rows = {found.id: row(found) for found in store.browsing.pages_of(wanted)}
-    terms = _weighed_terms(page, content, judge) if judge else {}
+    terms = dict(weigh_pages(store, judge, [page])).get(id_) if judge else None
     topics = stored_topics(store)
     marks = {
-        "for": terms.get("pro", []),
-        "against": [*terms.get("contra", []), *(word for topic in topics for word in topic.unwanted)],
+        "for": terms["pro"] if terms else [],
+        "against": [*(terms["contra"] if terms else []), *(word for topic in topics for word in topic.unwanted)],
         "keyword": [word for it in topics for word in chain(it.keywords, *it.keywords_by_language.values())],
     }
     text = content.clean_text
@@ -46,35 +48,10 @@ def page_details(
     return {
         "page": rows[id_],
         "original": rows.get(page.replica_of or 0),
-        "path": [{"row": rows.get(step), "id": public_id(step), "url": url, "anchor": it} for step, url, it in steps],
+        "path": [{"row": rows.get(it.id), "url": it.url, "anchor": anchor} for it, anchor in steps],
         "terms": terms,
-        "weighing": judge is None,
         "keywords": Counter(it.word for it in found if it.kind == "keyword").most_common(),
         "text": list(_marked(text, found)),
-    }
-
-
-def _steps_back(store: Store, id_: int) -> Iterator[tuple[int, str, str]]:
-    """Id, address and link text of each step from the page back to its seed."""
-    seen: set[int] = set()
-    address = store.addresses.get(id_)
-    while address and address.id not in seen and len(seen) < _LONGEST_PATH:
-        seen.add(address.id)
-        anchors = () if address.seed else Evidence.from_bytes(address.evidence).anchors
-        yield address.id, address.url, next(iter(anchors), "")
-        address = None if address.seed or address.parent is None else store.addresses.get(address.parent)
-
-
-def _weighed_terms(page: Page, content: Content, judge: Judge) -> dict[str, list[str]]:
-    if page.fate not in Fate.JUDGED or not page.revisable or not content.sample:
-        return {}
-    sample = Sample.from_bytes(content.sample)
-    words = judge.analyzer.spellings(f"{page.title}\n{content.text[:_LONGEST_TEXT]}", page.language)
-    weights = [(" ".join(words.get(part, part) for part in term.split()), it) for term, it in judge.explain(sample)]
-    return {
-        "pro": [word for word, weight in weights if weight > 0],
-        "contra": [word for word, weight in weights if weight < 0],
-        "rules": [f"Its score is cut to {share:.0%}: {rule}." for rule, share in judge.penalties(sample).items()],
     }
 
 

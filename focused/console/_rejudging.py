@@ -30,9 +30,6 @@ class Rejudging:
         self._catalogue = catalogue
         self._woken = threading.Event()
         self._working = False
-        self._judge_wanted = False
-        self._judge: Judge | None = None
-        self._judged_pages = 0
         self.error: str | None = None
 
     @property
@@ -46,22 +43,12 @@ class Rejudging:
     def wake(self) -> None:
         self._woken.set()
 
-    def judge(self, pages: int) -> Judge | None:
-        """A judge that is fitted to the crawl and that this thread no longer uses, or None until there is one.
-
-        Fitting takes seconds, so it is done on demand, and again when the crawl's `pages` have grown by half.
-        """
-        if not self.busy and not self.error and (self._judge is None or pages > 1.5 * self._judged_pages):
-            self._judge, self._judge_wanted = None, True
-            self.wake()
-        return self._judge
-
     def _keep_working(self) -> None:
         while self._woken.wait():
             self._working = True
             while self._woken.is_set():
                 self._woken.clear()
-                time.sleep(0 if self._judge_wanted else _QUIET_SECONDS)
+                time.sleep(_QUIET_SECONDS)
             try:
                 self._work()
                 self.error = None
@@ -73,19 +60,16 @@ class Rejudging:
     def _work(self) -> None:
         store = self._store
         pending = [correction.number for correction in _history.read(store) if correction.pending]
-        if pending or self._judge_wanted:
-            self._judge_wanted = False
+        if pending:
             judge = editing.available_judge(store)
             if not self._wait_for_workers(judge):
                 return
-            if pending:
-                self._judge_again(judge, pending[-1])
-            else:
-                judging.settle(store, judge)
-            self._judge, self._judged_pages = judge, store.counters().pages
+            self._judge_again(judge, pending[-1])
         # A run that is under way writes the files itself when it ends.
         if store.fact(_FILES_BEHIND) and not self._woken.is_set() and run_state(store) == "ended":
-            write_outputs(store, editing.available_judge(store), judging.stored_options(store))
+            if not pending:
+                judging.settle(store, judge := editing.available_judge(store))
+            write_outputs(store, judge, judging.stored_options(store))
             store.atomically(lambda: store.set_fact(_FILES_BEHIND, False))
             self._catalogue.forget()
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from focused.collection.editing import is_given_object, set_metadata
 from focused.collection.exclusions import apply_exclusions
+from focused.collection.manifest import adopt_corrections, read_manifest
 from focused.options import Options
 from focused.store import Store
 
@@ -20,6 +21,8 @@ def adopt_collection_options(store: Store, options: Options) -> tuple[Options, b
         store.set_fact("languages", languages)
         store.set_fact("replayed", bool(options.replay))
 
+    if options.manifest:
+        adopt_corrections(store, read_manifest(options.manifest))
     if not options.recrawl:
         if is_given_object(store.fact("options", {}).get("scorer")) and not options.scorer:
             logger.warning("The last run had a scorer of your own, and this one has none. Keywords judge every page.")

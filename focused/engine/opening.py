@@ -22,6 +22,7 @@ from focused.engine.log import without_logins
 from focused.engine.preview import open_preview
 from focused.engine.processes import spare_cores
 from focused.engine.recall import given_in_a_project, recall_last_run, users_settings
+from focused.engine.repeating import take_from_manifest
 from focused.engine.services import Runtime
 from focused.errors import FocusedError, InputError
 from focused.extensions import Ending, Progress, Refusal
@@ -76,6 +77,8 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
         settings.set("COOKIES_ENABLED", False, "addon")
     scrapy_internals.keep_cookie_domains_offline()
     arguments = _arguments(spider)
+    if manifest := arguments.get("manifest"):
+        take_from_manifest(ARGUMENTS["manifest"].reader("manifest", manifest), spider.name, arguments, settings)
     options = _options(spider, arguments, settings)
     if scrapy_internals.is_tried_out(spider):
         if options.topics:

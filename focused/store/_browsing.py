@@ -4,9 +4,31 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from focused.store._database import Database
-from focused.store._rows import Fate, Kind, State
+from focused.store._rows import Fate, Kind, Note, State, public_id
 
-_LISTED_KINDS = ", ".join(f"'{kind}'" for kind in (Kind.PAGE, Kind.FEED, Kind.SITEMAP, Kind.ASSET))
+_LISTED_KINDS = ", ".join(f"'{kind}'" for kind in (Kind.PAGE, Kind.FEED, Kind.SITEMAP, Kind.ASSET, Kind.TDM_FILE))
+_UNFINISHED = ", ".join(map(str, (State.WAITING, State.LEASED, State.POSTPONED, State.SHELVED)))
+# What keeps a host from being asked. A robots.txt that failed says more than the host's last error, so it sorts last.
+_TROUBLES = f"""WITH troubles AS (SELECT host, substr(max(cause), 2) AS cause FROM (
+    SELECT name AS host, '0' || error AS cause FROM hosts WHERE error IS NOT NULL UNION ALL
+    SELECT host, '1robots.txt could not be fetched: ' || note FROM addresses
+    WHERE note IS NOT NULL AND state IN ({_UNFINISHED}) AND kind = '{Kind.ROBOTS}'
+) AS causes GROUP BY host)"""
+# Each condition is that of a partial index.
+_WAITING = (f"state = {State.WAITING}", f"state = {State.HELD}", f"state = {State.PARKED}")
+_IN_FLIGHT = "id IN (SELECT address FROM leases)"
+_HELD_UP = " UNION ALL ".join(
+    f"SELECT id, cause FROM troubles JOIN addresses USING (host) WHERE {condition} AND kind <> '{Kind.ROBOTS}'"
+    for condition in (*_WAITING, _IN_FLIGHT)
+)
+_REFERRER = "(SELECT url FROM addresses AS linking WHERE linking.id = listed.parent AND NOT listed.seed)"
+
+
+class AddressRow(NamedTuple):
+    url: str
+    priority: float
+    cause: str | None
+    referrer: str | None
 
 
 class PageRow(NamedTuple):
@@ -51,10 +73,10 @@ class Browsing:
             id_: bool(answer) for id_, answer in self._execute("SELECT id, answer FROM pages WHERE answer IS NOT NULL")
         }
 
-    def parents(self, ids: Collection[int]) -> dict[int, int | None]:
-        """The address that led to each of these. A seed has none."""
-        statement = "SELECT id, CASE WHEN seed THEN NULL ELSE parent END FROM addresses WHERE id IN ??"
-        return dict(self._execute(statement, list(ids))) if ids else {}
+    def parents(self, ids: Collection[int]) -> dict[int, str]:
+        """The public id of the address that led to each of these. A seed has none."""
+        statement = "SELECT id, parent FROM addresses WHERE id IN ?? AND NOT seed AND parent IS NOT NULL"
+        return {id_: public_id(parent) for id_, parent in self._execute(statement, list(ids))} if ids else {}
 
     def latest_yield(self, count: int) -> list[tuple[bool, float]]:
         """For the latest pages, oldest first: whether each is kept, and the priority that it was fetched at."""
@@ -74,20 +96,52 @@ class Browsing:
         )
         return float(rows[0][0] or 0)
 
-    def queue(self, start: int, count: int) -> list[tuple[str, float]]:
-        """Address and priority of what waits, the best first."""
-        return self._execute(
-            "SELECT url, priority FROM addresses WHERE id IN (SELECT id FROM addresses "
-            f"WHERE state = {State.WAITING} AND kind <> ? ORDER BY priority DESC, seq LIMIT ? OFFSET ?) "
-            "ORDER BY priority DESC, seq",
-            *(Kind.ROBOTS, count, start),
+    def queue(self, start: int, count: int) -> list[AddressRow]:
+        """All that `count_waiting` counts, the best first."""
+        waiting = " UNION ALL ".join(
+            f"SELECT id, priority, seq FROM addresses WHERE {condition} AND kind <> '{Kind.ROBOTS}'"
+            for condition in (*_WAITING, _IN_FLIGHT)
+        )
+        cause = (
+            f"coalesce(cause, CASE state WHEN {State.HELD} THEN 'waits for robots.txt' "
+            f"WHEN {State.LEASED} THEN 'handed to a worker' END)"
+        )
+        return self._addresses(
+            f"{_TROUBLES} SELECT url, priority, {cause}, {_REFERRER} FROM addresses AS listed "
+            f"LEFT JOIN troubles USING (host) WHERE id IN (SELECT id FROM ({waiting}) AS waiting "
+            "ORDER BY priority DESC, seq, id LIMIT ? OFFSET ?) ORDER BY priority DESC, seq, id",
+            *(count, start),
         )
 
-    def noted(self, states: Collection[int], note: str, start: int, count: int) -> list[str]:
-        """The addresses in these states that have that note, by site."""
-        rows = self._execute(
-            f"SELECT url FROM addresses WHERE note IS NOT NULL AND state IN ({', '.join(map(str, states))}) "
-            f"AND kind IN ({_LISTED_KINDS}) AND note = ? ORDER BY host, id LIMIT ? OFFSET ?",
-            *(note, count, start),
+    def count_held_up(self) -> list[tuple[str, int]]:
+        """The waiting addresses whose site has trouble, by its cause."""
+        return self._execute(
+            f"{_TROUBLES} SELECT cause, count(*) FROM ({_HELD_UP}) AS held GROUP BY 1 ORDER BY 2 DESC, 1"
         )
-        return [url for (url,) in rows]
+
+    def held_up(self, cause: str, start: int, count: int) -> list[AddressRow]:
+        """An empty `cause` stands for any."""
+        return self._addresses(
+            f"{_TROUBLES} SELECT url, priority, cause, {_REFERRER} FROM ({_HELD_UP}) AS held "
+            "JOIN addresses AS listed USING (id) WHERE ? IN ('', cause) ORDER BY host, id LIMIT ? OFFSET ?",
+            *(cause, count, start),
+        )
+
+    def noted(self, shelved: bool, note: str, start: int, count: int) -> list[AddressRow]:
+        """The addresses that were `shelved`, or else those that failed, by site. An empty `note` stands for any."""
+        others = (State.WAITING, State.LEASED, State.DONE, State.HELD, State.POSTPONED, State.PARKED)
+        return self._addresses(
+            f"SELECT url, priority, note, {_REFERRER} FROM addresses AS listed WHERE id IN (SELECT id FROM addresses "
+            f"WHERE note IS NOT NULL AND state IN ({State.SHELVED if shelved else ', '.join(map(str, others))}) "
+            f"AND kind IN ({_LISTED_KINDS}) AND note {'=' if note else '<>'} ? ORDER BY host, id LIMIT ? OFFSET ?) "
+            "ORDER BY host, id",
+            *(note or Note.REDIRECT, count, start),
+        )
+
+    def _addresses(self, statement: str, *parameters: object) -> list[AddressRow]:
+        return list(map(AddressRow._make, self._execute(statement, *parameters)))
+
+    def has_site(self, domain: str) -> bool:
+        """Whether the crawl knows an address there, or on a subdomain."""
+        names = (f"{start}{domain}{port}" for start in ("", "%.") for port in ("", ":%"))
+        return bool(self._execute(f"SELECT 1 FROM hosts WHERE {' OR '.join(['name LIKE ?'] * 4)} LIMIT 1", *names))

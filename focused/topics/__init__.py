@@ -1,6 +1,6 @@
 """Topic files, seed lists and label tables, read as people really save them."""
 
-from focused.topics._addresses import to_address
+from focused.topics._addresses import split_addresses, to_address
 from focused.topics._arguments import resolve_topics
 from focused.topics._dates import check_window, parse_date
 from focused.topics._files import read_text, write_text
@@ -23,6 +23,7 @@ __all__ = [
     "read_seeds",
     "read_text",
     "resolve_topics",
+    "split_addresses",
     "to_address",
     "topic_from_dict",
     "topic_to_dict",

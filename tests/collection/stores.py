@@ -29,7 +29,7 @@ class Builder:
         self.folder, self.store = folder, open_for_worker(folder, address, name)
         topics = [Topic(name="music", keywords=("violin",)), Topic(name="farming", keywords=("barley",))]
         self.store.set_fact("topics", [topic_to_dict(topic) for topic in topics])
-        self._judge, self._archive = Judge(topics), ArchiveWriter(folder / "archive", folder.name)
+        self.judge, self._archive = Judge(topics), ArchiveWriter(folder / "archive", folder.name)
 
     def address(self, url, **fields):
         fields = {"state": State.DONE, "seq": self._next()} | fields
@@ -54,7 +54,7 @@ class Builder:
                 Exchange(url, 200, headers, html.encode(), time)
             )
             self.store.set_archive_lengths(self._archive.flush())
-        sample = self._judge.analyse(Document(url, "html", title, text, page.language))
+        sample = self.judge.analyse(Document(url, "html", title, text, page.language))
         content = Content(page.id, sample=sample.to_bytes())
         content.text, content.links = text, tuple(map(address_id, links))
         self.store.atomically(lambda: (self.store.pages.save(page), self.store.contents.save(content)))

@@ -3,6 +3,6 @@ import pytest
 from tests.console.chromium import chromium
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     yield from chromium()

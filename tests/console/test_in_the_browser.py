@@ -203,7 +203,7 @@ def test_seeds_and_sites(visit, sitting):
 
     visit("sites").get_by_role("button", name="Remove b.test").press("Enter")
     expect(tab.locator("#blocked")).to_contain_text("removed")
-    expect(tab.locator("#site-table").get_by_role("button", name="Unblock b.test")).to_be_focused()
+    expect(tab.locator("#site-table").get_by_role("button", name="Remove b.test")).to_be_focused()
     assert stored(sitting.out, "http://b.test/").fate == Fate.REMOVED
     # One request may have been on its way.
     since = len(sitting.web.log)

@@ -8,18 +8,12 @@ import pytest
 
 import focused
 from focused.collection.forecast import forecast
-from focused.collection.keyword_counts import keyword_counts
 from focused.collection.report import write_report
 from focused.store import Fate, Page, State, address_id
 from tests.collection.stores import HOSTILE, Builder
-from tests.console.chromium import SEARCHES, TITLES, chromium, text
+from tests.console.chromium import SEARCHES, TITLES, text
 
 ROWS = "#page-list > li"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    yield from chromium()
 
 
 @pytest.fixture
@@ -34,7 +28,7 @@ def show(browser, crawl):
     trouble, tabs, path = [], [], crawl.folder / "report.html"
 
     def open_report(view="", **options):
-        write_report(crawl.store, path, keyword_counts(crawl.store))
+        write_report(crawl.store, path, crawl.judge)
         tabs.append(tab := browser.new_page(offline=True, **options))
         tab.set_default_timeout(60_000)
         tab.on("pageerror", lambda error: trouble.append(error))
@@ -113,7 +107,8 @@ def test_search_and_filters(varied, show):
     follow(tab, "Clear filters")
     tab.select_option("[name=order]", "Least sure first")
     assert "Barley" in text(tab, f"{ROWS}:first-child")
-    tab.select_option("[name=topic]", "outlier (fits no topic) (1)")
+    assert "outlier" not in tab.content().partition("<script>")[0]
+    tab.select_option("[name=fate]", "off topic (1)")
     assert tab.locator(ROWS).count() == 1
 
 
@@ -131,13 +126,14 @@ def test_why_a_page_was_kept_or_dropped(varied, show):
     varied.address("http://a.test/far", parent=address_id("http://b.test/1"))
     tab = show("#pages?words=far")
     follow(tab, "Far")
-    assert text(tab, "#why") == (
+    assert text(tab, "#why").startswith(
         "Kept for the topic music, with a score of 0.90. Pages are kept from 0.50. Keywords in it: violin ×2, barley ×1"
     )
+    assert tab.locator(".terms-for mark").count() > 0
     assert text(tab, "#path") == "Musée du cor kept0.60 Far kept0.90"
     follow(tab, "2", "#figures")
     follow(tab, "Barley")
-    assert "an outlier, a page that fits no topic well enough. Its score is 0.49" in text(tab, "#why")
+    assert "Dropped as off topic, with a score of 0.49" in text(tab, "#why")
     tab.keyboard.press("j")
     assert "The first copy is Violin" in text(tab, "#why")
 
@@ -179,11 +175,11 @@ def test_the_keyboard_is_enough(varied, show):
         for key in keys:
             tab.keyboard.press(key)
 
-    press(*["Tab"] * 13, "Home")
+    press(*["Tab"] * 14, "Home")
     assert text(tab, "#reading").startswith("1 of 1 kept")
-    press(*["Shift+Tab"] * 4, "Enter")
+    press(*["Shift+Tab"] * 5, "Enter")
     tab.wait_for_selector("#map a")
-    press(*["Tab"] * 5, "Enter")
+    press(*["Tab"] * 6, "Enter")
     tab.wait_for_selector("#cluster :text('Musée du cor')")
     press("/", "2", "9")
     assert text(tab, "#count") == "1 of 36 pages"
@@ -201,7 +197,7 @@ def test_a_phone_in_the_dark(varied, show):
     varied.address("http://seed.test/" + "long" * 100, seed=True, note="error" * 50)
     tab = show(viewport={"width": 320, "height": 640}, color_scheme="dark")
     assert tab.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(19, 24, 25)"
-    for view in ("Pages", "Clusters", "Sites", "Addresses", "Topic", "Overview"):
+    for view in ("Pages", "Clusters", "Sites", "Addresses", "Topic", "Manifest", "Overview"):
         follow(tab, view, "nav")
         assert tab.evaluate("document.documentElement.scrollWidth") == 320, view
 
@@ -228,7 +224,7 @@ def test_crawled_text_stays_text(crawl, show):
     crawl.store.pages.save(Page(1, 1000, "javascript:window.broken=1", "", Fate.KEPT, "", title="Not a link"))
     crawl.clusters({words: [f"http://site.test/{index}%"] for index, words in enumerate(HOSTILE)})
     tab = show()
-    for view in ("Clusters", "Sites", "Addresses", "Topic", "Overview", "Pages"):
+    for view in ("Clusters", "Sites", "Addresses", "Topic", "Manifest", "Overview", "Pages"):
         follow(tab, view, "nav")
         assert tab.evaluate("[window.broken, document.scripts.length, document.images.length]") == [None, 1, 0]
     assert tab.locator(f"{ROWS} a").all_text_contents() == [*HOSTILE, "Not a link"]
@@ -258,7 +254,7 @@ def test_from_a_zip_and_without_heavy_imports(crawl, tmp_path):
     root, egg = Path(focused.__file__).parent, tmp_path / "focused.egg"
     with zipfile.ZipFile(egg, "w") as package:
         for path in root.rglob("*"):
-            if path.suffix in (".py", ".html", ".css", ".js", ".txt"):
+            if path.suffix in (".py", ".toml", ".html", ".css", ".js", ".txt"):
                 package.write(path, path.relative_to(root.parent))
     program = f"""
 import pathlib, sys
@@ -266,7 +262,7 @@ sys.path.insert(0, {str(egg)!r})
 import focused.collection.report, focused.store
 assert "focused.egg" in focused.collection.report.__file__
 focused.collection.report.write_report(focused.store.open_crawl(pathlib.Path("crawl")), pathlib.Path("report.html"))
-assert not {{"numpy", "scrapy", "jinja2"}} & set(sys.modules)
+assert not {{"scipy", "scrapy", "jinja2"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
     assert "Content-Security-Policy" in (tmp_path / "report.html").read_text("utf-8")

@@ -58,7 +58,7 @@ def ids(*numbers):
 
 def test_only_its_own_page_may_ask(console):
     host = urlsplit(console.address).netloc
-    body = {"ids": ids(1), "filters": {}, "keep": False}
+    body = {"ids": ids(1), "keep": False}
     assert host.startswith("127.0.0.1:")
     for path in ("/", "/api/state", "/wrong/api/state", f"{urlsplit(console.address).path[:-2]}/api/state", "/%ff"):
         status, answer, _ = console.request(path)
@@ -97,15 +97,17 @@ def test_views(console):
         ("answer", [], "needs `ids`"),
         ("answer", {"ids": [5], "keep": True}, "hexadecimal"),
         ("answer", {"ids": ["0" * 16], "keep": True}, "Only pages that the scorer judged"),
-        ("undo", {}, "nothing to undo"),
+        ("undo", {"number": 1}, "nothing to undo"),
         ("block", {"site": "not a site", "remove": False}, "is not a domain"),
         ("unblock", {"site": "\0"}, "not text"),
         ("seeds", {"seeds": "file:///seeds.txt"}, "not an http or https address"),
-        ("keywords", {"topic": "music", "keywords": " , "}, "at least one keyword"),
-        ("keywords", {"topic": "music", "keywords": "violin, ?"}, "no letter or digit"),
-        ("keywords", {"topic": "cars", "keywords": "wheel"}, "no topic 'cars'"),
+        ("keywords", {"topic": "music", "shown": KEYWORDS, "keywords": " , "}, "at least one keyword"),
+        ("keywords", {"topic": "music", "shown": KEYWORDS, "keywords": "violin, ?"}, "no letter or digit"),
+        ("keywords", {"topic": "cars", "shown": "", "keywords": "wheel"}, "no topic 'cars'"),
         ("stop", {}, "not running"),
-        ("go-on", {"more": -1}, "Give from 0"),
+        ("go-on", {"budget": -1}, "Give a budget from 1"),
+        ("block", {"site": "a.tset", "remove": True}, "has no site a.tset"),
+        ("export", {"format": "csv", "ids": [], "list": "unknown"}, "out of date"),
         ("export", {"format": "../x", "ids": ids(1)}, "no such format"),
         ("export", {"format": "csv", "ids": ids(11)}, "the selection has none"),
     ],
@@ -117,13 +119,13 @@ def test_bad_input_is_named(console, action, body, message):
 
 
 def test_every_export_of_a_selection(console):
-    files = {}
+    files, chosen = {}, console.get("pages", words="flute")["name"]
     for name in FILE_NAMES:
-        status, files[name], _ = console.request(
-            "api/export", {"format": name, "ids": [], "filters": {"words": "flute"}}
-        )
+        status, files[name], _ = console.request("api/export", {"format": name, "ids": [], "list": chosen})
         assert status == 200, (name, files[name])
     assert sorted(json.loads(line)["url"] for line in files["jsonl"].splitlines()) == [URLS[0], URLS[2]]
+    table = pytest.importorskip("pyarrow.parquet").read_table(io.BytesIO(files["parquet"]))
+    assert sorted(table["title"].to_pylist()) == [TITLES[0], TITLES[2]]
     assert len(zipfile.ZipFile(io.BytesIO(files["markdown"])).namelist()) == 2
 
 
@@ -132,18 +134,24 @@ def test_corrections_reach_the_files_and_are_undone_in_turn(console):
         console.until(lambda state: not state["busy"])
         return {URLS.index(url) for url in kept(console.out)}
 
-    console.post("answer", ids=[], filters={"fate": "not kept"}, keep=True)
+    console.post("answer", ids=ids(8, 9, 10, 11), keep=True)
     # Or the "no" to one page on music would rightly teach the scorer to drop its likes.
     console.post("answer", ids=ids(*range(8)), keep=True)
     console.post("answer", ids=ids(1, 8), keep=False)
     assert settled() == set(range(12)) - {1, 8}
-    console.post("block", site="a.test", remove=False)
-    console.post("block", site="A.test:80", remove=True)
+    # Doing a thing twice does it once.
+    assert console.post("answer", ids=ids(1, 8), keep=False)["message"] == "Dropped already: 2 pages."
+    for _ in range(2):
+        console.post("block", site="a.test", remove=False)
+        console.post("block", site="A.test:80", remove=True)
+    assert [it["number"] for it in console.get("state")["history"]] == [1, 2, 3, 4, 5]
     assert settled() == set()
-    console.post("undo")
-    assert console.get("state")["overview"]["blocked"] == ["a.test"]
-    for _ in range(4):
-        console.post("undo")
+    assert b"later correction first" in console.request("api/undo", {"number": 4})[1]
+    console.post("undo", number=5)
+    assert b"no longer stands" in console.request("api/undo", {"number": 5})[1]
+    assert console.until(lambda state: not state["busy"])["overview"]["blocked"] == ["a.test"]
+    for number in (4, 3, 2, 1):
+        console.post("undo", number=number)
     assert settled() == set(listed(console, fate="kept")) == set(range(8))
     state = console.get("state")
     assert (state["kept"], state["overview"]["blocked"], state["error"]) == (8, [], None)

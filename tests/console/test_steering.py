@@ -35,9 +35,9 @@ def run(crawl, most=1000):
 def test_a_running_crawl_takes_up_a_higher_budget_and_a_stop(out):
     with opened(out, pages=5) as crawl, open_crawl(out) as store:
         run(crawl, 3)
-        assert controls.extend_budget(store, 4) == 9
+        assert controls.set_budget(store, 9) == 5
         assert (run(crawl), crawl.spent) == ("budget_spent", 9)
-        controls.extend_budget(store, 50)
+        controls.set_budget(store, 59)
         controls.stop(store)
         assert run(crawl) == "stopped"
         assert crawl.spent <= 10

@@ -274,7 +274,7 @@ def test_whatever_the_interleaving_the_books_balance(fleet, seed):
     with ThreadPoolExecutor(3) as threads, open_crawl(workers[0].store.folder) as store:
         endings = threads.map(work, workers)
         try:
-            controls.extend_budget(store, 20)
+            controls.set_budget(store, store.fact("budget") + 20)
             editing.add_seeds(store, everything[1::40])
         finally:
             ordered.set()

@@ -5,6 +5,7 @@ const BUSY_POLL_SECONDS = 0.5;
 const NOTICE_SECONDS = 8;
 const PATIENT_SECONDS = 0.5;
 const MOST_TICKED = 10000;
+const DOUBLE_CLICK = { seconds: 0.4, pixels: 24 };
 
 /** What the server last said of the run and the corrections. */
 let state = { version: 0, history: [] };
@@ -33,20 +34,34 @@ addEventListener("pointerdown", () => {
   });
 });
 
+/** What a button acts on may change between the clicks of a double click, so the second does nothing, wherever it lands. */
+let lastPress = null;
+addEventListener("click", (event) => {
+  const { seconds, pixels } = DOUBLE_CLICK;
+  const follows = lastPress && event.timeStamp - lastPress.timeStamp < 1000 * seconds && Math.hypot(event.x - lastPress.x, event.y - lastPress.y) < pixels;
+  if (lastPress && event.detail && (event.detail > 1 || follows)) {
+    event.preventDefault();
+    event.stopPropagation();
+  } else {
+    lastPress = event.detail && event.target.closest("button:not(.repeats)") ? event : null;
+  }
+}, { capture: true });
+
 async function get(path, query = {}) {
-  const answer = await (await ask(withQuery(path, query))).json();
+  const reply = await (await ask(withQuery(path, query))).json();
   await released;
-  return answer;
+  return reply;
 }
 
 const post = (path, body) => ask(path, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
-const readList = ({ total, pages }) => ({ total, pages: pages.map(readPage) });
+const readList = ({ total, pages, name }) => ({ total, pages: pages.map(readPage), listName: name });
 
 const server = {
   sites: () => get("sites"),
   seeds: () => get("seeds"),
+  manifest: () => get("manifest"),
   addresses: (query) => get("addresses", query),
-  unlisted: (rest) => `${number(rest)} more are being fetched, wait for a robots.txt, or have just moved on.`,
+  unlisted: (rest) => `${number(rest)} more have moved on since they were counted.`,
   pages: async (query) => readList(await get("pages", query)),
   pagesAtOnce(query) {
     // Printing doesn't wait for a promise.
@@ -58,7 +73,6 @@ const server = {
   async page(id) {
     if (!/^[0-9a-f]{16}$/.test(id)) return null;
     const found = await get("page", { id });
-    if (found?.weighing && !state.error) setTimeout(() => current.query.open === id && current.read(), 700);
     const step = ({ row, ...address }) => ({ ...address, ...(row && readPage(row)) });
     return found && { ...found, page: readPage(found.page), original: found.original && readPage(found.original), path: found.path.map(step) };
   },
@@ -80,7 +94,7 @@ function tell(content, failed = false) {
 }
 
 const complain = (error) => tell(html("span", {}, withCode(error.message)), true);
-const undoButton = (key) => button("Undo", undo, { "aria-keyshortcuts": "u", "data-key": key });
+const undoButton = (correction, key) => button("Undo", () => undo(correction), { "aria-keyshortcuts": "u", "data-key": key });
 
 function effectOf({ number: change, pending, entered, left }) {
   if (pending) return "Judging the other pages again…";
@@ -91,7 +105,7 @@ function effectOf({ number: change, pending, entered, left }) {
 /** `otherwise` is said if the correction has moved no other page. */
 function tellOf(correction, otherwise = "No other page moved.") {
   const effect = effectOf(correction) || otherwise;
-  tell([html("span", {}, isolated(correction.what), " ", html("span", { class: "quiet" }, effect)), correction.undoable && undoButton("undo notice")]);
+  tell([html("span", {}, isolated(correction.what), " ", html("span", { class: "quiet" }, effect)), correction.undoable && undoButton(correction, "undo notice")]);
   noticeOf = correction.number;
 }
 
@@ -125,6 +139,7 @@ async function act(path, body = {}, draft = null) {
     await poll();
     if (state.history.at(-1)?.number === known) tell(html("span", {}, reply.message));
     else if (path === "seeds") tellOf(state.history.at(-1), state.run === "ended" && "No crawl is running: press “Go on”.");
+    else if (path === "go-on") tellOf(state.history.at(-1), "");
     // A small crawl may have been judged again by now.
     else tellOf(state.history.at(-1));
     await render(!reply.pages);
@@ -136,34 +151,34 @@ async function act(path, body = {}, draft = null) {
   }
 }
 
-async function undo() {
-  const reply = await act("undo");
+const lastUndoable = () => state.history.findLast((correction) => correction.undoable);
+
+async function undo(correction) {
+  if (!correction) return tell(html("span", {}, "There is nothing to undo."));
+  const reply = await act("undo", { number: correction.number });
   if (reply?.pages?.length === 1 && current.query.open) await navigate(place("pages", { ...current.query, open: reply.pages[0][0] }), true);
 }
 
 const anySelected = () => selection.ids.size > 0;
-const selected = () => ({ ids: [...selection.ids], filters: filtersOf(current.query) });
 
 function select(ids) {
   selection.ids = new Set(ids);
   current.draw();
 }
 
-/** Ticks the pages that pass the filters now. Those that a running crawl adds later must not share their answer. */
+/** Ticks the pages of the list as it was shown. Those that a running crawl adds later must not share their answer. */
 async function selectAll() {
   const [view, filters] = [current, selection.of];
-  const { total, pages } = await server.pages({ ...filtersOf(view.query), order: "fetched", start: 0, count: MOST_TICKED });
-  if (view !== current || filters !== selection.of) return;
-  view.total = total;
-  select(total > MOST_TICKED ? selection.ids : pages.map((page) => page.id));
+  const ids = await get("ids", { list: view.listName });
+  if (view === current && filters === selection.of) select(ids);
 }
 
 async function answerSelected(keep) {
-  if (await act("answer", { ...selected(), keep })) select([]);
+  if (await act("answer", { ids: [...selection.ids], keep })) select([]);
 }
 
-async function answerOpen(keep) {
-  if (current.open && (await act("answer", { ids: [current.open.id], keep }))) await current.step(1);
+async function answer(page, keep) {
+  if (page && (await act("answer", { ids: [page.id], keep })) && current.open?.id === page.id) await current.step(1);
 }
 
 function toggle(id) {
@@ -172,14 +187,16 @@ function toggle(id) {
   select(ids);
 }
 
-async function download(format) {
+async function download(format, { listName, total }) {
+  const listed = selection.ids.size || total;
   tell(html("span", {}, "Preparing the export…"));
   try {
-    const href = URL.createObjectURL(await (await post("export", { ...selected(), format })).blob());
+    const response = await post("export", { ids: [...selection.ids], list: listName, format });
+    const [href, count] = [URL.createObjectURL(await response.blob()), Number(response.headers.get("X-Pages"))];
     const name = new Map(state.formats).get(format);
     html("a", { href, download: name }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60000);
-    tell(html("span", {}, `Downloaded ${name}.`));
+    tell(html("span", {}, `Downloaded ${name}.`, count < listed && ` It holds the ${number(count)} of these ${number(listed)} pages that are kept.`));
   } catch (error) {
     complain(error);
   }
@@ -191,8 +208,9 @@ async function download(format) {
 const drafts = new Map();
 
 function field(title, tag, key, attributes, value = "") {
-  const input = html(tag, { ...attributes, "data-key": key, oninput: () => drafts.set(key, input.value) });
-  input.value = drafts.get(key) ?? value;
+  // A draft remembers the value that it is an edit of.
+  const input = html(tag, { ...attributes, "data-key": key, oninput: () => drafts.set(key, { base: input.base, value: input.value }) });
+  Object.assign(input, drafts.get(key) ?? { base: value, value });
   return [html("label", {}, title, input), input];
 }
 
@@ -200,7 +218,7 @@ function field(title, tag, key, attributes, value = "") {
 function entryForm([label, input], actions) {
   const onsubmit = (event) => {
     event.preventDefault();
-    act(...actions[event.submitter.textContent](input.value), input.dataset.key);
+    act(...actions[event.submitter.textContent](input.value, input.base), input.dataset.key);
   };
   const buttons = Object.keys(actions).map((text) => html("button", { "data-key": `${text} ${input.dataset.key}` }, text));
   return html("form", { class: "entry", onsubmit }, label, buttons);
@@ -212,15 +230,16 @@ const covers = (domains, site) => domains.some((domain) => `.${domainOf(site)}`.
 /** A site may be in two lists, and the focus stays in the one that it is in. */
 function siteButtons(site, list = "table") {
   const key = (remove) => `${list} ${remove} ${site}`;
-  const action = (text, path, remove) =>
-    button(text, () => act(path, { site, remove }), { "aria-label": `${text} ${site}`, "data-key": key(remove), "data-heir": key(false) });
+  const action = (text, path, remove, done = false) =>
+    button(text, () => done || act(path, { site, remove }), { "aria-label": `${text} ${site}`, "data-key": key(remove), "aria-disabled": done });
   const [blocked, removed] = [covers(crawl.blocked, site), covers(crawl.removed, site)];
+  // Remove stays in its place once it is used, so that no other button comes under the pointer.
   return html(
     "span",
     { class: "actions" },
     blocked && html("span", { class: "badge failed" }, removed ? "removed" : "blocked"),
     blocked ? action("Unblock", "unblock", false) : action("Block", "block", false),
-    !removed && action("Remove", "block", true),
+    action("Remove", "block", true, removed),
   );
 }
 
@@ -236,7 +255,7 @@ function listTools(view) {
     view.total > MOST_TICKED
       ? html("span", { class: "quiet" }, `To tick all, narrow the list to ${number(MOST_TICKED)}.`)
       : button(`Tick all ${number(view.total)}`, selectAll, { "data-key": "tick all" });
-  const answer = (text, keep) => button(`${text} ${number(count)}`, () => answerSelected(keep), { "data-key": `${text} selected` });
+  const answerButton = (text, keep) => button(`${text} ${number(count)}`, () => answerSelected(keep), { "data-key": `${text} selected` });
   const onchange = (event) => drafts.set("format", event.target.value);
   const options = state.formats.map(([name]) => new Option(name, name, false, name === drafts.get("format")));
   const format = html("select", { "aria-label": "Format", "data-key": "format", onchange }, options);
@@ -250,9 +269,9 @@ function listTools(view) {
         { class: "actions" },
         html("label", {}, tick, "Tick these"),
         whole && view.total > count && tickAll,
-        count && [answer("Keep", true), answer("Drop", false)],
+        count && [answerButton("Keep", true), answerButton("Drop", false)],
       ),
-      html("span", { class: "actions" }, format, button("Download", () => download(format.value), { title: "The kept pages among those ticked, or else among those listed" })),
+      html("span", { class: "actions" }, format, button("Download", () => download(format.value, view), { title: "The kept pages among those ticked, or else among those listed" })),
     ),
     html("p", { id: "keys", class: "quiet" }, keys.flatMap(([key, does]) => [html("kbd", {}, key), html("span", {}, does)])),
   ];
@@ -268,10 +287,10 @@ controls = {
     }),
   page: (page) => [
     crawl.answerable.includes(page.fate) && [
-      button("Keep", () => answerOpen(true), { "aria-keyshortcuts": "y" }),
-      button("Drop", () => answerOpen(false), { "aria-keyshortcuts": "n" }),
+      button("Keep", () => answer(page, true), { "aria-keyshortcuts": "y" }),
+      button("Drop", () => answer(page, false), { "aria-keyshortcuts": "n" }),
     ],
-    button("Next page", () => current.step(1), { "aria-keyshortcuts": "j" }),
+    button("Next page", () => current.step(1), { "aria-keyshortcuts": "j", class: "repeats" }),
   ],
   site: siteButtons,
   sites: () =>
@@ -282,31 +301,33 @@ controls = {
         Remove: (site) => ["block", { site, remove: true }],
       }),
       quiet("Blocking fetches no more from it. Removing also takes its pages out of the collection. Unblocking reverses both."),
-      crawl.blocked.length && html("ul", { id: "blocked", class: "rows" }, crawl.blocked.map((site) => html("li", {}, html("div", {}, site), siteButtons(site, "blocked")))),
     ),
+  blocked: () =>
+    crawl.blocked.length &&
+    card("Blocked sites", html("ul", { id: "blocked", class: "rows" }, crawl.blocked.map((site) => html("li", {}, html("div", {}, site), siteButtons(site, "blocked"))))),
   keywords(topic) {
     const written = topic.keywords.map((word) => (/[,;，、]/.test(word) ? `"${word}"` : word)).join(", ");
     const words = field("Words and phrases, with commas between them", "textarea", `keywords ${topic.name}`, { rows: 2 }, written);
-    return entryForm(words, { "Save keywords": (keywords) => ["keywords", { topic: topic.name, keywords }] });
+    return entryForm(words, { "Save keywords": (keywords, shown) => ["keywords", { topic: topic.name, shown, keywords }] });
   },
   seeds: () =>
     entryForm(field("New seeds, one to a line", "textarea", "seeds", { rows: 2, required: "" }), { "Add seeds": (seeds) => ["seeds", { seeds }] }),
   onkey(key) {
-    if (key === "u") return undo();
+    if (key === "u") return undo(lastUndoable());
     if (current.name !== "pages") return;
     if (key === "x" && current.open) toggle(current.open.id);
-    if (key === "y" || key === "n") return anySelected() ? answerSelected(key === "y") : answerOpen(key === "y");
+    if (key === "y" || key === "n") return anySelected() ? answerSelected(key === "y") : answer(current.open, key === "y");
   },
 };
 
 function correctionsView() {
-  const last = state.history.findLast((correction) => correction.undoable);
+  const last = lastUndoable();
   const draw = (correction) =>
     html(
       "li",
       {},
       html("div", {}, isolated(correction.what), quiet(new Date(correction.time * 1000).toLocaleString(), effectOf(correction) && " · ", effectOf(correction))),
-      correction === last && undoButton("undo listed"),
+      correction === last && undoButton(correction, "undo listed"),
     );
   return card(
     "Corrections",
@@ -320,7 +341,8 @@ VIEWS.corrections = ["Corrections", correctionsView];
 
 // The heading
 
-const more = html("input", { type: "number", min: 0, max: 1e9, required: "", "data-key": "more" });
+const more = html("input", { type: "number", max: 1e9, required: "", "data-key": "more" });
+let firstBudget;
 const goOn = html("button", {});
 const stopButton = button("Stop", () => act("stop"));
 const review = button("Review", async () => {
@@ -332,6 +354,7 @@ const review = button("Review", async () => {
 function showRun() {
   const { run, ending, spent, budget } = state;
   const words = run === "ended" ? (ending ? `${ending[0].toUpperCase()}${ending.slice(1)}.` : "It was cut short.") : "";
+  const stalled = 2 * crawl.held.reduce((sum, [, count]) => sum + count, 0) > crawl.waiting;
   show(
     byId("ending"),
     html("span", { id: "run", class: `badge ${{ running: "kept", ended: "" }[run] ?? "waiting"}` }, run),
@@ -339,15 +362,17 @@ function showRun() {
     `${number(spent)} of ${counted(budget, "page")}. `,
     withCode(words.replace("; the same command resumes", "")),
     state.error && html("span", { class: "badge failed" }, withCode(state.error)),
+    stalled && html("a", { id: "trouble", class: "badge failed", href: place("addresses", { kind: "held" }) }, `Most addresses wait for sites that fail: ${crawl.held[0][0]}`),
   );
   // The overview of a large crawl lags, and these two are always current.
   showFigures({ kept: state.kept, fetched: run === "ended" ? crawl.fetched : Math.max(crawl.fetched, spent) });
-  const suggested = run !== "running" && spent < budget ? 0 : Math.max(budget, 10);
+  firstBudget ??= Math.max(budget, 10);
+  const suggested = run !== "running" && spent < budget ? 0 : firstBudget;
   if (!drafts.has("more") && more.valueAsNumber !== suggested) more.value = suggested;
-  goOn.textContent = run === "running" ? "Extend" : "Go on";
+  goOn.textContent = run !== "running" ? "Go on" : more.valueAsNumber < 0 ? "Lower" : "Extend";
   // `disabled` would take the focus from the button that was just pressed.
   goOn.ariaDisabled = run === "starting" || run === "stopping";
-  stopButton.ariaDisabled = run !== "running";
+  stopButton.ariaDisabled = run !== "running" && run !== "starting";
 }
 
 // Staying current
@@ -413,10 +438,13 @@ async function refresh() {
 async function openConsole() {
   byId("kind").textContent = "Crawl console";
   document.body.append(notice);
-  more.addEventListener("input", () => drafts.set("more", more.value));
+  more.addEventListener("input", () => {
+    drafts.set("more", more.value);
+    showRun();
+  });
   const onsubmit = (event) => {
     event.preventDefault();
-    act("go-on", { more: more.valueAsNumber }, "more");
+    act("go-on", { budget: Math.max(1, Math.max(state.budget, state.spent) + more.valueAsNumber) }, "more");
   };
   show(byId("controls"), html("form", { onsubmit }, review, html("label", {}, "More pages", more), goOn, stopButton));
   addEventListener("unhandledrejection", (event) => complain(event.reason));

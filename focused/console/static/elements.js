@@ -46,16 +46,14 @@ function place(view, query = {}) {
 
 const goTo = (view, query, ...children) => html("a", { href: place(view, query) }, ...children);
 
-/** Runs `redraw`, and gives the focus to the new element that stands for the one that had it, or else to its `data-heir`. */
+/** Runs `redraw`, and gives the focus to the new element that stands for the one that had it. */
 function keepingFocus(root, redraw) {
   const keyOf = (element) => element.dataset.key || element.id || element.getAttribute("href") || element.textContent;
   const had = root.contains(document.activeElement) && root !== document.activeElement && keyOf(document.activeElement);
-  const heir = had && document.activeElement.dataset.heir;
   redraw();
   if (!had || root.contains(document.activeElement)) return;
   const focusable = [...root.querySelectorAll("a[href], button:enabled, input, select, textarea, [tabindex]")];
-  const withKey = (key) => focusable.find((it) => keyOf(it) === key);
-  (withKey(had) ?? withKey(heir) ?? root).focus({ preventScroll: true });
+  (focusable.find((it) => keyOf(it) === had) ?? root).focus({ preventScroll: true });
 }
 
 function decoded(url) {

@@ -1,4 +1,4 @@
-// The report's source: the data in the file itself. focused/console/_listing.py finds pages by the same rules.
+// The report's source: the data in the file itself. ../_listing.py finds pages by the same rules.
 
 const PLAIN_LETTERS = { ß: "ss", ς: "σ", ø: "o", ł: "l", đ: "d", ı: "i", œ: "oe", æ: "ae" };
 
@@ -29,7 +29,7 @@ function readBlocks(name) {
 }
 
 function offlineSource() {
-  const [sites, seeds, addresses] = ["sites", "seeds", "addresses"].map(readBlocks);
+  const [sites, seeds, addresses, [manifest]] = ["sites", "seeds", "addresses", "manifest"].map(readBlocks);
   const pages = readBlocks("pages").map(readPage);
   let pageOf;
   const doubt = (page) => (isScored(page) ? Math.abs(page.score - 0.495) : 1);
@@ -58,7 +58,7 @@ function offlineSource() {
     period: (period) => (page) => (page.published ?? "undated").startsWith(period),
   };
 
-  function findPages({ order, start, count, ...filters }) {
+  function findPages({ order, start, count, replaces, ...filters }) {
     const by = Object.hasOwn(orders, order) ? order : "best";
     if (!sorted.has(by)) sorted.set(by, by === "latest" ? pages.toReversed() : pages.toSorted(orders[by]));
     const wanted = Object.entries(filters).map(([name, value]) => tests[name]?.(value) ?? ((page) => page[name] === value));
@@ -77,7 +77,11 @@ function offlineSource() {
   return {
     sites: () => sites,
     seeds: () => seeds,
-    addresses: ({ kind, why, start, count }) => addresses.find((list) => list[0] === kind && list[1] === why)?.[2].slice(start, start + count) ?? [],
+    manifest: () => manifest,
+    addresses({ kind, why, start, count }) {
+      const lists = addresses.filter((list) => list[0] === kind && (!why || list[1] === why));
+      return [...new Map(lists.flatMap((list) => list[2]).map((row) => [row[0], row])).values()].slice(start, start + count);
+    },
     unlisted: (rest) => `${number(rest)} more are not in this file. \`focused serve\` lists them.`,
     pages: findPages,
     pagesAtOnce: findPages,

@@ -14,12 +14,11 @@ let controls = {};
 /** The view on screen: its name and query, and perhaps `update(query)` and `onkey(key)`. */
 let current = {};
 
-function readPage([id, url, site, title, fate, score, topic, language, published, cluster, reason, answer, original, parent, keywords]) {
-  return { id, url, site, title, fate, score, topic, language, published, cluster, reason, answer, original, parent, keywords };
+function readPage([id, url, site, title, fate, score, topic, language, published, cluster, reason, answer, original, parent, keywords, terms]) {
+  return { id, url, site, title, fate, score, topic, language, published, cluster, reason, answer, original, parent, keywords, terms };
 }
 
 const nameOf = (page) => isolated(page.title || decoded(page.url));
-const topicName = (topic) => (topic === "outlier" ? "outlier (fits no topic)" : topic);
 const pathTo = (cluster) => (cluster ? [...pathTo(clusters.get(cluster.parent)), cluster] : []);
 const filtersOf = (query) => Object.fromEntries(FILTERS.filter((name) => query[name]).map((name) => [name, query[name]]));
 /** Whether its score is what decided the page's fate. */
@@ -81,7 +80,7 @@ function forecastCard() {
 }
 
 function reasonTally(kind, options) {
-  return tally(kind, crawl[kind], (why) => place("addresses", { kind, why }), options);
+  return tally(kind, crawl[kind], (why) => place("addresses", { kind, why }), { name: (why) => why || "other reasons", ...options });
 }
 
 function overviewView() {
@@ -90,7 +89,7 @@ function overviewView() {
   const titled = (title, note) => [title, " ", html("small", {}, note)];
   const dropped = crawl.fates.filter(([fate]) => fate !== "kept" && fate !== "index");
   const dated = crawl.periods.some(([period]) => period !== "undated");
-  const failure = !crawl.fetched && (crawl.failed.length || crawl.skipped.length) && [" See ", goTo("topic", {}, "what became of the seeds"), "."];
+  const failure = !crawl.fetched && (crawl.failed.length || crawl.skipped.length || crawl.held.length) && [" See ", goTo("topic", {}, "what became of the seeds"), "."];
   const barren = ["See ", goTo("pages", {}, "why the pages were dropped"), ", and whether ", goTo("topic", {}, "the keywords and seeds"), " fit them."];
   return [
     crawl.fetched && !crawl.kept && card("No page has been kept", html("p", {}, barren)),
@@ -114,7 +113,7 @@ function overviewView() {
       html(
         "div",
         { class: "stack" },
-        card(titled("Topics", "kept of fetched"), tally("topics", crawl.byTopic, keptWith("topic"), { ...ofFetched, name: topicName })),
+        card(titled("Topics", "of kept pages"), tally("topics", crawl.byTopic, keptWith("topic"))),
         card(titled("Languages", "kept of fetched"), tally("languages", crawl.languages, keptWith("language"), { ...ofFetched, name: languageName })),
       ),
     ),
@@ -123,7 +122,7 @@ function overviewView() {
       { class: "columns losses" },
       card(["Fetched and dropped ", dropped.length && html("small", {}, goTo("pages", { fate: "not kept" }, "all"))],
         tally("dropped", dropped, (fate) => place("pages", { fate }), { name: (fate) => crawl.wording[fate] })),
-      card("Failed", reasonTally("failed")),
+      card("Failed", (crawl.failed.length || !crawl.held.length) && reasonTally("failed"), crawl.held.length && [html("h3", {}, "Waiting for a site that fails"), reasonTally("held")]),
       card("Not fetched", reasonTally("skipped")),
     ),
   ];
@@ -131,48 +130,63 @@ function overviewView() {
 
 // Clusters
 
+const isLost = (id) => Boolean(id) && !clusters.has(Number(id));
+const lostCluster = (id) => html("p", { id: "lost", role: "status" }, `There is no cluster ${id}. If there was, its pages have left the collection or are in other clusters now.`);
+
 function clustersView(query) {
   if (!clusters.size) {
     return card("Clusters", quiet(crawl.kept ? withCode("The pages have not been clustered yet. The end of a run does that, and so does `focused report`.") : "No page was kept."));
   }
   const top = [...clusters.values()].filter((cluster) => !clusters.has(cluster.parent));
-  const chosen = clusters.get(Number(query.cluster)) ?? top[0];
+  const chosen = query.cluster ? clusters.get(Number(query.cluster)) : top[0];
   const path = pathTo(chosen);
-  const groupOf = (cluster) => `${cluster.topic}, ${languageName(cluster.language)}`;
   const option = (cluster) => new Option(`${"– ".repeat(pathTo(cluster).length - 1)}${cluster.label} (${number(cluster.size)})`, cluster.id, false, cluster === chosen);
   const onchange = (event) => navigate(place("clusters", { cluster: event.target.value }));
   const crumbs = path.slice(0, -1).flatMap((cluster) => [goTo("clusters", { cluster: cluster.id }, isolated(cluster.label)), " › "]);
-  const typical = ([id, url, title]) =>
-    html("li", {}, goTo("pages", { cluster: chosen.id, open: id }, nameOf({ url, title })), url === chosen.centre && html("span", { class: "quiet" }, " centre"));
-  const children = chosen.children.map((child) => [child.id, child.size]);
   return html(
     "div",
     { class: "two" },
     card(crumbs.length ? ["Inside ", ...crumbs.slice(0, -1)] : "Clusters", clusterMap(path.at(-2)?.children ?? top, chosen, groupOf)),
     card(
       null,
-      html("label", {}, "Cluster", html("select", { id: "chosen-cluster", onchange }, [...clusters.values()].map(option))),
-      html(
-        "div",
-        { id: "cluster" },
-        html("h2", {}, isolated(chosen.label)),
-        quiet(`Cluster ${chosen.id} · ${groupOf(chosen)} · `, isolated((chosen.words ?? []).join(", "))),
-        children.length && [html("h3", {}, "Smaller clusters in it"), tally("children", children, (cluster) => place("clusters", { cluster }), { name: (id) => clusters.get(id).label })],
-        html("h3", {}, "Typical pages"),
-        html("ul", { class: "typical" }, chosen.typical.map(typical)),
-        html("a", { class: "button more", href: place("pages", { cluster: chosen.id }) }, `List its ${counted(chosen.size, "page")}`),
-      ),
+      html("label", {}, "Cluster", html("select", { id: "chosen-cluster", onchange }, !chosen && new Option("Choose one", ""), [...clusters.values()].map(option))),
+      html("div", { id: "cluster", class: "subject" }, chosen ? drawCluster(chosen) : lostCluster(query.cluster)),
     ),
   );
 }
 
+const groupOf = (cluster) => `${cluster.topic}, ${languageName(cluster.language)}`;
+
+function drawCluster(cluster) {
+  const typical = ([id, url, title]) =>
+    html("li", {}, goTo("pages", { cluster: cluster.id, open: id }, nameOf({ url, title })), url === cluster.centre && html("span", { class: "quiet" }, " centre"));
+  const children = cluster.children.map((child) => [child.id, child.size]);
+  return [
+    html("h2", {}, isolated(cluster.label)),
+    quiet(`Cluster ${cluster.id} · ${groupOf(cluster)} · `, isolated((cluster.words ?? []).join(", "))),
+    children.length && [html("h3", {}, "Smaller clusters in it"), tally("children", children, (id) => place("clusters", { cluster: id }), { name: (id) => clusters.get(id).label })],
+    html("h3", {}, "Typical pages"),
+    html("ul", { class: "typical" }, cluster.typical.map(typical)),
+    html("a", { class: "button more", href: place("pages", { cluster: cluster.id }) }, `List its ${counted(cluster.size, "page")}`),
+  ];
+}
+
 // Sites, addresses and seeds
+
+let siteOrder = [];
 
 async function sitesView(query) {
   const [sites, start] = [await source.sites(), startOf(query)];
   const sorts = { kept: (row) => row[1], fetched: (row) => row[2], yield: (row) => row[1] / row[2] };
   const order = Object.hasOwn(sorts, query.order) ? query.order : "kept";
-  const shown = sites.toSorted((a, b) => sorts[order](b) - sorts[order](a)).slice(start, start + ADDRESSES_AT_ONCE);
+  // While the table is in use, its rows keep their places and only their numbers change.
+  const table = current.hash === location.hash && byId("site-table");
+  const inUse = table && (table.matches(":hover, :focus-within") || matchMedia("(hover: none)").matches);
+  const places = new Map(inUse ? siteOrder.map((site, index) => [site, index]) : []);
+  const placeOf = ([site]) => places.get(site) ?? sites.length;
+  const sorted = sites.toSorted((a, b) => placeOf(a) - placeOf(b) || sorts[order](b) - sorts[order](a));
+  const shown = sorted.slice(start, start + ADDRESSES_AT_ONCE);
+  siteOrder = sorted.map(([site]) => site);
   const heading = (text, by) => html("th", { "aria-sort": by === order ? "descending" : null }, goTo("sites", { order: by }, text));
   const bar = (share) => html("td", {}, html("span", { class: "tally", "--share": percent(share) }, percent(share)));
   const draw = ([site, kept, fetched]) =>
@@ -191,19 +205,27 @@ async function sitesView(query) {
     card(
       "Sites",
       quiet(sites.length ? "A site's share is of all fetched pages. Its yield is the part of its pages that were kept." : "No page has been fetched."),
-      sites.length && html("table", { id: "site-table" }, html("thead", {}, head), html("tbody", {}, shown.map(draw))),
+      sites.length && html("table", { id: "site-table", class: "subject" }, html("thead", {}, head), html("tbody", {}, shown.map(draw))),
       pager("sites", query, start, shown.length, sites.length, ADDRESSES_AT_ONCE),
     ),
+    controls.blocked?.(),
   ];
 }
 
+const ADDRESS_KINDS = { waiting: "The queue", held: "Waiting for a site that fails", failed: "Failed", skipped: "Not fetched" };
+
 async function addressesView(query) {
-  const kind = ["failed", "skipped"].includes(query.kind) ? query.kind : "waiting";
-  const [why, start] = [kind === "waiting" ? "" : (query.why ?? crawl[kind][0]?.[0] ?? ""), startOf(query)];
-  const total = kind === "waiting" ? crawl.waiting : (new Map(crawl[kind]).get(why) ?? 0);
+  const kind = Object.hasOwn(ADDRESS_KINDS, query.kind) ? query.kind : "waiting";
+  const [why, start] = [kind === "waiting" ? "" : (query.why ?? ""), startOf(query)];
+  const total = kind === "waiting" ? crawl.waiting : crawl[kind].reduce((sum, [reason, count]) => sum + (!why || reason === why) * count, 0);
   const rows = await source.addresses({ kind, why, start, count: ADDRESSES_AT_ONCE });
-  const draw = ([url, priority]) =>
-    html("li", {}, html("div", {}, link(url, decoded(url))), priority !== null && html("div", { class: "verdict score" }, `priority ${priority}`));
+  const draw = ([url, priority, cause, referrer]) =>
+    html(
+      "li",
+      {},
+      html("div", {}, link(url, decoded(url)), !why && cause && quiet(isolated(cause)), referrer && quiet("linked from ", link(referrer, decoded(referrer)))),
+      kind === "waiting" && html("div", { class: "verdict score" }, `priority ${priority}`),
+    );
   const reasons = (of) => reasonTally(of, { chosen: kind === of ? why : null, first: 20 });
   const rest = total - start - rows.length;
   return html(
@@ -211,18 +233,54 @@ async function addressesView(query) {
     { class: "two narrow-first losses" },
     card(
       "Waiting",
-      tally("waiting", [["The queue, best first", crawl.waiting]], () => place("addresses"), { chosen: kind === "waiting" ? "The queue, best first" : null }),
+      tally("waiting", [["The queue, best first", crawl.waiting]], () => place("addresses", { kind: "waiting" }), { chosen: kind === "waiting" ? "The queue, best first" : null }),
+      crawl.held.length && [html("h3", {}, "Of these, for a site that fails"), reasons("held")],
       html("h2", {}, "Failed"), reasons("failed"),
       html("h2", {}, "Not fetched"), reasons("skipped"),
     ),
     card(
-      { waiting: "The queue", failed: "Failed", skipped: "Not fetched" }[kind] + (why && `: ${why}`),
-      html("ol", { id: "address-list", class: "rows" }, rows.map(draw)),
-      !total && !rows.length && quiet("None."),
-      rows.length < ADDRESSES_AT_ONCE && rest > 0 && quiet(withCode(source.unlisted(rest))),
-      pager("addresses", query, start, rows.length, total, ADDRESSES_AT_ONCE),
+      null,
+      html(
+        "div",
+        { class: "subject" },
+        html("h2", {}, ADDRESS_KINDS[kind], why && [": ", isolated(why)]),
+        html("ol", { id: "address-list", class: "rows" }, rows.map(draw)),
+        !total && !rows.length && quiet("None."),
+        rows.length < ADDRESSES_AT_ONCE && rest > 0 && quiet(withCode(source.unlisted(rest))),
+        pager("addresses", query, start, rows.length, total, ADDRESSES_AT_ONCE),
+      ),
     ),
   );
+}
+
+/** A value of the manifest, with a table for an object. */
+function drawValue(value) {
+  if (value === null || typeof value !== "object") return isolated(String(value ?? "none"));
+  if (Array.isArray(value)) return isolated(value.map((item) => (typeof item === "object" ? JSON.stringify(item) : item)).join(", ") || "none");
+  const rows = Object.entries(value).map(([name, item]) => html("div", {}, html("dt", {}, name), html("dd", {}, drawValue(item))));
+  return rows.length ? html("dl", { class: "facts" }, rows) : "none";
+}
+
+async function manifestView() {
+  const { runs, topics, answers, seeds, arguments: given, settings, model, sites, versions } = await source.manifest();
+  const drawRun = ({ kind, started, ended, finish_reason, fetched, kept }) =>
+    html("li", {}, html("div", {}, `${started} to ${ended ?? "no recorded end"}`, quiet([kind, finish_reason].filter(Boolean).join(" · "))),
+      ended && html("div", { class: "verdict" }, `${number(fetched)} fetched`, kept != null && `, ${number(kept)} kept in all`));
+  const drawAnswer = ([url, keep]) =>
+    html("li", {}, html("div", {}, link(url, decoded(url))), html("div", { class: "verdict" }, html("span", { class: `badge ${keep ? "kept" : "failed"}` }, keep ? "keep" : "drop")));
+  const filled = (topic) => Object.fromEntries(Object.entries(topic).filter(([, value]) => value && Object.keys(value).length));
+  return [
+    card("How the collection was made", quiet(withCode("This is `manifest.json`. `focused crawl --manifest manifest.json --out FOLDER` runs the crawl again.")),
+      html("h3", {}, "Runs"), growingList("run-list", runs, drawRun, { style: "rows", empty: "None was recorded." })),
+    html(
+      "div",
+      { class: "columns" },
+      card("Topic", topics.map((topic) => drawValue(filled({ ...topic, seeds: null }))), html("h3", {}, goTo("topic", {}, counted(seeds.length, "seed")))),
+      card("Options", drawValue({ ...given, ...settings, ...filled({ model, ...sites }) })),
+      card("Versions", drawValue(versions)),
+    ),
+    card("Answers", growingList("answer-list", Object.entries(answers), drawAnswer, { style: "rows" })),
+  ];
 }
 
 async function topicView() {
@@ -268,17 +326,12 @@ function whyOf(page) {
   const known = {
     kept: `Kept${page.topic ? ` for the topic ${page.topic}` : ""}, with a score of ${score}.${page.score < 0.5 ? "" : " Pages are kept from 0.50."}`,
     dropped: `Dropped by one of the crawl's own pipelines${score ? `, with a score of ${score}` : ""}.`,
-    off_topic: `Dropped as an outlier, a page that fits no topic well enough. Its score is ${score}, and pages are kept from 0.50.`,
-    no_terms: "Dropped: it has none of the topic's terms.",
+    off_topic: `Dropped as off topic, with a score of ${score}. Pages are kept from 0.50.`,
     rejected: "Dropped by your own answer.",
-    replica: "Dropped as a replica: an earlier page has the same text.",
-    listing: "Dropped as a list of other pages. Lists are followed, but not kept.",
-    stuffed: "Dropped as stuffed: it uses the keywords far more densely or evenly than real pages on the topic do.",
-    boilerplate: "Dropped: it has keywords only in text that its site repeats.",
-    noindex: "Dropped: it asks not to be indexed.",
     index: "A feed or sitemap, read only for its links.",
   };
-  return (known[page.fate] ?? `Dropped: ${crawl.wording[page.fate]}.`) + (page.reason ? ` (${page.reason})` : "");
+  const verdict = known[page.fate] ?? `Dropped: ${crawl.wording[page.fate]}.`;
+  return [verdict, page.reason && `(${page.reason})`, crawl.explained[page.fate]].filter(Boolean).join(" ");
 }
 
 function drawPage(page, query, before) {
@@ -305,11 +358,11 @@ function drawPage(page, query, before) {
   );
 }
 
-/** `details` has the page, the `path` to it and its `original`. From the console, it also has `terms`, `keywords` and `text`. */
+/** `details` has the page, the `path` to it and its `original`. From the console, it also has `keywords` and `text`. */
 function drawReader(details, query) {
   const close = html("a", { class: "button", href: place("pages", { ...query, open: null }) }, "Close");
   if (!details) return [html("p", { class: "bar" }, "The crawl has no such page.", close)];
-  const { page, path, original, terms, keywords, text } = details;
+  const { page, path, original, terms = page.terms, keywords, text } = details;
   const openLink = (other) => (other.fate ? goTo("pages", { ...query, open: other.id }, nameOf(other)) : link(other.url, decoded(other.url)));
   const step = (other) =>
     html(
@@ -320,9 +373,9 @@ function drawReader(details, query) {
       " ",
       other.fate && html("span", { class: "whole" }, verdictOf(other)),
     );
-  const marked = new Set((text ?? []).filter(([, kind]) => kind === "keyword").map(([part]) => part.toLowerCase()));
   const held = ([word, count]) => html("span", { class: "held" }, html("mark", { class: "keyword" }, isolated(word)), `×${number(count)}`);
-  const listed = (title, kind, words) => words?.length && html("p", {}, html("span", { class: "quiet" }, title), words.map((word) => html("mark", { class: kind }, isolated(word))));
+  const listed = (title, kind, words) =>
+    words && html("p", { class: `terms-${kind}` }, html("span", { class: "quiet" }, title), words.length ? words.map((word) => html("mark", { class: kind }, isolated(word))) : "none");
   return [
     html("div", { class: "bar" }, html("span", { class: "actions" }, controls.page?.(page)), close),
     html("h2", { id: "reader-title", tabindex: -1 }, nameOf(page)),
@@ -334,7 +387,7 @@ function drawReader(details, query) {
       original && html("p", {}, "The first copy is ", openLink(original)),
       page.keywords && html("p", {}, html("span", { class: "quiet" }, "Keywords in it: "), isolated(page.keywords)),
       keywords && html("p", {}, html("span", { class: "quiet" }, "Keywords in it: "), keywords.length ? keywords.map(held) : "none"),
-      listed("Terms for it: ", "for", terms?.pro?.filter((word) => !marked.has(word))),
+      listed("Terms for it: ", "for", terms?.pro),
       listed("Terms against it: ", "against", terms?.contra),
       (terms?.rules ?? []).map((rule) => html("p", {}, rule)),
     ),
@@ -351,7 +404,7 @@ function filterMenus() {
   const dropped = [["not kept", withCount("dropped, for any reason", crawl.fetched - crawl.kept)]];
   return {
     fate: ["Fate", [...dropped, ...crawl.fates.map(([fate, count]) => [fate, withCount(crawl.wording[fate], count)])]],
-    topic: ["Topic", crawl.byTopic.map(([topic, , count]) => [topic, withCount(topicName(topic), count)])],
+    topic: ["Topic", crawl.byTopic.map(([topic, count]) => [topic, withCount(topic, count)])],
     cluster: ["Cluster", [...clusters.values()].map((it) => [it.id, withCount("– ".repeat(pathTo(it).length - 1) + it.label, it.size)])],
     site: ["Site", crawl.sites.map(([site, , count]) => [site, withCount(site, count)])],
     language: ["Language", crawl.languages.map(([code, , count]) => [code, withCount(languageName(code), count)])],
@@ -370,7 +423,7 @@ function pagesView() {
   const form = html("form", { id: "filters", role: "search", autocomplete: "off", onsubmit: toResults },
     html("label", {}, "Search titles and addresses", words),
     html("details", { open: matchMedia("(max-width: 52rem)").matches ? null : "" }, html("summary", {}, "Filters and order"), menus));
-  const results = html("div", { id: "results", tabindex: -1 });
+  const results = html("div", { id: "results", class: "subject", tabindex: -1 });
   const reader = html("section", { id: "reader", class: "card", "aria-label": "The open page", tabindex: -1 });
   const root = html("div", { id: "page-browser" }, card(null, form), html("div", { class: "panes" }, card(null, results), reader));
   const view = { root, query: {}, pages: [], total: 0 };
@@ -402,6 +455,7 @@ function pagesView() {
       show(
         results,
         html("p", { class: "bar" }, html("span", { id: "count", role: "status" }, count), filtered && goTo("pages", { order: query.order }, "Clear filters")),
+        isLost(query.cluster) && lostCluster(query.cluster),
         controls.list?.(view),
         html("ol", { id: "page-list", class: "rows" }, pages.map((page) => drawPage(page, query, controls.row?.(page, view)))),
         pager("pages", { ...query, open: null }, startOf(query), pages.length, total, PAGES_AT_ONCE),
@@ -411,7 +465,6 @@ function pagesView() {
       if (!view.corrected) return;
       event.preventDefault();
       await turnTo(await nextStart(), false);
-      results.scrollIntoView();
     });
   };
 
@@ -439,15 +492,13 @@ function pagesView() {
     const wanted = place("pages", { ...query, open: null });
     if (reload || wanted !== listed) {
       drawMenus(query);
-      const found = await source.pages({ ...filtersOf(query), order: query.order, start: startOf(query), count: PAGES_AT_ONCE });
+      const found = await source.pages({ ...filtersOf(query), order: query.order, start: startOf(query), count: PAGES_AT_ONCE, replaces: view.listName });
       if (query !== view.query) return;
-      const turned = listed !== null && results.contains(document.activeElement) && wanted !== listed;
       const list = place("pages", { ...filtersOf(query), order: query.order });
       const goesOn = list === view.list && startOf(query) >= view.start;
       shown = new Set([...(goesOn ? shown : []), ...found.pages.map((page) => page.id)]);
       Object.assign(view, found, { list, start: startOf(query), corrected: false });
       listed = wanted;
-      if (turned && !query.open) results.scrollIntoView();
     }
     view.draw();
     await view.read();
@@ -510,11 +561,30 @@ const VIEWS = {
   sites: ["Sites", sitesView],
   addresses: ["Addresses", addressesView],
   topic: ["Topic", topicView],
+  manifest: ["Manifest", manifestView],
 };
 
 function navigate(hash, replace = false, reload = false) {
   history[replace ? "replaceState" : "pushState"](null, "", hash);
   return render(reload);
+}
+
+/** Where the reader was in each entry of the browser's history. The browser would go there before the view is drawn. */
+const readingPlaces = new Map();
+let entry;
+
+function notePlace() {
+  if (entry && entry === history.state?.entry) readingPlaces.set(entry, [scrollY, byId("reader")?.scrollTop ?? 0]);
+}
+
+/** Scrolls to the list or the details that a link has chosen, unless their start is in view. */
+function revealSubject() {
+  const subject = byId("view").querySelector(".subject");
+  if (!subject?.offsetParent || document.activeElement.matches("input, select")) return;
+  const { top } = subject.getBoundingClientRect();
+  if (top >= byId("views").getBoundingClientRect().bottom && top < 0.75 * innerHeight) return;
+  subject.scrollIntoView();
+  fill(subject, { tabindex: -1 }, []).focus({ preventScroll: true });
 }
 
 /** Shows the view that the address names. Tells whether it did: `inTheWay` may call it off once the data is there. */
@@ -526,7 +596,9 @@ async function render(reload = false, inTheWay = () => false) {
   const main = byId("view");
   for (const tab of byId("views").children) tab.setAttribute("aria-current", tab.getAttribute("href") === `#${name}`);
   document.title = `${byId("name").textContent}: ${VIEWS[name][0].toLowerCase()}`;
-  const arriving = current.name && current.name !== name;
+  if (!history.state) history.replaceState({ entry: Math.random() }, "");
+  const [before, { entry: shown, place: reloadedAt }] = [{ ...current }, history.state];
+  const arriving = before.name && before.name !== name;
   if (name === "pages") {
     if (current.name !== name) show(main, (current = Object.assign(pagesView(), { name })).root);
     if (arriving && document.activeElement === document.body) main.focus({ preventScroll: true });
@@ -534,13 +606,23 @@ async function render(reload = false, inTheWay = () => false) {
   } else {
     const content = await VIEWS[name][1](query);
     if (hash !== location.hash || inTheWay()) return false;
-    current = { name, query };
+    current = { name, query, hash };
     keepingFocus(main, () => {
       show(main, content);
       fitCharts();
     });
   }
-  if (arriving && !query.open && main.getBoundingClientRect().top < 0) main.scrollIntoView();
+  if (shown === entry || shown !== history.state?.entry) return true;
+  const left = readingPlaces.get((entry = shown)) ?? reloadedAt;
+  const chooses = name === "pages" ? !arriving && !query.open && startOf(query) !== startOf(before.query ?? query) : search || before.query?.start;
+  if (left) {
+    scrollTo(0, left[0]);
+    byId("reader")?.scrollTo(0, left[1]);
+  } else {
+    if (arriving && !query.open && main.getBoundingClientRect().top < 0) main.scrollIntoView();
+    if (chooses) revealSubject();
+  }
+  notePlace();
   return true;
 }
 
@@ -566,7 +648,10 @@ function start(given, overview) {
   setCrawl(overview);
   showFigures(crawl);
   show(byId("views"), Object.entries(VIEWS).map(([name, [title]]) => goTo(name, {}, title)));
+  history.scrollRestoration = "manual";
   addEventListener("hashchange", () => render());
+  for (const event of ["scroll", "click"]) addEventListener(event, notePlace, { capture: true });
+  addEventListener("beforeunload", () => history.replaceState({ entry, place: readingPlaces.get(entry) }, ""));
   addEventListener("resize", fitCharts);
   addEventListener("keydown", onKey);
   addEventListener("beforeprint", preparePrint);

@@ -1,0 +1,122 @@
+"""manifest.json: how a collection was made, in enough detail to make it again. It holds no secret."""
+
+import hashlib
+import json
+import platform
+import zipfile
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from focused import __version__
+from focused.collection.addresses import given_seeds
+from focused.documents import normalise
+from focused.errors import InputError
+from focused.escaping import without_passwords
+from focused.files import atomic_file
+from focused.store import Fate, Note, Store, address_id
+
+FILE = "manifest.json"
+_FORMAT = 1
+_LIBRARIES = ("Scrapy", "scikit-learn", "nltk", "numpy", "scipy", "warcio")
+_PARTS = {"topics": list, "seeds": list, "arguments": dict, "settings": dict, "answers": dict, "sites": dict}
+_AWAITED_ANSWERS = "awaited_answers"
+
+
+def manifest(store: Store) -> dict[str, Any]:
+    remembered, model = store.fact("settings", {}), store.blob("model")
+    arguments = {
+        "pages": store.fact("budget"),
+        "languages": store.fact("languages"),
+        "replay": store.fact("replay"),
+        **store.fact("web_archives", {}),
+        **store.fact("metadata", {}),
+        **{name: value for name, value in remembered.items() if name.islower()},
+    }
+    answered = store.browsing.pages_of(store.browsing.answers())
+    described = {
+        "format": _FORMAT,
+        "spider": store.fact("spider") or "focused",
+        "topics": [{name: it for name, it in topic.items() if name != "seeds"} for topic in store.fact("topics", [])],
+        # A seed that a search service named was not trusted with the private network, as a user's own seeds are.
+        "seeds": [chain[0].url for chain in given_seeds(store) if chain[0].note != Note.PRIVATE],
+        "arguments": {name: value for name, value in arguments.items() if value},
+        "settings": {name: value for name, value in sorted(remembered.items()) if not name.islower()},
+        "model": {"sha256": hashlib.sha256(model).hexdigest()} if model else None,
+        "answers": store.fact(_AWAITED_ANSWERS, {}) | {page.url: bool(page.answer) for page in sorted(answered)},
+        "sites": {name: store.fact(f"{name}_sites", []) for name in ("blocked", "removed")},
+        "runs": [{name: it for name, it in run.items() if name != "spent_before"} for run in store.fact("runs", [])],
+        "versions": _versions(),
+    }
+    return dict(json.loads(without_passwords(json.dumps(described))))
+
+
+def _versions() -> dict[str, str]:
+    versions = {"focused": __version__, "Python": platform.python_version()}
+    for name in _LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+def manifest_text(store: Store) -> str:
+    return json.dumps(manifest(store), ensure_ascii=False, indent=1) + "\n"
+
+
+def write_manifest(store: Store) -> None:
+    with atomic_file(store.folder / FILE) as file:
+        file.write(manifest_text(store))
+
+
+def read_manifest(path: Path) -> dict[str, Any]:
+    """From the file itself, a crawl's folder or a WACZ file."""
+    file = path / FILE if path.is_dir() else path
+    try:
+        found = json.loads((zipfile.Path(file, FILE) if zipfile.is_zipfile(file) else file).read_bytes())
+    except (OSError, KeyError) as error:
+        raise InputError(f"{path} holds no {FILE} that can be read. `focused report CRAWL` writes one.") from error
+    except (ValueError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is not a manifest: {error}.") from error
+    if not isinstance(found, dict) or not isinstance(found.get("format"), int):
+        raise InputError(f"{path} is not a manifest: it names no `format`.")
+    if found["format"] > _FORMAT:
+        raise InputError(f"{path} has format {found['format']}, and this release reads {_FORMAT}. Upgrade focused.")
+    for name, kind in _PARTS.items():
+        if not isinstance(found.setdefault(name, kind()), kind):
+            raise InputError(f"{path}: `{name}` must be {'a list' if kind is list else 'an object'}.")
+    if wrong := [url for url, keep in found["answers"].items() if not (normalise(url) and isinstance(keep, bool))]:
+        raise InputError(f"{path}: the answer about {wrong[0]!r} must be true or false, for an http or https address.")
+    sites = [found["sites"].setdefault(name, []) for name in ("blocked", "removed")]
+    if not all(isinstance(it, list) and all(isinstance(site, str) for site in it) for it in sites):
+        raise InputError(f"{path}: `blocked` and `removed` must be lists of sites.")
+    return found
+
+
+def adopt_corrections(store: Store, described: dict[str, Any]) -> None:
+    """Give a crawl a manifest's blocks, and its answers for when their pages are fetched. A resumed one has them."""
+
+    def run() -> None:
+        if store.fact(_AWAITED_ANSWERS) is None:
+            store.set_fact(_AWAITED_ANSWERS, {normalise(url): keep for url, keep in described["answers"].items()})
+            for name in ("blocked", "removed"):
+                store.set_fact(f"{name}_sites", sorted({*store.fact(f"{name}_sites", []), *described["sites"][name]}))
+
+    store.atomically(run)
+
+
+def give_awaited_answers(store: Store) -> None:
+    """To those of their pages that have been fetched since. Judging them again gives the verdicts."""
+
+    def run() -> None:
+        awaited = store.fact(_AWAITED_ANSWERS)
+        urls = {address_id(url): url for url in awaited}
+        for page in store.pages.get_many(urls).values():
+            if page.fate in Fate.ANSWERABLE:
+                keep = awaited.pop(urls[page.id])
+                page.answer = keep if page.answer is None else page.answer
+                store.pages.save(page)
+        store.set_fact(_AWAITED_ANSWERS, awaited)
+
+    if store.fact(_AWAITED_ANSWERS):
+        store.atomically(run)
