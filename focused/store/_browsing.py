@@ -141,7 +141,8 @@ class Browsing:
     def _addresses(self, statement: str, *parameters: object) -> list[AddressRow]:
         return list(map(AddressRow._make, self._execute(statement, *parameters)))
 
-    def has_site(self, domain: str) -> bool:
-        """Whether the crawl knows an address there, or on a subdomain."""
-        names = (f"{start}{domain}{port}" for start in ("", "%.") for port in ("", ":%"))
+    def has_site(self, site: str) -> bool:
+        """Whether the crawl knows an address on that host and port, or on that domain or a subdomain."""
+        domain = site.removesuffix(":80").removesuffix(":443")
+        names = [domain, f"%.{domain}", f"{domain}:%", f"%.{domain}:%"]
         return bool(self._execute(f"SELECT 1 FROM hosts WHERE {' OR '.join(['name LIKE ?'] * 4)} LIMIT 1", *names))

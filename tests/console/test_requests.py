@@ -143,7 +143,7 @@ def test_corrections_reach_the_files_and_are_undone_in_turn(console):
     assert console.post("answer", ids=ids(1, 8), keep=False)["message"] == "Dropped already: 2 pages."
     for _ in range(2):
         console.post("block", site="a.test", remove=False)
-        console.post("block", site="A.test:80", remove=True)
+        console.post("block", site="http://A.test/", remove=True)
     assert [it["number"] for it in console.get("state")["history"]] == [1, 2, 3, 4, 5]
     assert settled() == set()
     assert b"later correction first" in console.request("api/undo", {"number": 4})[1]

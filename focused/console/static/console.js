@@ -5,7 +5,7 @@ const BUSY_POLL_SECONDS = 0.5;
 const NOTICE_SECONDS = 8;
 const PATIENT_SECONDS = 0.5;
 const MOST_TICKED = 10000;
-const DOUBLE_CLICK = { seconds: 0.4, pixels: 24 };
+const DOUBLE_CLICK = { seconds: 0.3, pixels: 24 };
 
 /** What the server last said of the run and the corrections. */
 let state = { version: 0, history: [] };
@@ -36,6 +36,7 @@ addEventListener("pointerdown", () => {
 
 /** What a button acts on may change between the clicks of a double click, so the second does nothing, wherever it lands. */
 let lastPress = null;
+addEventListener("input", () => (lastPress = null));
 addEventListener("click", (event) => {
   const { seconds, pixels } = DOUBLE_CLICK;
   const follows = lastPress && event.timeStamp - lastPress.timeStamp < 1000 * seconds && Math.hypot(event.x - lastPress.x, event.y - lastPress.y) < pixels;
@@ -225,7 +226,7 @@ function entryForm([label, input], actions) {
 }
 
 const domainOf = (site) => site.replace(/:\d+$/, "");
-const covers = (domains, site) => domains.some((domain) => `.${domainOf(site)}`.endsWith(`.${domain}`));
+const covers = (domains, site) => domains.some((domain) => domain === site || `.${domainOf(site)}`.endsWith(`.${domain}`));
 
 /** A site may be in two lists, and the focus stays in the one that it is in. */
 function siteButtons(site, list = "table") {

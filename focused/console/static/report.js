@@ -263,8 +263,9 @@ function drawValue(value) {
 
 async function manifestView() {
   const { runs, topics, answers, seeds, arguments: given, settings, model, sites, versions } = await source.manifest();
+  const moment = (time) => time.replace("T", " ").replace("Z", " UTC");
   const drawRun = ({ kind, started, ended, finish_reason, fetched, kept }) =>
-    html("li", {}, html("div", {}, `${started} to ${ended ?? "no recorded end"}`, quiet([kind, finish_reason].filter(Boolean).join(" · "))),
+    html("li", {}, html("div", {}, moment(started), quiet([kind, ended ? `until ${moment(ended)}` : "no end was recorded", finish_reason?.replaceAll("_", " ")].filter(Boolean).join(" · "))),
       ended && html("div", { class: "verdict" }, `${number(fetched)} fetched`, kept != null && `, ${number(kept)} kept in all`));
   const drawAnswer = ([url, keep]) =>
     html("li", {}, html("div", {}, link(url, decoded(url))), html("div", { class: "verdict" }, html("span", { class: `badge ${keep ? "kept" : "failed"}` }, keep ? "keep" : "drop")));
