@@ -5,7 +5,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import date
 from html import escape
 from inspect import signature
@@ -163,6 +163,20 @@ class Collection:
 
         with self._open() as store:
             return explain(store, _address(url))
+
+    def train(self, out: str | os.PathLike[str], **options: Any) -> dict[str, Any]:
+        """Train a scorer on the kept and the dropped pages, and write it to `out`, for a crawl's `model`.
+
+        `options` are those of `focused train`, and the result is what it prints with `--json`.
+        """
+        from focused.collection.training import TrainingOptions, train_model
+
+        known = [field.name for field in fields(TrainingOptions)[2:]]
+        if unknown := options.keys() - known:
+            raise InputError(f"`train` has no option {min(unknown)!r}. Choose from: {', '.join(known)}.")
+        options |= {name: _path(options[name], name) for name in ("labels", "dictionary") if options.get(name)}
+        options["positive"] = split_values(options.get("positive"))
+        return train_model(TrainingOptions(self.folder, _path(out, "The model's path"), **options))
 
     def recrawl(
         self,

@@ -15,7 +15,7 @@ from focused.documents import normalise
 from focused.errors import InputError
 from focused.escaping import without_passwords
 from focused.files import atomic_file
-from focused.store import Fate, Note, Store, address_id
+from focused.store import Note, Store, address_id
 
 FILE = "manifest.json"
 _FORMAT = 1
@@ -105,18 +105,6 @@ def adopt_corrections(store: Store, described: dict[str, Any]) -> None:
     store.atomically(run)
 
 
-def give_awaited_answers(store: Store) -> None:
-    """To those of their pages that have been fetched since. Judging them again gives the verdicts."""
-
-    def run() -> None:
-        awaited = store.fact(_AWAITED_ANSWERS)
-        urls = {address_id(url): url for url in awaited}
-        for page in store.pages.get_many(urls).values():
-            if page.fate in Fate.ANSWERABLE:
-                keep = awaited.pop(urls[page.id])
-                page.answer = keep if page.answer is None else page.answer
-                store.pages.save(page)
-        store.set_fact(_AWAITED_ANSWERS, awaited)
-
-    if store.fact(_AWAITED_ANSWERS):
-        store.atomically(run)
+def awaited_answers(store: Store) -> dict[int, bool]:
+    """By page id, the answers that came with a manifest."""
+    return {address_id(url): keep for url, keep in store.fact(_AWAITED_ANSWERS, {}).items()}

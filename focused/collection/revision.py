@@ -9,7 +9,6 @@ from functools import partial
 from focused import documents
 from focused.archive import Exchange, read_at
 from focused.collection.judging import fate_of, samples_of, settle, stored_options
-from focused.collection.manifest import give_awaited_answers
 from focused.documents import Unreadable
 from focused.errors import InputError
 from focused.frontier.frontier import Frontier
@@ -33,12 +32,11 @@ def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> 
     Gives the ids of the pages that should now be kept but have never passed the later pipelines. They stay as they
     are until `admit` is called with them.
     """
-    give_awaited_answers(store)
     settle(store, judge)
     promoted: list[int] = []
     restored: list[int] = []
     corrections = _corrections(store, options)
-    is_corrected = store.fact("corrections") != corrections
+    is_corrected = store.fact("revised_for") != corrections
     for batch in store.pages.batches(Fate.ANSWERABLE):
         unsent = (page for page in batch if is_corrected or page.waits or page.fate != Fate.KEPT)
         open_to_revision = [page for page in unsent if _is_open_to_revision(page, options)]
@@ -70,7 +68,7 @@ def _corrections(store: Store, options: Options) -> int:
 
 def note_corrections(store: Store, options: Options) -> None:
     """The verdicts follow all that the user has said so far."""
-    store.atomically(partial(store.set_fact, "corrections", _corrections(store, options)))
+    store.atomically(partial(store.set_fact, "revised_for", _corrections(store, options)))
 
 
 def _is_open_to_revision(page: Page, options: Options) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from focused import documents
 from focused.archive import Exchange, timestamp
+from focused.collection.manifest import awaited_answers
 from focused.documents import Document, Link, Unreadable, parse_or_reason
 from focused.frontier.languages import is_wanted
 from focused.frontier.page_rows import body_digest
@@ -23,6 +24,7 @@ class PageReader:
         """`on_seed` gets each seed page with its id, before its links are scored."""
         self._on_seed = on_seed
         self._store = store
+        self._awaited_answers = awaited_answers(store)
         self._ignored = options.ignore
         self._languages = options.languages
         self._content = options.content
@@ -32,6 +34,7 @@ class PageReader:
         """`parsed` is the result of `parse_or_reason`, if another process has worked it out."""
         url, lease, previous, exchange = visit.url, visit.lease, visit.lease.previous, visit.exchange
         assert exchange is not None
+        visit.awaited_answer = self._awaited_answers.get(visit.id)
         if previous and previous.body_digest == body_digest(visit) and not visit.rendered:
             visit.unchanged = True
             return
@@ -44,7 +47,7 @@ class PageReader:
             # A page saved from the Wayback Machine keeps the address that it was fetched from as its `url`.
             document.canonical = document.canonical or document.url
         document.captured_at = timestamp(visit.memento.captured_at) if visit.memento else None
-        other_language = not (is_wanted(document.language, self._languages) or (previous and previous.answer))
+        other_language = not (is_wanted(document.language, self._languages) or visit.answer)
         if self._languages:
             document.languages_of_links |= documents.header_hreflangs(url, exchange.headers)
         if other_language:

@@ -33,6 +33,7 @@ def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, C
     if not old or old.fate != Fate.KEPT == visit.fate:
         page.seq = ledger.counters.pages = ledger.counters.pages + 1
     page.empty_shell = bool(read and read.empty_shell and not visit.rendered)
+    page.answer = visit.answer
     if old:
         page.version, page.answer, page.revised = old.version + 1, old.answer, old.revised
         page.revisit_after, page.first_kept = old.revisit_after, old.first_kept

@@ -104,6 +104,8 @@ class Visit:
     original: Original | None = None
     verdict: Verdict | None = None
     """The built-in scorer's."""
+    awaited_answer: bool | None = None
+    """The user's verdict in the crawl that this one repeats."""
     doubtful: bool = False
     """Later pages may change its fate. If it is kept, it is sent on only at the closing."""
 
@@ -146,7 +148,7 @@ class Visit:
     @property
     def answer(self) -> bool | None:
         """The user's own verdict."""
-        return self.lease.previous.answer if self.lease.previous else None
+        return self.lease.previous.answer if self.lease.previous else self.awaited_answer
 
     def document_in_item(self) -> Document:
         """The document with the item's standard fields. One that the item lacks stays as it was read."""

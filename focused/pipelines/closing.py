@@ -55,7 +55,7 @@ class Closing:
 
     async def after_the_pipelines_close(self) -> None:
         if self._runtime.writes_files and not self._runtime.error:
-            await self._call(outputs.write_report_file, self._store)
+            await self._call(outputs.write_report_file, self._store, self._crawl.judge)
             await self._call(self._crawl.note_files_written)
 
     async def _pass_pipelines(self, ids: list[int]) -> None:
