@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from focused.errors import InputError
 from focused.relevance.choice import SCORERS, scorer_name
@@ -33,7 +33,7 @@ class TrainingOptions:
     k: int | None = None
     scorer: str | None = None
     kernel: str = "linear"
-    features: int | str | None = "auto"
+    features: int | Literal["all", "auto"] | None = "auto"
     stemmer: str = "snowball"
     dictionary: Path | None = None
 

@@ -7,12 +7,17 @@ from focused.store._database import Database
 from focused.store._rows import Fate, Kind, Note, State, public_id
 
 _LISTED_KINDS = ", ".join(f"'{kind}'" for kind in (Kind.PAGE, Kind.FEED, Kind.SITEMAP, Kind.ASSET, Kind.TDM_FILE))
-_UNFINISHED = ", ".join(map(str, (State.WAITING, State.LEASED, State.POSTPONED, State.SHELVED)))
-# What keeps a host from being asked. A robots.txt that failed says more than the host's last error, so it sorts last.
-_TROUBLES = f"""WITH troubles AS (SELECT host, substr(max(cause), 2) AS cause FROM (
-    SELECT name AS host, '0' || error AS cause FROM hosts WHERE error IS NOT NULL UNION ALL
-    SELECT host, '1robots.txt could not be fetched: ' || note FROM addresses
-    WHERE note IS NOT NULL AND state IN ({_UNFINISHED}) AND kind = '{Kind.ROBOTS}'
+_ROBOTS_FAILED = "'robots.txt could not be fetched: '"
+_ASKS_FOR_ROBOTS = " OR ".join(
+    f"EXISTS (SELECT 1 FROM addresses WHERE {condition} AND host = name AND kind = '{Kind.ROBOTS}')"
+    for condition in (f"state = {State.WAITING}", "id IN (SELECT address FROM leases)")
+)
+# What keeps each host from being asked.
+_TROUBLES = f"""WITH troubles AS (SELECT host, max(cause) AS cause FROM (
+    SELECT name AS host, CASE WHEN {_ASKS_FOR_ROBOTS} THEN {_ROBOTS_FAILED} ELSE '' END || error AS cause
+    FROM hosts WHERE error IS NOT NULL UNION ALL
+    SELECT host, {_ROBOTS_FAILED} || note FROM addresses
+    WHERE note IS NOT NULL AND state IN ({State.POSTPONED}, {State.SHELVED}) AND kind = '{Kind.ROBOTS}'
 ) AS causes GROUP BY host)"""
 # Each condition is that of a partial index.
 _WAITING = (f"state = {State.WAITING}", f"state = {State.HELD}", f"state = {State.PARKED}")

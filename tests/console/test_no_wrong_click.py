@@ -204,7 +204,6 @@ def test_a_dropped_page_has_the_terms_that_explain_gives(visit, sitting):
 def test_every_counted_address_is_listed_with_its_cause(visit, sitting):
     for start in ("", f"{(sitting.out / 'report.html').as_uri()}#"):
         tab = visit(f"{start}overview")
-        print(text(tab, ".losses"), sitting.web.asked[:14])
         tab.get_by_role("link", name="robots.txt could not be fetched: HTTP 500").click()
         expect(tab.locator("#address-list")).to_have_text("http://closed.test/alinked from http://music.test/")
         tab.get_by_role("link", name="HTTP 404").click()
@@ -217,7 +216,9 @@ def test_every_counted_address_is_listed_with_its_cause(visit, sitting):
 def test_back_returns_to_the_readers_place(visit):
     tab = visit("pages")
     tab.evaluate("scrollTo(0, 700)")
-    tab.locator("nav").get_by_role("link", name="Topic").click()
+    # A locator would scroll before it clicks.
+    topic = tab.locator("nav").get_by_role("link", name="Topic").bounding_box()
+    tab.mouse.click(topic["x"] + 5, topic["y"] + 5)
     tab.wait_for_selector("#seed-list")
     tab.go_back()
     tab.wait_for_function("() => scrollY === 700")
