@@ -12,8 +12,6 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
-from collections import Counter
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,11 +23,9 @@ from running import SHARED, finish, start, steady_rate, table
 from focused.archive import Exchange
 from focused.engine.crawl import Crawl
 from focused.engine.simulation import judged
-from focused.frontier.learning import Learning
 from focused.frontier.visit import Visit
 from focused.generated_web import GeneratedWeb
 from focused.options import Options
-from focused.store._wire import Wire
 from focused.topics import Topic
 
 
@@ -130,37 +126,19 @@ def harvest():
 def cost(pages=5000, workers=3):
     """Workers take turns in one process to commit batches of 16, with no network."""
     web, name, store = GeneratedWeb(pages=1_000_000, sites=1000), secrets.token_hex(4), os.environ["FOCUSED_STORE"]
-    topic, seconds, counts = Topic("music", tuple(web.keywords), seeds=tuple(web.seeds(200))), Counter(), Counter()
-    run, catch_up = Wire.run, Learning.catch_up
-
-    def timed_run(wire, calls, last=()):
-        """The end of a transaction goes on its own, so that it can be timed."""
-        counts["trips"] += 1
-        results = run(wire, calls)
-        began = time.monotonic()
-        run(wire, last)
-        seconds["serial"] += (time.monotonic() - began) * (len(last) > 1)
-        return results
-
-    def timed_catch_up(learning):
-        began = time.process_time()
-        catch_up(learning)
-        seconds["learning"] += time.process_time() - began
-
+    topic = Topic("music", tuple(web.keywords), seeds=tuple(web.seeds(200)))
     with tempfile.TemporaryDirectory() as folder:
         limits = {"pages": pages, "delay": 0, "patience": 0, "concurrency": 128, "deny_patterns": ["/private/"]}
         options = Options(Path(folder), [topic], store=store, crawl=name, obey_robots=False, **limits)
         held = {Crawl(replace(options, lease_seconds=600)): [] for _ in range(workers)}
-        Wire.run, Learning.catch_up, before, ended = timed_run, timed_catch_up, database_cpu(), None
+        before, ended = database_cpu(), None
         while not ended:
             for crawl, leases in held.items():
                 exchanges = [Exchange(it.address.url, 200, [], web.html(it.address.url).encode()) for it in leases]
                 answers = map(Visit.answered, leases, exchanges)
-                outcomes, trips = [judged(crawl, visit) for visit in answers], counts["trips"]
-                grant = crawl.trade(outcomes, (), 16)[1]
+                grant = crawl.trade([judged(crawl, visit) for visit in answers], (), 16)[1]
                 held[crawl], ended = grant.leases, grant.ended
-                counts.update(trades=1, trips_in_trades=counts["trips"] - trips)
-        seconds["database"], Wire.run, Learning.catch_up = database_cpu() - before, run, catch_up
+        seconds = database_cpu() - before
         addresses = crawl.store.counters().addresses
         for crawl in held:
             crawl.close()
@@ -168,10 +146,7 @@ def cost(pages=5000, workers=3):
         query = "SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables WHERE schemaname = %s"
         sizes = dict(connection.execute(query, [f"focused_{name}"]))
     figures = {
-        "The database's CPU, ms per page": f"{1000 * seconds['database'] / pages:.2f}",
-        "Numbering and committing, one at a time, ms per page": f"{1000 * seconds['serial'] / pages:.2f}",
-        "Learning from another worker's page, ms": f"{1000 * seconds['learning'] / pages / max(1, workers - 1):.2f}",
-        "Round trips per trade": f"{counts['trips_in_trades'] / counts['trades']:.1f}",
+        "The database's CPU, ms per page": f"{1000 * seconds / pages:.2f}",
         "Addresses per page": f"{addresses / pages:.1f}",
         "Bytes per address": sizes["addresses"] // addresses,
         "Bytes per page, verdict and replica keys": (sizes["pages"] + sizes["replica_keys"]) // pages,

@@ -5,6 +5,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ class Postgres:
         (self._folder / "password").write_text(PASSWORD)
         if self._user:
             shutil.chown(self._folder, self._user)
-        port = free_port()
+        self._port = port = free_port()
         self.address = f"postgresql://crawler:{PASSWORD}@127.0.0.1:{port}/postgres"
         self._run("initdb", "-U", "crawler", "-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8", "--no-sync")
         with (self._folder / "data/postgresql.conf").open("a") as settings:
@@ -43,6 +44,23 @@ class Postgres:
 
     def stop(self):
         self._run("pg_ctl", "stop", "-w", "-m", "fast")
+
+    @contextmanager
+    def pooler(self, mode):
+        """PgBouncer before the server. Gives its address."""
+        program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin") or pytest.skip("needs pgbouncer")
+        port = free_port()
+        (self._folder / "users").write_text(f'"crawler" "{PASSWORD}"')
+        (self._folder / "pooler.ini").write_text(
+            f"[databases]\npostgres = host=127.0.0.1 port={self._port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {port}\nunix_socket_dir =\nauth_file = users\npool_mode = {mode}\n"
+        )
+        with subprocess.Popen([program, "pooler.ini"], user=self._user, cwd=self._folder, stderr=subprocess.PIPE) as it:
+            try:
+                next(line for line in it.stderr if b"process up" in line)
+                yield self.address.replace(f":{self._port}/", f":{port}/")
+            finally:
+                it.kill()
 
     def close(self):
         self.stop()

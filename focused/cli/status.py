@@ -66,7 +66,7 @@ def _fleet(store: "Store") -> list[dict[str, Any]]:
             "rate": round(worker.rate, 1) if now - worker.seen < _SECONDS_OF_SILENCE else 0.0,
             "pages": worker.pages,
             "hosts": store.hosts.count_with_work(worker.share),
-            "in_flight": len(store.leases.of(worker.name)),
+            "in_flight": len(store.leases.ask_of(worker.name)()),
             "silent_seconds": int(max(0, now - worker.seen)),
         }
         for worker in store.workers.all()

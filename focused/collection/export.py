@@ -111,7 +111,7 @@ def export(
 
 
 def _tell_of_unread_reservations(store: Store, origins: set[str]) -> None:
-    if unread := sorted(origin for origin in origins if store.tdm_files.expiry(origin) is None):
+    if unread := sorted(origin for origin in origins if store.tdm_files.get(origin) is None):
         logger.warning(
             "The tdmrep.json of %d of these sites, such as %s, has not been read, so their opt-outs may be incomplete. "
             "`focused assets` asks for it.",

@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 
 from focused.archive import Replay
 from focused.clustering import ClusterOptions
@@ -29,7 +28,7 @@ from focused.frontier.lease import FinishReason, Follow, Grant
 from focused.frontier.ledger import Ledger
 from focused.frontier.replicas import ReplicaIndex
 from focused.frontier.scope import Scope
-from focused.frontier.transaction import Recording
+from focused.frontier.trade import Trading
 from focused.frontier.visit import TRANSIENT, Visit
 from focused.frontier.walls import Walls
 from focused.links import load_strategy
@@ -101,7 +100,7 @@ class Crawl:
         archiving = Archiving(store, self.worker, options)
         resources.callback(archiving.close)
         self._walls = Walls(store, options.own_links, resuming.sites_without_headers(store, options))
-        self._recording = partial(Recording, self.options, self.frontier, archiving, self.replicas)
+        self._trading = Trading(store, self.frontier, archiving, self.replicas, self.options)
         self.options = resuming.resume(store, self.frontier, judge, self.options, inherits_model=not options.topics)
         if languages_changed:
             self.frontier.reconsider()
@@ -137,9 +136,10 @@ class Crawl:
                 self._pages_since_one_was_kept = 0
             elif visit.fate not in (None, Fate.INDEX) and not visit.lease.previous:
                 self._pages_since_one_was_kept += 1
-        recording = self._recording(visits, requests, blobs or {}) if visits or requests or blobs else None
         # The user's latest edit is followed before anything more is leased.
-        grant = self.frontier.trade(recording, lambda: 0 if self._steering.behind or self._limit() else count)
+        recorded, grant = self._trading.trade(
+            visits, requests, blobs or {}, lambda: 0 if self._steering.behind or self._limit() else count
+        )
         self.replicas.end_batch(visit.lease.address.id for visit in visits)
         if self._steering.behind:
             self.options, self.steps.judge = self._steering.follow(self.options, self.judge)
@@ -159,7 +159,7 @@ class Crawl:
             # Another worker may have fetched a page that the topic names as `like`.
             judging.take_example(self.store, self.judge)
             self._next_look_for_examples = time.monotonic() + _SECONDS_BETWEEN_LOOKS_FOR_EXAMPLES
-        return recording.recorded if recording else [], grant
+        return recorded, grant
 
     def lease(self, count: int) -> Grant:
         return self.trade((), (), count)[1]

@@ -57,8 +57,8 @@ class Fleet:
             time.sleep(0.2)
             latest = store.workers.get(name)
 
-    def read(self) -> None:
-        workers = {worker.name: worker for worker in self._store.workers.all()}
+    def read(self, ledger: Ledger) -> None:
+        workers = {worker.name: worker for worker in ledger.workers}
         self._stored = workers.pop(self.me.name, None)
         self.me, self.others = replace(self._stored or Worker(self.me.name)), list(workers.values())
 

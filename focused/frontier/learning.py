@@ -1,11 +1,12 @@
 """What the link model has learned, kept in the store: a snapshot, and a log of the lessons since."""
 
 import time
+from collections.abc import Sequence
 
 from focused.frontier.ledger import Ledger
 from focused.links import Lesson, Strategy
 from focused.relevance import Judge, Sample
-from focused.store import News, Store
+from focused.store import Asked, News, Store
 
 _LESSONS_PER_SNAPSHOT = 2000
 _PAGES_FROM_OTHERS = 3000
@@ -35,17 +36,16 @@ class Learning:
         if snapshot := self._store.blob(self._name):
             self._learned = int.from_bytes(snapshot[:8])
             self._strategy.restore(snapshot[8:])
-        for seq, _, _, lesson in self._store.lessons_after(self._learned):
+        for seq, lesson in self._store.lessons.after(self._learned):
             self._learned = seq
             if lesson:
                 self._strategy.learn(Lesson.from_bytes(lesson))
 
-    def news(self) -> list[News]:
-        return self._store.lessons.news(self._learned, self._worker, self._pages_from_others < _PAGES_FROM_OTHERS)
+    def ask_news(self) -> Asked[list[News]]:
+        return self._store.lessons.ask_news(self._learned, self._worker, self._pages_from_others < _PAGES_FROM_OTHERS)
 
-    def catch_up(self) -> None:
+    def catch_up(self, news: list[News]) -> None:
         """Learn what other workers and the user have taught since the last call. Call it before `teach`."""
-        news = self.news()
         if news and news[0].seq > self._learned + 1 and self._has_fallen_behind_the_log():
             self.restore()
             return
@@ -53,6 +53,7 @@ class Learning:
         own = sum(entry.worker == self._worker for entry in news)
         earned = _LESSONS_PER_OWN_ONE * own + _LESSONS_PER_SECOND * (now - self._allowance_at)
         self._allowance, self._allowance_at = min(self._allowance + earned, _LESSONS_IN_A_ROW), now
+        lessons = []
         for entry in news:
             self._learned = entry.seq
             if entry.lesson and self._allowance < 1:
@@ -65,7 +66,9 @@ class Learning:
                 answer = None if entry.answer is None else bool(entry.answer)
                 self._judge.observe(sample, seed=bool(entry.seed), answer=answer)
             if entry.lesson:
-                self._strategy.learn(Lesson.from_bytes(entry.lesson))
+                lessons.append(Lesson.from_bytes(entry.lesson))
+        if lessons:
+            self._strategy.learn_all(lessons)
         if any(entry.worker == self._worker and entry.seq % _LESSONS_PER_SNAPSHOT == 0 for entry in news):
             self._store.set_blob(self._name, self._learned.to_bytes(8) + self._strategy.state())
             # Half a period stays, for workers that are behind.
@@ -74,10 +77,10 @@ class Learning:
     def _has_fallen_behind_the_log(self) -> bool:
         return int.from_bytes((self._store.blob(self._name) or b"")[:8]) > self._learned
 
-    def teach(self, lesson: Lesson, again: bool, sample: Sample | None = None) -> None:
-        """Log a lesson and learn it, unless this is a transaction that runs `again`."""
-        lesson.listing = sample is not None and sample.listing
-        if not again:
-            self._strategy.learn(lesson)
-        page = lesson.candidate.id if lesson.outcome == "page" else None
-        self._store.lessons.add(self._worker, page, lesson.to_bytes())
+    def teach(self, lessons: Sequence[Lesson], again: bool) -> None:
+        """Log the lessons and learn them, unless this is a transaction that runs `again`."""
+        if lessons and not again:
+            self._strategy.learn_all(lessons)
+        for lesson in lessons:
+            page = lesson.candidate.id if lesson.outcome == "page" else None
+            self._store.lessons.add(self._worker, page, lesson.to_bytes())

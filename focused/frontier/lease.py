@@ -7,7 +7,7 @@ from typing import NamedTuple
 from focused.store import Address, Host, Page, Reply
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Lease:
     """A worker's right to fetch one address. It ends in exactly one recorded outcome, or expires."""
 

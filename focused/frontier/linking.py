@@ -1,7 +1,7 @@
 """From a fetched page to the addresses that it leads to."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from focused.documents import Link, normalise
@@ -10,7 +10,7 @@ from focused.frontier.ledger import Ledger
 from focused.frontier.ranking import Ranking
 from focused.frontier.shapes import url_shape
 from focused.links import Evidence, Parent, Pooling, ScoredLink, Target
-from focused.store import Address, Fate, Kind, Page, State, address_id
+from focused.store import Address, Asked, Fate, Kind, Page, State, address_id
 
 _OPEN: Final = (State.WAITING, State.SHELVED, State.PARKED)
 _NESTED_STYLE_SHEETS = 3
@@ -26,28 +26,34 @@ class PageLinks(NamedTuple):
 
 
 class Linking:
-    """Pools the links of a batch of pages. `place` then ranks every address that was touched, once."""
+    """Collects the links of a batch of pages. `place` then pools them, and ranks each address that they touch once."""
 
     def __init__(self, ranking: Ranking, own_links: bool) -> None:
         self._ranking = ranking
         self._own_links = own_links
         self._id = lru_cache(20_000)(address_id)
-        self._touched: dict[int, Address] = {}
-        self._reopened: dict[int, int] = {}
-        self._scores: dict[int, float] | None = None
-        """Those of the pages that the batch links to, if they were read ahead."""
         self._pooling = Pooling(ranking.strategy.judge)
+        self.begin()
 
     def begin(self) -> None:
-        self._touched, self._reopened, self._scores = {}, {}, None
+        self._touched: dict[int, Address] = {}
+        self._reopened: dict[int, int] = {}
+        self._pages: list[tuple[Parent, int, dict[int, list[ScoredLink]]]] = []
+        """Each with its id, and its links by their target."""
+        self._linked: dict[int, Address] = {}
+        """The targets that wait."""
+        self._stored_scores: Asked[dict[int, float]] = dict
+        self._new_scores: dict[int, float] = {}
 
-    def expect(self, ledger: Ledger, urls: Iterable[str], ids: Iterable[int]) -> None:
-        wanted = {*map(self._id, urls), *ids}
-        ledger.expect_addresses(wanted)
-        ledger.read_ahead(partial(setattr, self, "_scores"), ledger.store.pages.scores, sorted(wanted))
+    def ask(self, ledger: Ledger, urls: Iterable[str], ids: Iterable[int]) -> None:
+        """Ask the store for all the addresses that a batch leads to."""
+        wanted = list({*map(self._id, urls), *ids})
+        ledger.address_rows.ask(wanted)
+        self._stored_scores = ledger.store.pages.ask_scores(wanted)
 
     def place(self, ledger: Ledger) -> None:
         """An address on another worker's host goes to that worker's inbox."""
+        self._pool()
         self._follow_reopened_paths(ledger)
         own: list[Address] = []
         offers: list[Address] = []
@@ -57,7 +63,13 @@ class Linking:
         self._ranking.place(ledger, (address for address in own if address.state in _OPEN))
         self.begin()
 
-    def accept(self, ledger: Ledger, offer: Address) -> None:
+    def accept(self, ledger: Ledger, offers: Iterable[tuple[Address, Address | None]]) -> None:
+        """Take what other workers have found on this one's hosts, each with its stored row."""
+        for offer, stored in offers:
+            ledger.address_rows.known.setdefault(offer.id, stored)
+            self._merge(ledger, offer)
+
+    def _merge(self, ledger: Ledger, offer: Address) -> None:
         """Merge an address as another worker would have it. Of two that changed it at once, one's evidence is lost."""
         address = ledger.address(offer.id)
         if address is None:
@@ -109,7 +121,7 @@ class Linking:
         self, ledger: Ledger, source: Address, page: Page, offered: PageLinks, known: set[int]
     ) -> tuple[int, ...]:
         """Pool a page's links, but for those `known` from its last version. Gives the ids of all."""
-        on_topic, is_index = page.score >= Page.RELEVANT_FROM and page.fate != Fate.REPLICA, page.fate == Fate.INDEX
+        is_index = page.fate == Fate.INDEX
         score, listing = 0.0 if page.fate == Fate.REPLICA else page.score, offered.listing
         parent = Parent(
             source.url, score, source.seed, page.language, offered.term_counts, page.title, listing, is_index
@@ -124,14 +136,10 @@ class Linking:
             targets[follow.id] = found.get(self._id(follow.url)) or [ScoredLink(Link(follow.url))]
         targets.pop(source.id, None)
 
-        if self._scores is not None:
-            self._scores[page.id] = page.score
-        if on_topic:
-            self._ranking.note_success(source)
+        self._new_scores[page.id] = page.score
         misses = 0 if parent.relevant else source.misses + self._pooling.is_a_miss(parent)
         shape = url_shape(source.url)
         stored = ledger.addresses(id_ for id_ in targets if id_ not in known)
-        waiting: dict[int, Address] = {}
         for id_, links in targets.items():
             if id_ in known:
                 continue
@@ -154,29 +162,27 @@ class Linking:
             if address.state in _OPEN:
                 if id_ in requests:
                     _take_priority(address, requests[id_], is_new=id_ not in stored)
-                waiting[id_] = address
-        if waiting:
-            self._pool(ledger, source, parent, targets, waiting)
-        return tuple(targets)
+                self._linked[id_] = address
+        self._pages.append((parent, source.id, targets))
+        self._ranking.note_links(source.id, ids := tuple(targets))
+        return ids
 
-    def _pool(
-        self,
-        ledger: Ledger,
-        source: Address,
-        parent: Parent,
-        links: Mapping[int, Sequence[ScoredLink]],
-        waiting: Mapping[int, Address],
-    ) -> None:
-        scores = self._scores or ledger.store.pages.scores([id_ for id_ in links if id_ not in waiting])
-        targets = [
-            Target(own, Evidence.from_bytes(address.evidence), on_path=address.parent == source.id)
-            if (address := waiting.get(id_))
-            else Target(own, None, scores.get(id_))
-            for id_, own in links.items()
+    def _pool(self) -> None:
+        if not self._linked:
+            return
+        linked, scores = self._linked, self._stored_scores() | self._new_scores
+
+        def target(id_: int, links: list[ScoredLink], page: int) -> Target:
+            address = linked.get(id_)
+            return Target(links, on_path=address.parent == page) if address else Target(links, score=scores.get(id_))
+
+        pages = [
+            (parent, {id_: target(id_, links, page) for id_, links in targets.items()})
+            for parent, page, targets in self._pages
         ]
-        for address, evidence in zip(waiting.values(), self._pooling.pool(parent, targets), strict=True):
-            address.evidence = evidence.to_bytes()
-            self.touch(address)
+        for id_, evidence in self._pooling.pool_pages(pages, {it.id: it.evidence for it in linked.values()}).items():
+            linked[id_].evidence = evidence
+        self._touched |= linked
 
     def _improve_path(self, ledger: Ledger, address: Address, parent: int | None, depth: int, misses: int) -> None:
         if address.state in _OPEN:

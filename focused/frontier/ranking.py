@@ -1,16 +1,16 @@
 """Each waiting address's priority, and whether it waits at all."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from array import array
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
 
 from focused.errors import FocusedError
-from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.scope import Scope, site_of
 from focused.frontier.shapes import Shapes
 from focused.links import Candidate, Evidence, Strategy
-from focused.store import Address, Kind, Note, State
+from focused.store import Address, Asked, Kind, Note, State
 
 # A strategy's priorities lie between 0 and 1. These come before them.
 SEED_PRIORITY = 1.5
@@ -19,7 +19,7 @@ FREE_PRIORITY = 2.0
 INDEX_PRIORITY = 0.8
 
 _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
-_SIBLINGS = 20
+_SIBLINGS, _PAGES_WITH_LINKS = 20, 3000
 _LEAST_CHANGE = 0.03
 """A change is not written if it is a smaller share of the priority, or of that at which pages are being fetched."""
 
@@ -55,16 +55,13 @@ class Ranking:
         self._scope = scope
         self._tunnel = tunnel
         self._cursor = -(2**63)
-        self._successes: dict[int, int] = {}
-        """The latest relevant child of each parent, since the last rescoring."""
-        self._slice: list[Address] = []
-        self._best_hosts: list[str] = []
-        self._links_of_parents: Mapping[int, Sequence[int]] = {}
-        self._siblings: list[int] = []
+        self._links: OrderedDict[int, Sequence[int]] = OrderedDict()
+        """Those of the latest pages."""
 
-    def note_success(self, address: Address) -> None:
-        if address.parent is not None:
-            self._successes[address.parent] = address.id
+    def note_links(self, page: int, ids: Sequence[int]) -> None:
+        self._links[page] = array("q", ids)
+        if len(self._links) > _PAGES_WITH_LINKS:
+            self._links.popitem(last=False)
 
     def tunnel_ended(self, misses: int) -> bool:
         return 0 < self._tunnel <= misses
@@ -92,60 +89,48 @@ class Ranking:
             else:
                 address.state, address.note, address.priority = State.WAITING, None, priority
 
-    def expect(self, ledger: Ledger, leases: Sequence[Lease]) -> None:
-        """A shared store's slice is read before the pages are recorded. Its best hosts and siblings lag one batch."""
-        self._slice, self._links_of_parents = [], {}
-        pages = [lease.address for lease in leases if lease.address.kind == Kind.PAGE and not lease.address.revisit]
-        if self.strategy.learns and pages:
-            for read in self._reads_of_the_slice(ledger, pages):
-                ledger.read_ahead(self._slice.extend, read)
-            ledger.read_ahead(partial(setattr, self, "_best_hosts"), _best_hosts, ledger)
-            parents = sorted({page.parent for page in pages if page.parent is not None})
-            ledger.read_ahead(partial(setattr, self, "_links_of_parents"), ledger.store.links_of, parents)
-
-    def _reads_of_the_slice(self, ledger: Ledger, fetched: Sequence[Address]) -> list[Callable[[], Iterable[Address]]]:
+    def ask_slice(
+        self, ledger: Ledger, fetched: Sequence[Address], relevant: Iterable[Address], best_hosts: Sequence[str]
+    ) -> Asked[list[Address]]:
+        """What a batch ranks again, at a fixed cost: the best, the stalest, and the siblings of relevant pages."""
+        if not (self.strategy.learns and fetched):
+            return list
         addresses, pages = ledger.store.addresses, len(fetched)
-        hosts = dict.fromkeys([*(address.host for address in fetched), *self._best_hosts])
-        each, siblings = max(4, _BEST_SLICE * math.isqrt(pages) // len(hosts)), self._siblings
+        hosts = dict.fromkeys([*(address.host for address in fetched), *best_hosts[:_HOSTS_IN_THE_SLICE]])
+        best = [addresses.ask_best(host, max(4, _BEST_SLICE * math.isqrt(pages) // len(hosts))) for host in hosts]
+        # Ids are hashes, so walking through them comes back to each address after the longest time.
+        following = addresses.ask_following(self._cursor, _STALEST_SLICE * pages)
+        siblings = addresses.ask_many({id_ for address in relevant for id_ in self._siblings(address)})
 
-        def stalest() -> list[Address]:
-            # Ids are hashes, so walking through them comes back to each address after the longest time.
-            found = addresses.following(self._cursor, _STALEST_SLICE * pages)
-            self._cursor = found[-1].id if len(found) == _STALEST_SLICE * pages else -(2**63)
-            return found
+        def receive() -> list[Address]:
+            stalest = following()
+            self._cursor = stalest[-1].id if len(stalest) == _STALEST_SLICE * pages else -(2**63)
+            return [*(address for some in best for address in some()), *stalest, *siblings().values()]
 
-        best = [partial(addresses.best, host, each) for host in hosts]
-        return [*best, stalest, lambda: addresses.get_many(siblings).values()]
+        return receive
 
-    def rescore(self, ledger: Ledger, fetched: Sequence[Address]) -> None:
-        """Apply what was learned to a fixed slice of the frontier: best, stalest, and siblings of relevant pages."""
-        successes, self._successes = self._successes, {}
-        if not self.strategy.learns or not fetched:
-            return
-        store = ledger.store
-        self._siblings = _siblings(self._links_of_parents if store.shared else store.links_of(successes), successes)
-        if store.shared:
-            read = [it for it in self._slice if it.id not in ledger.written and ledger.owns(it.host)]
-        else:
-            self._best_hosts = _best_hosts(ledger)
-            read = [it for read_some in self._reads_of_the_slice(ledger, fetched) for it in read_some()]
-        found = {address.id: address for address in read if address.state == State.WAITING}
-        ranked = [address for address in found.values() if _fixed_priority(address) is None]
-        changed: list[Address] = []
-        highest: dict[str, float] = {}
-        level = min(1.0, *(address.priority for address in fetched))
+    def _siblings(self, address: Address) -> Sequence[int]:
+        """The addresses that its parent links to around it."""
+        links = self._links.get(address.parent or 0, ())
+        start = max(0, links.index(address.id) - _SIBLINGS // 2) if address.id in links else 0
+        return links[start : start + _SIBLINGS]
+
+    def rescore(self, ledger: Ledger, addresses: Iterable[Address], fetched: Sequence[Address]) -> None:
+        """Apply what was learned to those of the addresses that the batch has not ranked already."""
+        waiting = {it.id: it for it in addresses if it.state == State.WAITING and it.id not in ledger.written}
+        ranked = [it for it in waiting.values() if _fixed_priority(it) is None and ledger.owns(it.host)]
+        level, changed = min([1.0, *(address.priority for address in fetched)]), []
         for address, priority in zip(ranked, self._priorities(ranked), strict=True):
             if priority is not None and abs(priority - address.priority) > _LEAST_CHANGE * max(address.priority, level):
-                highest[address.host] = max(highest.get(address.host, 0.0), address.priority, priority)
                 address.priority = priority
                 changed.append(address)
-        store.addresses.set_priorities(changed)
-        store.hosts.follow_priorities({host: it for host, it in highest.items() if host not in ledger.reordered})
+                ledger.reordered.add(address.host)
+        ledger.store.addresses.set_priorities(changed)
 
     def follow_shapes(self, ledger: Ledger) -> None:
         """Rank again the best addresses of the hosts on which a shape has turned out much worse, or better."""
         while self._shapes.outdated:
-            best = ledger.store.addresses.best(*self._shapes.outdated.popitem())
+            best = ledger.store.addresses.ask_best(*self._shapes.outdated.popitem())()
             self.place(ledger, [it for it in best if _fixed_priority(it) is None])
 
     def _priorities(self, addresses: Sequence[Address]) -> list[float | None]:
@@ -171,20 +156,6 @@ class Ranking:
             return priority
         rank = _squashed(address.spider_priority + priority / 2)
         return 1 + 0.3 * rank if address.spider_priority > 0 else 1e-12 * rank
-
-
-def _best_hosts(ledger: Ledger) -> list[str]:
-    return [host.name for host in ledger.store.hosts.best(_HOSTS_IN_THE_SLICE, ledger.share)]
-
-
-def _siblings(links_of: Mapping[int, Sequence[int]], children: Mapping[int, int]) -> list[int]:
-    """The addresses that each parent links to around its child."""
-    ids: list[int] = []
-    for parent, child in children.items():
-        links = links_of.get(parent, ())
-        start = max(0, links.index(child) - _SIBLINGS // 2) if child in links else 0
-        ids += links[start : start + _SIBLINGS]
-    return list(dict.fromkeys(ids))
 
 
 def _squashed(value: float) -> float:

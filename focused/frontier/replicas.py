@@ -2,16 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from focused.clustering import PageText, is_replica, replica_keys
-from focused.frontier.ledger import Ledger
 from focused.frontier.scope import site_of
 from focused.frontier.visit import Analysis, Original
 from focused.relevance import Sample
-from focused.store import Content, Fate, Page, Store, address_id
+from focused.store import Asked, Content, Fate, Page, Store, address_id
 
 _CANDIDATES = 3
 
@@ -59,7 +57,7 @@ class ReplicaIndex:
         page = _Candidate(id_, url, analysis, canonical)
         if keys not in self._similar:
             wanted = {keys, *(it for _, it in list(self._foreseen.values()) if it not in self._similar)}
-            self._similar |= self._candidates(wanted, self._store.repeats.pages_by_key(list(chain(*wanted))))
+            self._similar |= self._candidates(wanted, self._store.repeats.ask_pages_by_key(list(chain(*wanted)))())
         stored, shares = self._similar.pop(keys), set(keys).intersection
         pending = [(len(common), other) for other, its in list(self._pending.values()) if (common := shares(its))]
         nearest = [other for _, other in sorted(pending, key=lambda it: -it[0])[:_CANDIDATES]]
@@ -67,10 +65,13 @@ class ReplicaIndex:
             self._pending[id_], self._seen[id_] = (page, keys), {other.id for other, _ in stored}
         return original
 
-    def expect_saving(self, ledger: Ledger, ids: Iterable[int]) -> None:
+    def ask_for_later_copies(self, ids: Iterable[int]) -> Asked[None]:
         """Another worker may have committed a copy of one of these pages since it was checked."""
+        pages = [page for id_ in ids if (page := self._pending.get(id_))] if self._store.shared else []
+        asked = self._store.repeats.ask_pages_by_key([key for _, keys in pages for key in keys])
 
-        def take(pages: list[tuple[_Candidate, Keys]], owners: dict[int, int]) -> None:
+        def receive() -> None:
+            owners = asked()
             new = {
                 page.id: tuple(it for it in keys if owners.get(it) not in self._seen.get(page.id, ()))
                 for page, keys in pages
@@ -78,9 +79,7 @@ class ReplicaIndex:
             similar = self._candidates(set(new.values()), owners)
             self._overtaken = {page.id: self._first_copy(page, _judged(similar[new[page.id]])) for page, _ in pages}
 
-        if self._store.shared and (pages := [page for id_ in ids if (page := self._pending.get(id_))]):
-            keys = [key for _, keys in pages for key in keys]
-            ledger.read_ahead(partial(take, pages), self._store.repeats.pages_by_key, keys)
+        return receive
 
     def save(self, id_: int) -> Original | None:
         """Within a transaction, index a checked page. Gives the copy that another worker committed first, if any."""
@@ -114,7 +113,8 @@ class ReplicaIndex:
             shared = Counter(owners[key] for key in keys[:1] * len(keys) + keys if key in owners)
             best[keys] = [id_ for id_, _ in shared.most_common(_CANDIDATES)]
         ids = set(chain(*best.values()))
-        pages, contents = self._store.pages.get_many(ids), self._store.contents.get_many(ids)
+        asked_pages, contents = self._store.pages.ask_many(ids), self._store.contents.get_many(ids)
+        pages = asked_pages()
         return {keys: [(pages[id_], contents[id_]) for id_ in best[keys] if id_ in contents] for keys in wanted}
 
     def _first_copy(self, page: _Candidate, others: Iterable[_Candidate]) -> Original | None:

@@ -12,7 +12,7 @@ from focused.documents import decode
 from focused.frontier.content_signals import content_signals
 from focused.frontier.ledger import Ledger
 from focused.frontier.scope import site_of
-from focused.store import Robots, Store
+from focused.store import Robots
 
 MAX_REDIRECTS = 5
 _MAX_CHARACTERS = 512 * 1024
@@ -78,54 +78,55 @@ class Rules:
 class RobotsCache:
     """The store's copies of robots.txt, parsed once each."""
 
-    def __init__(self, store: Store, user_agent: str, seconds: float) -> None:
-        self._store = store
+    def __init__(self, user_agent: str, seconds: float) -> None:
         self._seconds = seconds
         self._token = product_token(user_agent)
         self._cached: dict[str, Rules] = {}
         self._cached_size = 0
 
-    def rules(self, origin: str) -> Rules | None:
-        expires = self._store.robots.expiry(origin)
-        return None if expires is None else self._parsed(origin, expires)
+    def ask(self, ledger: Ledger, hosts: Iterable[str]) -> list[str]:
+        """Ask the store for the files of those hosts that have none in memory. Gives their origins."""
+        pairs = ((f"http://{host}", f"https://{host}") for host in hosts)
+        origins = [origin for pair in pairs if not any(self._fresh(it, ledger.now) for it in pair) for origin in pair]
+        ledger.robots.ask(origins)
+        return origins
 
-    def expect(self, host: str) -> None:
-        for origin in (f"http://{host}", f"https://{host}"):
-            self._store.expect(self._store.robots.expiry, origin)
-
-    def expect_text(self, origin: str) -> None:
-        """For `rules`, which reads it only if it isn't parsed yet."""
-        if origin not in self._cached:
-            self._store.expect(self._store.robots.get, origin)
+    def rules(self, ledger: Ledger, origin: str) -> Rules | None:
+        if fresh := self._fresh(origin, ledger.now):
+            return fresh
+        stored = ledger.robots.get(origin)
+        return self._parsed(stored) if stored else None
 
     def save(self, ledger: Ledger, origin: str, body: bytes) -> Rules:
         """Store a site's robots.txt, and let go the addresses that waited for it."""
-        expires, host = ledger.now + self._seconds, ledger.host(site_of(f"{origin}/"))
-        old, text = self._store.robots.get(origin), rules_text(body)
-        if old and content_signals(old.rules, self._token) != content_signals(text, self._token):
-            self._store.pages.revise_site(host.name, ledger.now)
-        self._store.robots.save(Robots(origin, text, expires))
-        rules = self._parsed(origin, expires, text)
+        host, old = ledger.host(site_of(f"{origin}/")), ledger.robots.get(origin)
+        ledger.robots.save(new := Robots(origin, rules_text(body), ledger.now + self._seconds))
+        if old and content_signals(old.rules, self._token) != content_signals(new.rules, self._token):
+            ledger.store.pages.revise_site(host.name, ledger.now)
+        rules = self._parsed(new)
         # A host's http and https may have a file each, and the longer delay holds.
-        twin = self.rules(f"{'http' if origin.startswith('https') else 'https'}://{host.name}")
+        twin = self.rules(ledger, f"{'http' if origin.startswith('https') else 'https'}://{host.name}")
         host.crawl_delay = max(rules.delay, twin.delay if twin else 0.0)
-        self._store.addresses.release_held(host.name)
+        ledger.store.addresses.release_held(host.name)
         ledger.reordered.add(host.name)
         return rules
 
-    def doubt(self, origin: str | None) -> None:
+    def doubt(self, ledger: Ledger, origin: str | None) -> None:
         """The site has shown a wall. A page that came in place of its robots.txt may have been one, and so expires."""
-        stored = self._store.robots.get(origin)
+        stored = ledger.robots.get(origin)
         if stored and stored.expires and stored.rules.lstrip().startswith("<"):
-            self._store.robots.save(replace(stored, expires=0.0))
+            ledger.robots.save(expired := replace(stored, expires=0.0))
+            self._parsed(expired)
 
-    def _parsed(self, origin: str, expires: float, text: str | None = None) -> Rules:
-        old = self._cached.get(origin)
-        if old and old.expires == expires:
+    def _fresh(self, origin: str, now: float) -> Rules | None:
+        rules = self._cached.get(origin)
+        return rules if rules and rules.expires >= now else None
+
+    def _parsed(self, robots: Robots) -> Rules:
+        old = self._cached.get(robots.origin)
+        if old and old.expires == robots.expires:
             return old
-        stored = self._store.robots.get(origin) if text is None else None
-        rules = Rules(stored or Robots(origin, text or "", expires), self._token)
-        self._cached[origin] = rules
+        rules = self._cached[robots.origin] = Rules(robots, self._token)
         self._cached_size += rules.size - (old.size if old else 0)
         while self._cached_size > _CACHED_CHARACTERS:
             # Hosts take turns, so the one that was asked longest ago is the one that is needed next.

@@ -121,7 +121,7 @@ class SecondLooks:
         address = ledger.address(id_)
         if address is None or address.state in (State.LEASED, State.SHELVED, State.PARKED):
             return None
-        self._robots.doubt(address.target if address.kind == Kind.ROBOTS else origin_of(address.url))
+        self._robots.doubt(ledger, address.target if address.kind == Kind.ROBOTS else origin_of(address.url))
         if address.kind == Kind.ROBOTS:
             return None
         if address.state in (State.DONE, State.POSTPONED):

@@ -64,7 +64,7 @@ class SideRequests:
         """None if robots.txt has to be fetched."""
 
         def run(ledger: Ledger) -> Rules | None:
-            rules = self._frontier.robots.rules(origin)
+            rules = self._frontier.robots.rules(ledger, origin)
             return rules if rules and rules.expires >= ledger.now else None
 
         return self._transact(run)

@@ -48,41 +48,35 @@ class TdmFiles:
         self._scope = scope
         self._robots = robots
 
-    def expect_asking(self, ledger: Ledger, origins: Collection[str]) -> None:
-        store = ledger.store
-        ledger.expect_addresses(map(_id, origins))
-        for origin in origins:
-            store.expect(store.robots.get, origin)
-            store.expect(store.tdm_files.expiry, origin)
+    def ask(self, ledger: Ledger, origins: Collection[str]) -> None:
+        """Ask the store for these sites' robots.txt, under both schemes, and their tdmrep.json."""
+        ledger.address_rows.ask(map(_id, origins))
+        ledger.robots.ask(f"{scheme}:{origin.partition(':')[2]}" for origin in origins for scheme in ("http", "https"))
+        ledger.tdm_files.ask(origins)
 
     def after_first_kept_page(self, ledger: Ledger, url: str) -> None:
-        robots = ledger.store.robots.get(origin_of(url))
+        robots = ledger.robots.get(origin_of(url))
         if robots and robots.rules.strip():
-            self._ask(ledger, robots.origin)
+            self._queue(ledger, robots.origin)
 
     def due_at_the_end(self, store: Store) -> list[str]:
         samples = store.pages.samples_of_sites(_MAY_BE_KEPT_FROM) if self._enabled else []
         return list(dict.fromkeys(map(origin_of, samples)))
 
-    def ask_all(self, ledger: Ledger, origins: Collection[str]) -> bool:
+    def queue_all(self, ledger: Ledger, origins: Collection[str]) -> bool:
         """Tells whether there is more to fetch now. A host whose last answer was a failure is left in peace."""
-        store = ledger.store
-        self.expect_asking(ledger, origins)
-        for site in {site_of(f"{origin}/") for origin in origins}:
-            store.expect(store.hosts.get, site)
-            self._robots.expect(site)
-        ledger.take_answers()
+        self.ask(ledger, origins)
+        ledger.host_rows.ask(site_of(f"{origin}/") for origin in origins)
         sound = [origin for origin in origins if not ledger.host(site_of(f"{origin}/")).error]
-        return sum(self._ask(ledger, origin) for origin in sound) > 0
+        return sum(self._queue(ledger, origin) for origin in sound) > 0
 
-    def _ask(self, ledger: Ledger, origin: str) -> bool:
-        store, url = ledger.store, origin + _PATH
-        expires, known = store.tdm_files.expiry(origin), ledger.address(_id(origin))
-        if not self._enabled or (expires and not (self._renew and expires < ledger.now)):
+    def _queue(self, ledger: Ledger, origin: str) -> bool:
+        url, stored, known = origin + _PATH, ledger.tdm_files.get(origin), ledger.address(_id(origin))
+        if not self._enabled or (stored and not (self._renew and stored.expires < ledger.now)):
             return False
         if known and known.state not in (State.DONE, State.PARKED):
             return False
-        robots, rules = store.robots.get(origin), self._robots.rules(origin)
+        robots, rules = ledger.robots.get(origin), self._robots.rules(ledger, origin)
         # A site that answers /robots.txt with a page answers every address with one.
         if robots and rules and (robots.rules.lstrip().startswith("<") or not rules.allows(url)):
             return False
@@ -107,7 +101,7 @@ def record_tdm_file(ledger: Ledger, address: Address, download: Visit) -> None:
         address.state = State.POSTPONED
     else:
         rules = tdm_rules(exchange.body) if exchange and download.result is Result.FETCHED else []
-        old = store.tdm_files.get(origin)
-        store.tdm_files.save(new := Robots(origin, json.dumps(rules), ledger.now + _LIFETIME_SECONDS))
+        old = ledger.tdm_files.get(origin)
+        ledger.tdm_files.save(new := Robots(origin, json.dumps(rules), ledger.now + _LIFETIME_SECONDS))
         if new.rules != (old.rules if old else "[]"):
             store.pages.revise_site(site_of(f"{origin}/"), ledger.now)

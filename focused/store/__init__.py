@@ -2,6 +2,7 @@
 
 from focused.store._browsing import PageRow
 from focused.store._counters import Counters
+from focused.store._database import Asked
 from focused.store._domains import Domain
 from focused.store._lessons import News
 from focused.store._open import OUTPUTS, is_crawl, open_crawl, open_for_worker, refuse_to_start_over, stored_documents
@@ -24,12 +25,14 @@ from focused.store._rows import (
     stable_id,
 )
 from focused.store._store import Store
+from focused.store._table import Table
 from focused.store._workers import Worker
 
 __all__ = [
     "EVERY_PART",
     "OUTPUTS",
     "Address",
+    "Asked",
     "Content",
     "Counters",
     "Domain",
@@ -46,6 +49,7 @@ __all__ = [
     "Robots",
     "State",
     "Store",
+    "Table",
     "Worker",
     "address_id",
     "is_crawl",

@@ -5,7 +5,7 @@ There may be many millions, so each query spells out the condition of the partia
 
 from collections.abc import Iterable, Iterator
 
-from focused.store._database import Database
+from focused.store._database import Asked, Database
 from focused.store._rows import Address, Kind, State
 from focused.store._table import Table
 
@@ -14,16 +14,15 @@ class Addresses(Table[Address]):
     def __init__(self, database: Database) -> None:
         super().__init__(database, "addresses", Address)
 
-    def best(self, host: str, count: int) -> list[Address]:
-        return self._where(f"state = {State.WAITING} AND host = ? ORDER BY priority DESC, seq LIMIT ?", host, count)
+    def ask_best(self, host: str, count: int) -> Asked[list[Address]]:
+        return self._ask(f"state = {State.WAITING} AND host = ? ORDER BY priority DESC, seq LIMIT ?", host, count)
 
-    def following(self, last: int, count: int) -> list[Address]:
+    def ask_following(self, last: int, count: int) -> Asked[list[Address]]:
         """The next rows in the order of ids, whatever their state, so that the cost is fixed."""
-        return self._where("id > ? ORDER BY id LIMIT ?", last, count)
+        return self._ask("id > ? ORDER BY id LIMIT ?", last, count)
 
     def set_priorities(self, addresses: Iterable[Address]) -> None:
-        rows = [(address.priority, address.id) for address in addresses]
-        self._database.execute_many("UPDATE addresses SET priority = ? WHERE id = ?", rows)
+        self._database.update("addresses", "id", "priority", [(it.id, it.priority) for it in addresses])
 
     def seeds(self) -> Iterator[Address]:
         # Two workers may have given the same `seq`.
@@ -39,9 +38,8 @@ class Addresses(Table[Address]):
         self._database.send(f"UPDATE addresses SET host = ? WHERE state = {State.WAITING} AND host = ?", to, host)
 
     def release_held(self, host: str) -> None:
-        self._database.execute_many(
-            f"UPDATE addresses SET state = {State.WAITING} WHERE state = {State.HELD} AND host = ?", [(host,)]
-        )
+        statement = f"UPDATE addresses SET state = {State.WAITING} WHERE state = {State.HELD} AND host = ?"
+        self._database.send(statement, host)
 
     def retry(self, state: int) -> set[str]:
         """Let the addresses in that state wait again. Gives their hosts."""

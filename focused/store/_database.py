@@ -1,25 +1,32 @@
 """What the store needs of a database."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from focused.errors import FocusedError
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
+Rows = Sequence[Sequence[Any]]
+Asked: TypeAlias = Callable[[], T]
+"""Gives a query's result, and waits for it if need be. All queries that were asked before share that round trip."""
 
 
 class StoreError(FocusedError):
     """The store can't be read or written."""
 
 
+def overwriting(columns: Sequence[str]) -> str:
+    """The end of an upsert. The first column is the key."""
+    return f"ON CONFLICT ({columns[0]}) DO UPDATE SET " + ", ".join(f"{it} = excluded.{it}" for it in columns[1:])
+
+
 class Database(ABC):
     """One connection, used by one thread at a time.
 
-    Statements mark a parameter with `?`, and `IN ??` takes a list as one parameter. The methods with a body here save
-    round trips to a server, and a file needs no more than that body.
+    Statements mark a parameter with `?`, and `IN ??` takes a list as one parameter. Within a transaction, only
+    `execute` and a call of what `ask` gave wait for a server.
     """
 
     shared: bool
@@ -32,11 +39,24 @@ class Database(ABC):
     """Its own names for the column types that the schema leaves open."""
 
     @abstractmethod
-    def execute(self, statement: str, *parameters: Any) -> list[Row]: ...
+    def ask(self, statement: str, *parameters: Any) -> Asked[list[Row]]: ...
+
+    def execute(self, statement: str, *parameters: Any) -> list[Row]:
+        return self.ask(statement, *parameters)()
+
+    def send(self, statement: str, *parameters: Any) -> None:
+        self.ask(statement, *parameters)
 
     @abstractmethod
-    def execute_many(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
-        """An INSERT, UPDATE or DELETE for each row. It may wait until the transaction next reads or ends."""
+    def execute_many(self, statement: str, rows: Rows) -> None: ...
+
+    @abstractmethod
+    def insert(self, table: str, columns: tuple[str, ...], rows: Rows, overwrite: bool = False) -> None:
+        """With `overwrite`, a row replaces the one that has the same value in the first column."""
+
+    @abstractmethod
+    def update(self, table: str, key: str, column: str, rows: Rows) -> None:
+        """Each row has a key and the column's new value."""
 
     @abstractmethod
     def atomically(self, work: Callable[[], T], concurrent: bool = False) -> T:
@@ -58,28 +78,6 @@ class Database(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
-
-    def send(self, statement: str, *parameters: Any) -> None:
-        """A write that may wait until the transaction next reads or ends."""
-        self.execute(statement, *parameters)
-
-    def execute_each(self, statement: str, keys: Iterable[Any]) -> list[list[Row]]:
-        """A query with one parameter, for each of the keys."""
-        return [self.execute(statement, key) for key in keys]
-
-    def execute_last(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
-        """As `execute_many`, but it may wait for the commit. Transactions run these in the order of their commits."""
-        self.execute_many(statement, rows)
-
-    def expect(self, read: Callable[..., object], *arguments: Any) -> None:  # noqa: B027
-        """Says that `read(*arguments)` may soon be called, so that its first query can go along with others.
-
-        It changes no result. `read` may be called here, so up to its first query it must have no effect.
-        """
-
-    def batching(self) -> AbstractContextManager[None]:
-        """`expect` works within a transaction, or within this block."""
-        return nullcontext()
 
     def up_since(self) -> float:
         """When the last outage ended, by the clock of `now`."""

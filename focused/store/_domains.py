@@ -23,12 +23,6 @@ class Domains(Table[Domain]):
     def count_with_seeds(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM domains WHERE seed")[0][0])
 
-    def next_ready(self, now: float) -> float | None:
-        ready_at: float | None = self._database.execute("SELECT min(ready_at) FROM domains WHERE ready_at > ?", now)[0][
-            0
-        ]
-        return ready_at
-
     def count_pages_in_flight(self, name: str) -> int:
         rows = self._database.execute(
             "SELECT count(*) FROM leases WHERE counts AND ? = "

@@ -1,50 +1,42 @@
 """Each host's turn and record."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
+from collections.abc import Collection
 from operator import attrgetter
 
-from focused.store._database import Database
-from focused.store._rows import EVERY_PART, Host, Rest, Robots, State, part_of
-from focused.store._table import Table, overwriting
+from focused.store._database import Asked, Database
+from focused.store._rows import Host, Rest, State, part_of
+from focused.store._table import Table
 
 _AWAKE_WITH_WORK = f"rest = {Rest.AWAKE} AND best IS NOT NULL"
 _IN_SHARE = "part >= ? AND part < ?"
-_BEST = f"(SELECT priority FROM addresses WHERE state = {State.WAITING} AND host = {{}} ORDER BY priority DESC LIMIT 1)"
+_REFRESH = (
+    f"UPDATE hosts SET best = (SELECT priority FROM addresses WHERE state = {State.WAITING} AND host = hosts.name "
+    "ORDER BY priority DESC LIMIT 1)"
+)
 
 
 class Hosts(Table[Host]):
     def __init__(self, database: Database) -> None:
-        self._part: Callable[[str], int] = part_of if database.shared else lambda _: 0
         super().__init__(database, "hosts", Host)
-        own = [field.name for field in fields(Host) if field.name != "best"]
-        self._values = attrgetter(*own)
-        self._upsert = (
-            f"INSERT INTO hosts ({', '.join(own)}, part, best) VALUES ({'?, ' * len(own)}?, {_BEST.format('?')}) "
-            + overwriting([*own, "best"])
-        )
+        self._columns = tuple(name for name in self._columns if name != "best")
+        self._values = attrgetter(*self._columns)
+
+    def _part(self, name: str) -> int:
+        return part_of(name) if self._database.shared else 0
 
     def save(self, *rows: Host) -> None:
-        """It refreshes them too."""
-        self._database.execute_many(self._upsert, [(*self._values(it), self._part(it.name), it.name) for it in rows])
+        values = [(*self._values(it), self._part(it.name)) for it in rows]
+        self._database.insert("hosts", (*self._columns, "part"), values, overwrite=True)
 
-    def refresh(self, names: Iterable[str]) -> None:
-        """Bring `best` up to date after addresses came to these hosts' queues or left them."""
-        # Among workers the row is written anyway, so that of two who change one queue, one runs again.
-        changed = "" if self._database.shared else " WHERE coalesce(hosts.best, -1) <> coalesce(excluded.best, -1)"
-        self._database.execute_many(
-            f"INSERT INTO hosts (name, part, best) VALUES (?, ?, {_BEST.format('?')}) ON CONFLICT (name) "
-            f"DO UPDATE SET best = excluded.best{changed}",
-            [(name, self._part(name), name) for name in names],
-        )
-
-    def follow_priorities(self, highest: Mapping[str, float]) -> None:
-        """After only priorities changed. `highest` has the highest of each host's old and new ones."""
-        statement = f"UPDATE hosts SET best = {_BEST.format('hosts.name')} WHERE name = ? AND best + 0 <= ?"
-        self._database.execute_many(statement, list(highest.items()))
+    def refresh(self, names: Collection[str], saved: Collection[str] = ()) -> None:
+        """Bring `best` up to date after these hosts' queues changed. Those that were not `saved` may be new."""
+        unsaved = [(name, self._part(name)) for name in names if name not in saved]
+        self._database.insert("hosts", ("name", "part"), unsaved, overwrite=True)
+        if names:
+            self._database.send(f"{_REFRESH} WHERE name IN ??", list(names))
 
     def refresh_all(self) -> None:
-        self._database.send(f"UPDATE hosts SET best = {_BEST.format('hosts.name')}")
+        self._database.send(_REFRESH)
 
     def wake(self, share: range, now: float) -> None:
         self._database.send(
@@ -80,39 +72,38 @@ class Hosts(Table[Host]):
             now,
         )
 
-    def ready(
-        self, share: range, now: float, concurrency: int, floor: float, count: int, failing: bool, untried: bool
-    ) -> list[Host]:
+    def ask_ready(
+        self, share: range, now: float, concurrency: int, count: int, failing: bool = True, untried: bool = True
+    ) -> Asked[list[Host]]:
         """The best hosts that may be asked now. `failing` and `untried` say whether such hosts count."""
         # The sum keeps the planner on the index of priorities.
-        return self._where(
-            f"{_AWAKE_WITH_WORK} AND best >= ? AND ready_at + 0 <= ? AND busy < ? AND {_IN_SHARE} "
+        return self._ask(
+            f"{_AWAKE_WITH_WORK} AND ready_at + 0 <= ? AND busy < ? AND {_IN_SHARE} "
             "AND (domain IS NULL OR domain NOT IN (SELECT name FROM domains WHERE ready_at > ?)) "
             f"{'' if failing else 'AND failures = 0'} {'' if untried else 'AND latency > 0'} "
             "ORDER BY best DESC, name LIMIT ?",
-            *(floor, now, concurrency, share.start, share.stop, now, count),
+            *(now, concurrency, share.start, share.stop, now, count),
         )
 
-    def best(self, count: int, share: range = EVERY_PART) -> list[Host]:
-        condition = f"{_AWAKE_WITH_WORK} AND {_IN_SHARE} ORDER BY best DESC, name LIMIT ?"
-        return self._where(condition, share.start, share.stop, count)
+    def best(self, count: int) -> list[Host]:
+        return self._where(f"{_AWAKE_WITH_WORK} ORDER BY best DESC, name LIMIT ?", count)
 
-    def best_prompt(self, share: range, now: float, seconds: float, count: int, untried_too: bool) -> list[float]:
-        """The highest priorities on hosts that are healthy and answer within `seconds`, one per host."""
-        rows = self._database.execute(
-            f"SELECT best FROM hosts WHERE {_AWAKE_WITH_WORK} AND failures = 0 AND latency < ? AND {_IN_SHARE} "
-            f"{'' if untried_too else 'AND latency > 0'} AND (busy = 0 OR leased_at > ?) ORDER BY best DESC LIMIT ?",
+    def ask_prompt(self, share: range, now: float, seconds: float, count: int, untried: bool) -> Asked[list[Host]]:
+        """The best hosts that are healthy and answer within `seconds`."""
+        return self._ask(
+            f"{_AWAKE_WITH_WORK} AND failures = 0 AND latency < ? AND {_IN_SHARE} "
+            f"{'' if untried else 'AND latency > 0'} AND (busy = 0 OR leased_at > ?) ORDER BY best DESC LIMIT ?",
             *(seconds, share.start, share.stop, now - seconds, count),
         )
-        return [row[0] for row in rows]
 
-    def next_ready(self, share: range, now: float) -> float | None:
-        rows = self._database.execute(
-            f"SELECT ready_at FROM hosts WHERE ready_at > ? AND best IS NOT NULL AND {_IN_SHARE} "
-            "ORDER BY ready_at LIMIT 1",
-            *(now, share.start, share.stop),
+    def ask_next_turn(self, share: range, now: float) -> Asked[float | None]:
+        """When the next host with work, or the next domain, may be asked."""
+        rows = self._database.ask(
+            f"SELECT (SELECT ready_at FROM hosts WHERE ready_at > ? AND best IS NOT NULL AND {_IN_SHARE} "
+            "ORDER BY ready_at LIMIT 1), (SELECT min(ready_at) FROM domains WHERE ready_at > ?)",
+            *(now, share.start, share.stop, now),
         )
-        return rows[0][0] if rows else None
+        return lambda: min(filter(None, rows()[0]), default=None)
 
     def resting(self, rest: int, floor: float, count: int) -> list[Host]:
         """Hosts at rest where an address of at least that priority waits."""
@@ -124,13 +115,3 @@ class Hosts(Table[Host]):
 
     def count_visited(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM hosts WHERE pages > 0")[0][0])
-
-
-class RobotsFiles(Table[Robots]):
-    def __init__(self, database: Database, name: str = "robots") -> None:
-        super().__init__(database, name, Robots)
-        self._name = name
-
-    def expiry(self, origin: str) -> float | None:
-        rows = self._database.execute(f"SELECT expires FROM {self._name} WHERE origin = ?", origin)
-        return rows[0][0] if rows else None

@@ -4,14 +4,13 @@ from collections.abc import Iterable
 from dataclasses import fields
 from operator import attrgetter
 
-from focused.store._database import Database
+from focused.store._database import Asked, Database
 from focused.store._rows import Address, part_of
 
 _FIELDS = (
     *("id", "url", "host", "kind", "depth", "misses", "chain", "parent", "seed", "evidence", "redirects"),
     *("request", "spider_priority"),
 )
-_PUT = f"INSERT INTO inbox (part, {', '.join(_FIELDS)}) VALUES (?{', ?' * len(_FIELDS)})"
 _TAKE = (
     "WITH taken AS (DELETE FROM inbox WHERE ctid = ANY(ARRAY(SELECT ctid FROM inbox WHERE part >= ? AND part < ? "
     f"ORDER BY part LIMIT 2000)) RETURNING {', '.join(_FIELDS)}) "
@@ -26,15 +25,15 @@ class Inbox:
 
     def put(self, offers: Iterable[Address]) -> None:
         values = attrgetter(*_FIELDS)
-        self._database.execute_many(_PUT, [(part_of(offer.host), *values(offer)) for offer in offers])
+        self._database.insert("inbox", ("part", *_FIELDS), [(part_of(it.host), *values(it)) for it in offers])
 
-    def take(self, share: range) -> list[tuple[Address, Address | None]]:
+    def take(self, share: range) -> Asked[list[tuple[Address, Address | None]]]:
         """Remove a batch of offers. Gives each with the stored address, if there is one."""
-        rows = self._database.execute(_TAKE, share.start, share.stop) if self._database.shared else []
+        rows = self._database.ask(_TAKE, share.start, share.stop) if self._database.shared else list
         size = len(_FIELDS)
-        return [
+        return lambda: [
             (Address(**dict(zip(_FIELDS, row, strict=False))), None if row[size] is None else Address(*row[size:]))
-            for row in rows
+            for row in rows()
         ]
 
     def is_empty(self) -> bool:

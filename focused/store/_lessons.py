@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from focused.store._database import Database
+from focused.store._database import Asked, Database
 
 REVIEWER = "review"
 
@@ -25,22 +25,25 @@ class LessonLog:
         self._database = database
 
     def add(self, worker: str, page: int | None, lesson: bytes | None) -> None:
-        statement = "INSERT INTO lessons (worker, page, lesson) VALUES (?, ?, ?)"
-        self._database.execute_last(statement, [(worker, page, lesson)])
+        self._database.insert("lessons", ("worker", "page", "lesson"), [(worker, page, lesson)])
 
     def add_answer(self, page: int) -> None:
         self.add(REVIEWER, page, None)
 
-    def news(self, after: int, reader: str, all_pages: bool) -> list[News]:
+    def ask_news(self, after: int, reader: str, all_pages: bool) -> Asked[list[News]]:
         """Pages that the user has answered come along, and with `all_pages` those of other workers too."""
-        rows = self._database.execute(
+        rows = self._database.ask(
             "SELECT lessons.seq, worker, CASE WHEN worker <> ? THEN lesson END, sample, seed, answer, "
             "CASE WHEN NOT revisable THEN score END FROM lessons "
             f"LEFT JOIN pages ON pages.id = CASE WHEN worker = '{REVIEWER}' OR (? AND worker <> ?) THEN page END "
             "LEFT JOIN contents ON contents.id = pages.id WHERE lessons.seq > ? ORDER BY lessons.seq",
             *(reader, all_pages, reader, after),
         )
-        return list(map(News._make, rows))
+        return lambda: list(map(News._make, rows()))
+
+    def after(self, seq: int) -> list[tuple[int, bytes | None]]:
+        """Each entry's number and the link model's lesson."""
+        return self._database.execute("SELECT seq, lesson FROM lessons WHERE seq > ? ORDER BY seq", seq)
 
     def forget(self, up_to: int) -> None:
         self._database.send("DELETE FROM lessons WHERE seq <= ?", up_to)

@@ -120,7 +120,7 @@ def _read_pointer(folder: Path) -> tuple[str, str]:
 
 
 def _write_pointer(folder: Path, address: str, crawl: str) -> None:
-    from focused.store._postgres import without_password
+    from focused.store._connecting import without_password
 
     with atomic_file(folder / _POINTER) as file:
         file.write(json.dumps({"store": without_password(address), "crawl": crawl}) + "\n")

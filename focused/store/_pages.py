@@ -1,8 +1,9 @@
 """Every fetched page's verdict."""
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
-from focused.store._database import Database
+from focused.store._database import Asked, Database
 from focused.store._rows import Fate, Page
 from focused.store._table import Table
 
@@ -14,13 +15,12 @@ class Pages(Table[Page]):
         super().__init__(database, "pages", Page)
 
     def save_as_latest(self, page: Page) -> None:
-        """Readers follow `seq`, so among workers it is given again at the commit, in the order of commits."""
-        self.save(page)
-        if self._database.shared:
-            self._database.execute_last("UPDATE pages SET seq = nextval('page_numbers') WHERE id = ?", [(page.id,)])
+        """Readers follow `seq`, so among workers a trigger replaces the negative one at the commit, in their order."""
+        self.save(replace(page, seq=-page.seq) if self._database.shared else page)
 
-    def scores(self, ids: list[int]) -> dict[int, float]:
-        return dict(self._database.execute("SELECT id, score FROM pages WHERE id IN ??", ids)) if ids else {}
+    def ask_scores(self, ids: list[int]) -> Asked[dict[int, float]]:
+        rows = self._database.ask("SELECT id, score FROM pages WHERE id IN ??", ids) if ids else list
+        return lambda: dict(rows())
 
     def batches(self, fates: Collection[str] | None = None, size: int = 100) -> Iterator[list[Page]]:
         """Pages in the order of fetching."""

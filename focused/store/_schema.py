@@ -163,6 +163,19 @@ UPDATE addresses SET state = 0, note = NULL WHERE state = 4 AND note IS NOT NULL
 ALTER TABLE contents ADD COLUMN packed_details {bytes}
 """
 
+# Pages and lessons get their numbers within the commit, so that a worker which freezes can't be holding the lock.
+_NUMBERING_FUNCTION = """
+CREATE FUNCTION number_{table}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    PERFORM pg_advisory_xact_lock(hashtext(TG_TABLE_SCHEMA));
+    UPDATE {table} SET seq = nextval('{sequence}') WHERE {key} = NEW.{key};
+    RETURN NULL;
+END $$
+"""
+_NUMBERING_TRIGGER = """
+CREATE CONSTRAINT TRIGGER numbering AFTER INSERT OR UPDATE ON {table} DEFERRABLE INITIALLY DEFERRED
+FOR EACH ROW WHEN (NEW.seq < 0) EXECUTE FUNCTION number_{table}()
+"""
+
 
 def _run(script: str, database: Database) -> None:
     for statement in script.format(**database.types).split(";"):
@@ -181,6 +194,12 @@ def _to_version_2(database: Database) -> None:
 
 def _to_version_3(database: Database) -> None:
     _run(_VERSION_3, database)
+    if database.shared:
+        database.execute("CREATE SEQUENCE draft_numbers INCREMENT -1")
+        database.execute("ALTER TABLE lessons ALTER COLUMN seq SET DEFAULT nextval('draft_numbers')")
+        for table, key, sequence in (("pages", "id", "page_numbers"), ("lessons", "seq", "lesson_numbers")):
+            database.execute(_NUMBERING_FUNCTION.format(table=table, key=key, sequence=sequence))
+            database.execute(_NUMBERING_TRIGGER.format(table=table))
     # Replica keys were of a text's opening, and are of all of it now.
     query = "SELECT seq, id, packed_text FROM pages JOIN contents USING (id) WHERE fate IN ?? AND seq > ? ORDER BY seq"
     last = -1

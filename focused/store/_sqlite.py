@@ -4,12 +4,13 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from focused.store._database import Database, Row, StoreError, T
+from focused.store._database import Asked, Database, Row, Rows, StoreError, T, overwriting
 
 _SECONDS_TO_WAIT_FOR_A_WRITER = 120
 
@@ -24,6 +25,12 @@ def _is_in_wal_mode(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
         return file.read(19)[18:] == b"\x02"
     return False
+
+
+@cache
+def _insertion(table: str, columns: tuple[str, ...], overwrite: bool) -> str:
+    ending = overwriting(columns) if overwrite else ""
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))}) {ending}"
 
 
 class Sqlite(Database):
@@ -69,7 +76,17 @@ class Sqlite(Database):
         except sqlite3.Error as error:
             raise self._explained(error) from error
 
-    def execute_many(self, statement: str, rows: Sequence[Sequence[Any]]) -> None:
+    def ask(self, statement: str, *parameters: Any) -> Asked[list[Row]]:
+        rows = self.execute(statement, *parameters)
+        return lambda: rows
+
+    def insert(self, table: str, columns: tuple[str, ...], rows: Rows, overwrite: bool = False) -> None:
+        self.execute_many(_insertion(table, columns, overwrite), rows)
+
+    def update(self, table: str, key: str, column: str, rows: Rows) -> None:
+        self.execute_many(f"UPDATE {table} SET {column} = ? WHERE {key} = ?", [row[::-1] for row in rows])
+
+    def execute_many(self, statement: str, rows: Rows) -> None:
         try:
             if rows:
                 self._connection.executemany(statement, rows)

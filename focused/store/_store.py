@@ -11,9 +11,9 @@ from focused.documents import origin_of
 from focused.store._addresses import Addresses
 from focused.store._browsing import Browsing
 from focused.store._counters import Counters
-from focused.store._database import Database
+from focused.store._database import Asked, Database
 from focused.store._domains import Domains
-from focused.store._hosts import Hosts, RobotsFiles
+from focused.store._hosts import Hosts
 from focused.store._inbox import Inbox
 from focused.store._languages import LanguageCounts
 from focused.store._leases import LeaseTable
@@ -22,11 +22,11 @@ from focused.store._pages import Pages
 from focused.store._repeats import Repeats
 from focused.store._replies import Replies
 from focused.store._resources import Resources
-from focused.store._rows import Address, Content, Fate, Page, Rest, stable_id
+from focused.store._rows import Address, Content, Fate, Page, Rest, Robots, stable_id
 from focused.store._schema import migrate
 from focused.store._shapes import ShapeTable
 from focused.store._table import Table
-from focused.store._workers import Workers
+from focused.store._workers import Worker, Workers
 
 
 class Store:
@@ -43,16 +43,14 @@ class Store:
         self.shared = database.shared
         self.description = database.description
         self.atomically = database.atomically
-        self.expect = database.expect
-        self.batching = database.batching
         self.up_since = database.up_since
         self.now = database.now
         self.stop_waiting = database.stop_waiting
         self.close = database.close
         self.addresses = Addresses(database)
         self.hosts = Hosts(database)
-        self.robots = RobotsFiles(database)
-        self.tdm_files = RobotsFiles(database, "tdm_files")
+        self.robots = Table(database, "robots", Robots)
+        self.tdm_files = Table(database, "tdm_files", Robots)
         self.languages = LanguageCounts(database)
         self.leases = LeaseTable(database)
         self.workers = Workers(database)
@@ -89,17 +87,22 @@ class Store:
         self.set_blob(name, json.dumps(value).encode())
 
     def counters(self) -> Counters:
-        if not self.shared:
-            return Counters(**dict(self._database.execute("SELECT name, value FROM counters")))
-        # A worker counts in a row of its own, since all would collide on a common one.
-        self.expect(self.workers.all)
-        statement = (
-            "SELECT name, value FROM counters WHERE name <> 'pages' UNION ALL SELECT 'pages', max(seq) FROM pages"
-        )
-        totals = Counter({name: value or 0 for name, value in self._database.execute(statement)})
-        for worker in self.workers.all():
-            totals.update({name: value for name, value in worker.counted.items() if name != "pages"})
-        return Counters(**totals)
+        return self.ask_counters()()[0]
+
+    def ask_counters(self) -> Asked[tuple[Counters, list[Worker]]]:
+        """With the workers, as each of a fleet counts in its own row: all would collide on a common one."""
+        statement = "SELECT name, value FROM counters"
+        if self.shared:
+            statement += " WHERE name <> 'pages' UNION ALL SELECT 'pages', max(seq) FROM pages"
+        rows, asked_workers = self._database.ask(statement), self.workers.ask_all()
+
+        def add_up() -> tuple[Counters, list[Worker]]:
+            totals, workers = Counter({name: value or 0 for name, value in rows()}), asked_workers()
+            for worker in workers if self.shared else ():
+                totals.update({name: value for name, value in worker.counted.items() if name != "pages"})
+            return Counters(**totals), workers
+
+        return add_up
 
     def add_to_counters(self, changes: Mapping[str, int]) -> None:
         self._database.execute_many(
@@ -108,14 +111,14 @@ class Store:
             list(changes.items()),
         )
 
-    def set_counters(self, values: Mapping[str, int]) -> None:
-        statement = "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
-        self._database.execute_many(statement, list(values.items()))
-
     def read_pages(self, fates: Collection[str] | None = None) -> Iterator[tuple[Page, Content]]:
         """Pages with their texts, in the order of fetching and in constant memory."""
         for batch in self.pages.batches(fates):
             yield from self.with_contents(batch)
+
+    def page_with_content(self, id_: int) -> tuple[Page | None, Content | None]:
+        pages, contents = self.pages.ask_many([id_]), self.contents.ask_many([id_])
+        return pages().get(id_), contents().get(id_)
 
     def with_contents(self, pages: list[Page]) -> list[tuple[Page, Content]]:
         contents = self.contents.get_many(page.id for page in pages)
@@ -144,10 +147,6 @@ class Store:
         if host and host.rest == Rest.AWAY and not host.error:
             return f"waiting for a Crawl-delay of {host.crawl_delay:g} s, which FOCUSED_IGNORE=crawl-delay overrides"
         return host.error if host else None
-
-    def lessons_after(self, seq: int) -> list[tuple[int, str, int | None, bytes | None]]:
-        """Sequence number, worker, page id and the link model's lesson."""
-        return self._database.execute("SELECT seq, worker, page, lesson FROM lessons WHERE seq > ? ORDER BY seq", seq)
 
     def archive_lengths(self) -> dict[str, int]:
         return dict(self._database.execute("SELECT name, length FROM archives"))

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from focused.store._database import Database
+from focused.store._database import Asked, Database
 from focused.store._rows import EVERY_PART
 from focused.store._table import Table
 
@@ -42,8 +42,12 @@ class Workers(Table[Worker]):
         super().__init__(database, "workers", Worker)
 
     def all(self) -> list[Worker]:
+        return self.ask_all()()
+
+    def ask_all(self) -> Asked[list[Worker]]:
         """With those that have expired, until another worker removes them."""
-        return sorted(self._where("TRUE"), key=lambda worker: worker.name)
+        rows = self._ask("TRUE")
+        return lambda: sorted(rows(), key=lambda worker: worker.name)
 
     def remove(self, name: str) -> None:
         self._database.send("DELETE FROM workers WHERE name = ?", name)

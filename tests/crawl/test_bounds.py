@@ -7,6 +7,7 @@ import signal
 import time
 from concurrent.futures import BrokenExecutor
 from dataclasses import replace
+from functools import partial
 
 import pytest
 from scrapy import Request, Spider
@@ -116,13 +117,16 @@ def test_parsed_robots_files_are_bounded_by_their_size(open_crawl, monkeypatch):
     rules = b"User-agent: *\n" + b"".join(b"Disallow: /private%d/\n" % n for n in range(200))
     origins = [f"http://h{n}.test" for n in range(30)]
     frontier.transact(lambda ledger: [frontier.robots.save(ledger, origin, rules) for origin in origins])
-    assert not any(frontier.robots.rules(origin).allows(f"{origin}/private7/") for origin in origins)
+    assert not any(
+        frontier.transact(partial(frontier.robots.rules, origin=origin)).allows(f"{origin}/private7/")
+        for origin in origins
+    )
     assert len(frontier.robots._cached) == 3
     frontier.robots._cached.clear()
     frontier.robots._cached_size, parsed, real = 0, [], robots.Rules
     monkeypatch.setattr(robots, "Rules", lambda *arguments: parsed.append(1) or real(*arguments))
     for origin in origins[:4] * 50:
-        frontier.robots.rules(origin)
+        frontier.transact(partial(frontier.robots.rules, origin=origin))
     assert len(parsed) < 150, "hosts that take turns must not miss the cache every time"
 
 

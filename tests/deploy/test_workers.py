@@ -13,7 +13,7 @@ import pytest
 
 from focused.generated_web import GeneratedWeb
 from focused.store import Fate, State, open_crawl
-from tests.harness import check_archive, crawl, kept, run, served, shortest_gaps, start_crawl, wait_until
+from tests.harness import check_archive, crawl, kept, page, run, served, shortest_gaps, start_crawl, wait_until
 from tests.postgres_server import PASSWORD
 
 DELAY, IN_FLIGHT, LEASE_SECONDS = 0.3, 8, 15
@@ -158,6 +158,25 @@ def test_a_wrong_password_is_not_shown(postgres, out, serve, password):
 )
 def test_an_address_without_its_password(address, shown):
     pytest.importorskip("psycopg", reason="needs the postgres extra")
-    from focused.store._postgres import without_password
+    from focused.store._connecting import without_password
 
     assert without_password(address) == shown
+
+
+def test_a_database_that_is_not_utf_8_is_refused_by_name(postgres, out):
+    import psycopg
+
+    with psycopg.connect(postgres.address, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    settings = {"FOCUSED_STORE": postgres.address.rpartition("/")[0] + "/latin"}
+    said = crawl(out, "http://a.test/", settings, crawl="latin", status=2).output
+    assert "encoding LATIN1" in said and "Traceback" not in said
+
+
+@pytest.mark.parametrize("mode", ["session", "transaction"])
+def test_a_pooler_works_in_session_mode_and_is_refused_by_name_in_transaction_mode(postgres, serve, out, mode):
+    site = serve({"/": page("home", links=["/a"]), "/a": page("a")})
+    with postgres.pooler(mode) as address:
+        status = 0 if mode == "session" else 2
+        said = crawl(out, site.address, {"FOCUSED_STORE": address}, crawl=mode, status=status).output
+    assert len(kept(out)) == 2 if mode == "session" else "pooler in transaction mode" in said

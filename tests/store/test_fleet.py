@@ -55,7 +55,7 @@ def fleet(postgres, tmp_path, monkeypatch):
 
 def just_before_the_commit(worker, action):
     """`action` runs once, when the worker's next trade has read all and has yet to commit. Gives the list of tries."""
-    fleet, tries = worker.frontier._fleet, []
+    fleet, tries = worker.frontier.fleet, []
     write = fleet.write
 
     def interrupted(ledger):
@@ -190,7 +190,7 @@ def test_of_two_copies_that_are_committed_at_once_one_is_a_replica(fleet):
 
 def test_two_workers_that_take_a_host_for_theirs_ask_it_once(fleet):
     one, other = fleet(2, seeds=["http://a.test/1", "http://a.test/2"])
-    one.frontier._fleet.share = other.frontier._fleet.share = range(4096)
+    one.frontier.fleet.share = other.frontier.fleet.share = range(4096)
     tries = just_before_the_commit(one, lambda: other.lease(5).leases)
     assert len(one.lease(5).leases + tries[0]) == 1
 
@@ -238,16 +238,28 @@ def test_an_edit_that_keeps_losing_to_workers_gets_its_turn(fleet):
 def test_a_trade_takes_a_few_round_trips_however_many_pages_it_has(fleet):
     web = GeneratedWeb(pages=4000, sites=40)
     [worker] = fleet(1, web.seeds(40), ",".join(web.keywords), strategy=None, obey_robots=True, patience=0, pages=9999)
-    wire, trips, leases = worker.store._database._wire, [], []
-    run = wire.run
-    wire.run = lambda *calls: (trips.append(calls), run(*calls))[1]
+    trips, leases, execute = [], [], worker.store._database._start
+
+    def counted(*arguments):
+        """The first result that is read after a statement was sent costs a round trip."""
+        rows = execute(*arguments)
+        sent.append(number := len(sent))
+
+        def read():
+            if not trips or number >= trips[-1]:
+                trips.append(len(sent))
+            return rows()
+
+        return read
+
+    sent, worker.store._database._start = [], counted
     for turn in range(8):
-        trips.clear()
         outcomes = [answered(worker, it, web.html(it.address.url) or "") for it in leases]
         per_page, leases = len(trips), worker.trade(outcomes, (), 32)[1].leases
         if turn > 4:
             assert len(outcomes) > 20
-            assert len(trips) - per_page <= 5
+            # The commit is one more.
+            assert len(trips) - per_page <= 4
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -268,7 +280,7 @@ def test_whatever_the_interleaving_the_books_balance(fleet, seed):
                 html = page(url, links=chance.sample(everything, 8))
                 outcomes.append(answered(worker, lease, html, status, [("Location", chance.choice(everything))]))
             # For one trade it meddles with the others' hosts.
-            worker.frontier._fleet.share = range(4096) if chance.random() < 0.1 else worker.frontier._fleet.share
+            worker.frontier.fleet.share = range(4096) if chance.random() < 0.1 else worker.frontier.fleet.share
         return grant.ended
 
     with ThreadPoolExecutor(3) as threads, open_crawl(workers[0].store.folder) as store:
