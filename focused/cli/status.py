@@ -45,7 +45,11 @@ def run(options: argparse.Namespace) -> int:
         if workers:
             state = f"Running, with {counted(workers, 'worker')}."
         else:
-            state = f"Ended: {ending}." if ending else "Cut short; the same command resumes."
+            state = (
+                f"Ended: {ending}."
+                if ending and not store.fact("files_are_due")
+                else "Cut short; the same command resumes."
+            )
         lines = [f"Topic: {', '.join(topics)}. Budget: {spent:,} of {budget:,} pages spent.", state]
         for it in fleet:
             silence = f" Silent for {it['silent_seconds']} s." * (it["silent_seconds"] >= _SECONDS_OF_SILENCE)

@@ -6,7 +6,7 @@ from focused.documents._boilerplate import SiteBoilerplate, with_marks_of, witho
 from focused.documents._domains import registrable_domain
 from focused.documents._encodings import decode
 from focused.documents._hreflang import header_hreflangs
-from focused.documents._isolation import ReadingCancelled, end_readers
+from focused.documents._isolation import ReadingCancelled, end_readers, isolated
 from focused.documents._language import detect_language
 from focused.documents._language_codes import language_code
 from focused.documents._markdown import paragraphs, titled
@@ -43,6 +43,7 @@ __all__ = [
     "header_rights",
     "host_of",
     "is_media",
+    "isolated",
     "language_code",
     "may_be_isolated",
     "normalise",

@@ -1,4 +1,4 @@
-"""Runs native code on a document in a process of its own, which is killed if it takes too much time or memory."""
+"""Reads a document in a process of its own, which is killed if it takes too much time or memory."""
 
 import atexit
 import os
@@ -28,6 +28,10 @@ class ReadingCancelled(Exception):
     """The caller no longer wanted the document."""
 
 
+class _Stopped(Exception):
+    """The process was told to end, as by a service manager. That says nothing of the document."""
+
+
 def isolated(kind: DocumentKind, work: Callable[..., T], *arguments: Any, cancelled: Cancelled | None = None) -> T:
     """`work(*arguments)` in another process. Raises Unreadable past a limit, and ReadingCancelled if `cancelled()`."""
     reader = _take_reader()
@@ -35,6 +39,9 @@ def isolated(kind: DocumentKind, work: Callable[..., T], *arguments: Any, cancel
         result = reader.run(kind, work, arguments, cancelled)
         # Memory that a large document took is not given back, and would count against the next.
         is_reusable = reader.memory() < _limits.MAX_READER_BYTES // 4
+    except _Stopped:
+        reader.end()
+        return isolated(kind, work, *arguments, cancelled=cancelled)
     except BaseException:
         reader.end()
         raise
@@ -92,6 +99,9 @@ class _ReaderProcess:
                 raise Unreadable(f"needs more than {_limits.MAX_READER_SECONDS:g} seconds to read", kind)
             thread.join(_POLL_SECONDS)
         if not answers:
+            with suppress(self._gone):
+                if self._process.wait(1) in (-signal.SIGTERM, -signal.SIGINT):
+                    raise _Stopped
             raise Unreadable(f"crashed the {kind.upper()} reader", kind)
         return answers[0]
 

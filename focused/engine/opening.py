@@ -20,7 +20,6 @@ from focused.engine.components import DEFAULT_PLACES, Components, loaded
 from focused.engine.crawl import Crawl, explained
 from focused.engine.log import without_logins
 from focused.engine.preview import open_preview
-from focused.engine.processes import spare_cores
 from focused.engine.recall import given_in_a_project, recall_last_run, users_settings
 from focused.engine.repeating import take_from_manifest
 from focused.engine.services import Runtime
@@ -95,7 +94,6 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
     _check_feeds(settings)
     _set_up_scrapy(spider, settings)
     options = Components(settings).applied_to(options)
-    processes = spare_cores() if options.processes is None else options.processes
     if options.render and not options.replay:
         from focused.middlewares.browser import install
 
@@ -104,7 +102,7 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
     if not options.recrawl:
         remember_feeds(crawl.store, settings.getdict("FEEDS"))
     _continue_feeds(settings, resumed=crawl.spent > 0)
-    Runtime(crawler, crawl, processes)
+    Runtime(crawler, crawl)
 
 
 def _continue_feeds(settings: Settings, resumed: bool) -> None:

@@ -1,88 +1,57 @@
-"""Other processes, for the documents that would keep the crawl's own thread busy for long."""
+"""Has documents read in other processes, so that the crawl's own thread is never busy with one for long."""
 
 import asyncio
 import os
-import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, TypeVar
+from functools import partial
 
-from focused.documents import Document, Unreadable, end_readers, may_be_isolated, parse_or_reason
-from focused.engine.child_process import serve_parent
-
-T = TypeVar("T")
+from focused.documents import Document, Unreadable, end_readers, isolated, may_be_isolated, parse_or_reason
 
 HEAVY_BYTES = 100_000
 _MOST_PROCESSES = 4
-_MOST_READERS = 2
-"""Reader processes at once. While one document runs into its limits, others are still read."""
+_MOST_OF_PACKED_FORMATS = 2
+"""While one PDF or the like runs into its limits, others are still read."""
 _PAGES_BEFORE_STARTING = 20
 """A process takes as long to start as this many heavy pages take to read."""
 
 
-def spare_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores - 1, _MOST_PROCESSES)
+class Readers:
+    """Each of its threads waits for one of the processes of `documents.isolated`."""
 
+    def __init__(self, processes: int | None, stopping: Callable[[], bool]) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        processes = min(cores - 1, _MOST_PROCESSES) if processes is None else processes
+        self._for_packed_formats = ThreadPoolExecutor(_MOST_OF_PACKED_FORMATS, "reader")
+        self._for_heavy_pages = ThreadPoolExecutor(max(1, processes), "reader")
+        self._room, self._heavy_pages, self._closed = 2 * processes, 0, False
+        self._cancelled = lambda: self._closed or stopping()
 
-class HeavyWork:
-    """A pool that starts when it is worth it. Its queue is bounded: what doesn't fit is the caller's to do."""
+    async def parse(self, url: str, body: bytes, content_type: str | None) -> Document | Unreadable | None:
+        """None if the caller should parse the page itself: it is small, or the processes have enough to do.
 
-    def __init__(self, processes: int) -> None:
-        self._processes = processes
-        self._pool: Executor | None = None
-        self._room = threading.Semaphore(2 * processes)
-        self._offered = 0
-        self._waiters = ThreadPoolExecutor(_MOST_READERS, "reader")
-        self._closed = False
-
-    async def parse(
-        self, url: str, body: bytes, content_type: str | None, stopping: Callable[[], bool]
-    ) -> Document | Unreadable | None:
-        """What another process reads, or None if the caller should parse the page itself.
-
-        A PDF or the like is always read elsewhere. Raises ReadingCancelled if `stopping()` becomes true meanwhile.
+        A PDF or the like is always read elsewhere. Raises ReadingCancelled if the crawl stops meanwhile.
         """
-        if not may_be_isolated(body):
-            return await self.offload(len(body), parse_or_reason, url, body, content_type)
-        waiting = self._waiters.submit(parse_or_reason, url, body, content_type, lambda: self._closed or stopping())
-        return await asyncio.wrap_future(waiting)
-
-    async def offload(self, size: int, work: Callable[..., T], *arguments: Any) -> T | None:
-        """What another process makes of a page of that size, or None if the caller should do the work."""
-        future = self.offer(size, work, *arguments)
-        with suppress(BrokenExecutor):
-            return await asyncio.wrap_future(future) if future else None
-        return None
-
-    def offer(self, size: int, work: Callable[..., T], *arguments: Any) -> Future[T] | None:
-        if size < HEAVY_BYTES or not self._processes:
+        loop, page = asyncio.get_running_loop(), (url, body, content_type)
+        if may_be_isolated(body):
+            return await loop.run_in_executor(self._for_packed_formats, parse_or_reason, *page, self._cancelled)
+        self._heavy_pages += len(body) >= HEAVY_BYTES
+        if len(body) < HEAVY_BYTES or self._heavy_pages <= _PAGES_BEFORE_STARTING or not self._room:
             return None
-        self._offered += 1
-        if self._offered <= _PAGES_BEFORE_STARTING or not self._room.acquire(blocking=False):
-            return None
-        if self._pool is None:
-            # Unlike the standard library's, its processes don't run the user's script again.
-            from loky import ProcessPoolExecutor
-
-            self._pool = ProcessPoolExecutor(self._processes, initializer=serve_parent, initargs=(os.getpid(),))
+        self._room -= 1
         try:
-            future = self._pool.submit(work, *arguments)
-        except (BrokenExecutor, OSError):
-            # Its place stays taken, so a pool that can't work is soon not asked again.
+            # The caller then finds out whether the page or the process was at fault.
+            with suppress(Unreadable, OSError):
+                return await loop.run_in_executor(
+                    self._for_heavy_pages, partial(isolated, "html", parse_or_reason, *page)
+                )
             return None
-        future.add_done_callback(lambda _: self._room.release())
-        return future
-
-    def end_pool(self) -> None:
-        """Gives back its processes' memory, once they have done what they were given."""
-        self._processes = 0
-        if self._pool:
-            self._pool.shutdown()
+        finally:
+            self._room += 1
 
     def close(self) -> None:
         self._closed = True
-        self._waiters.shutdown(cancel_futures=True)
+        for waiters in (self._for_packed_formats, self._for_heavy_pages):
+            waiters.shutdown(cancel_futures=True)
         end_readers()
-        self.end_pool()

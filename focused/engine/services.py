@@ -12,7 +12,7 @@ from scrapy.exceptions import NotConfigured
 
 from focused.engine.crawl import Crawl, explained
 from focused.engine.feeds import Feeds
-from focused.engine.processes import HeavyWork
+from focused.engine.processes import Readers
 from focused.engine.recorder import Recorder
 from focused.engine.thread import CrawlThread
 from focused.errors import FocusedError
@@ -34,12 +34,12 @@ class Runtime:
     Only the crawl's thread may use the store and the judge, so components reach them through `call`.
     """
 
-    def __init__(self, crawler: Crawler, crawl: Crawl, processes: int) -> None:
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
         assert crawler.spider is not None
         self.crawler = crawler
         self.crawl = crawl
         self.options = crawl.options
-        self.processes = HeavyWork(processes)
+        self.readers = Readers(crawl.options.processes, self.is_stopping)
         self.feeds = Feeds(crawl.store, crawl.worker)
         self.recorder = Recorder(crawl, crawler.spider, self.feeds)
         self.ended: FinishReason | None = None
@@ -95,14 +95,14 @@ class Runtime:
             await self.scheduling
         if self.error is None:
             await self.call(self.recorder.save, await self.recorder.take_batch())
-        await self.call(self.processes.end_pool)
+        await self.call(self.readers.close)
 
     async def close(self) -> None:
         _open.pop(self.crawler, None)
         with suppress(OSError, FocusedError):
             await self.call(self.crawl.close)
         self._thread.close()
-        self.processes.close()
+        self.readers.close()
         gc.set_threshold(*self._thresholds)
         gc.unfreeze()
 

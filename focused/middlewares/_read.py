@@ -59,8 +59,7 @@ class ReadMiddleware(Component):
         runtime, exchange, parsed = self._runtime, visit.exchange, None
         try:
             if visit.is_page and exchange:
-                page = visit.url, exchange.body, exchange.header("Content-Type")
-                parsed = await runtime.processes.parse(*page, runtime.is_stopping)
+                parsed = await runtime.readers.parse(visit.url, exchange.body, exchange.header("Content-Type"))
             # Pages that are further on go first. Otherwise all move in one wave, and the network idles meanwhile.
             return await runtime.call(runtime.crawl.read, visit, parsed, can_wait=visit.is_page)
         except ReadingCancelled:

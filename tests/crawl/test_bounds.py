@@ -1,11 +1,7 @@
 """Nothing that a crawl holds or does for a page grows with the crawl."""
 
 import asyncio
-import os
 import resource
-import signal
-import time
-from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -35,7 +31,6 @@ from tests.harness import (
     records,
     run,
     served,
-    wait_until,
 )
 
 
@@ -158,33 +153,17 @@ def test_what_only_memory_holds_for_a_request_goes_with_the_request(open_crawl):
     assert stored.fields(outcome.lease.address.request, "http://a.test/")["callback"]
 
 
-@pytest.fixture
-def pool(monkeypatch):
+def test_heavy_pages_go_to_another_process_while_its_queue_has_room(monkeypatch):
     monkeypatch.setattr(heavy, "_PAGES_BEFORE_STARTING", 0)
-    started = heavy.HeavyWork(1)
-    yield started
-    started.close()
+    readers, small = heavy.Readers(1, lambda: False), page("a").encode()
+    bodies = [small, *[small + b" " * heavy.HEAVY_BYTES] * 3]
 
+    async def titles():
+        read = await asyncio.gather(*(readers.parse("http://a.test/", body, "text/html") for body in bodies))
+        return [document and document.title for document in read]
 
-def test_heavy_work_goes_to_another_process_while_its_queue_has_room(pool, tmp_path):
-    assert pool.offer(heavy.HEAVY_BYTES - 1, os.getpid) is None
-
-    def wait_for(path):
-        while not path.exists():
-            time.sleep(0.01)
-        return os.getpid()
-
-    offers = [pool.offer(heavy.HEAVY_BYTES, wait_for, tmp_path / "go") for _ in range(3)]
-    (tmp_path / "go").touch()
-    assert offers[2] is None
-    assert offers[0].result() == offers[1].result() != os.getpid()
-    wait_until(lambda: pool.offer(heavy.HEAVY_BYTES, os.getpid))
-
-
-def test_a_pool_whose_process_died_gives_the_work_back(pool):
-    with pytest.raises(BrokenExecutor):
-        pool.offer(heavy.HEAVY_BYTES, signal.raise_signal, signal.SIGKILL).result()
-    assert [pool.offer(heavy.HEAVY_BYTES, os.getpid) for _ in range(3)] == [None] * 3
+    assert asyncio.run(titles()) == asyncio.run(titles()) == [None, "Page a", "Page a", None]
+    readers.close()
 
 
 def test_other_cores_change_no_result(serve, tmp_path):

@@ -26,7 +26,7 @@ class Probe(scrapy.Spider):
     async def parse(self, response):
         crawler = self.crawler
         crawler.signals.connect(self.scraped, signals.item_scraped)
-        await internals.send_item(crawler, {"sent": True})
+        await internals.send_item(crawler, {"sent": True}, None)
         pool = crawler.engine.downloader.handlers._get_handler("http")._pool
         found.update(
             in_progress=internals.requests_in_progress(crawler) == {response.request},

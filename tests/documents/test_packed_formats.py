@@ -100,3 +100,16 @@ def test_a_reader_does_not_outlive_a_killed_parent():
         [reader] = readers(parent.pid)
         parent.kill()
     wait_until(lambda: not reader.is_running() or reader.status() == psutil.STATUS_ZOMBIE, 20)
+
+
+def test_a_reader_that_is_told_to_end_says_nothing_of_its_document():
+    end_readers()
+    stopped = []
+
+    def stop_the_first():
+        if not stopped and (found := readers()):
+            stopped.append(found[0].terminate())
+        return False
+
+    assert parse(URL, files.nested_forms_pdf(0), cancelled=stop_the_first).text == "violin"
+    assert stopped

@@ -108,6 +108,7 @@ def test_it_learns_to_avoid_dead_links(crawl):
     urls = [f"{HOME}{folder}/{name(n)}" for n in range(60) for folder in ("xa", "xb", "zq")]
     web = {url: page(url) for url in urls if "/zq/" in url} | {HOME: page("home", MUSIC, urls)}
     asked = crawl(web.get, [HOME], 50)
+    assert sum(url in web for url in asked) == 50
     assert sum(url not in web for url in asked) <= 12
 
 
@@ -115,6 +116,7 @@ def test_it_learns_to_avoid_a_site_where_nothing_works(crawl):
     urls = [f"http://{site}.test/{name(n)}/{name(n + 100)}" for n in range(60) for site in ("gone", "here")]
     web = {url: page(url) for url in urls if "here" in url} | {HOME: page("home", MUSIC, urls)}
     asked = crawl(web.get, [HOME], 55)
+    assert sum(url in web for url in asked) == 55
     assert sum(url not in web for url in asked) <= 10
 
 

@@ -72,7 +72,7 @@ class RenderMiddleware(Component):
         if not (always or self._choice.shells) or not _SCRIPT.search(body) or may_be_isolated(body):
             return False
         page = url, body, header(response, "Content-Type") or None
-        document = await self._runtime.processes.offload(len(body), parse_or_reason, *page)
+        document = await self._runtime.readers.parse(*page)
         document = document or await self._runtime.call(parse_or_reason, *page)
         return isinstance(document, Document) and document.kind == "html" and (always or document.empty_shell)
 
