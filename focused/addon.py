@@ -1,5 +1,6 @@
 """One line in ADDONS gives a Scrapy project focused crawling."""
 
+import gc
 import inspect
 import os
 from importlib import import_module
@@ -36,12 +37,19 @@ class Addon:
         if isinstance(spider, FocusedSpider) or settings.get("FOCUSED_TOPIC") or _was_given_a_topic(spider):
             # Or NumPy's threads, one for each core, spin for a tenth of a second after each product of matrices.
             os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
-            # Scrapy's downloader inspects the stack as it is imported, which takes seconds deep inside our imports.
-            import_module("scrapy.core.downloader.contextfactory")
-            # Only a focused spider pays for this import.
-            from focused.engine.opening import open_or_refuse
+            # Importing makes many objects and no garbage.
+            collects = gc.isenabled()
+            gc.disable()
+            try:
+                # Scrapy's downloader inspects the stack as it is imported, which is slow deep inside our imports.
+                import_module("scrapy.core.downloader.contextfactory")
+                # Only a focused spider pays for this import.
+                from focused.engine.opening import open_or_refuse
 
-            open_or_refuse(self._crawler, spider, settings)
+                open_or_refuse(self._crawler, spider, settings)
+            finally:
+                if collects:
+                    gc.enable()
 
     def score(self, item: Any) -> float | None:
         """In a pipeline whose items have no `score` field: the built-in scorer's score of the item's page."""

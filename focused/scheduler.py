@@ -1,7 +1,6 @@
 """Hands out the frontier's best addresses as requests, each when its host may be asked."""
 
 import asyncio
-import gc
 import logging
 import re
 import time
@@ -72,8 +71,6 @@ class Scheduler(BaseScheduler):
         return cls(Runtime.of(crawler))
 
     def open(self, spider: Spider) -> None:
-        # A full collection stops the event loop too, and most of its time would go to the imported modules.
-        gc.freeze()
         self._runtime.crawler.signals.connect(self._recorder.note_download, signals.request_reached_downloader)
         with_secrets = partial(download_with_secrets, self._runtime.crawl.scope)
         scrapy_internals.wrap_downloads(self._runtime.crawler, with_secrets)

@@ -18,23 +18,9 @@ _OFFSET_BYTES = 8
 class Feeds:
     def __init__(self, store: Store, worker: str) -> None:
         self._store = store
-        self._created = set(store.fact("created_feeds", []))
         self._worker = worker
         self._held: dict[str, io.BytesIO] = {}
         self._pages_being_sent = 0
-
-    def may_continue(self, path: str) -> bool:
-        """For FEED_MODE=create, which would refuse the file that an earlier run of this crawl created."""
-        if not Path(path).exists():
-            self._created.add(self._name(path))
-        return self._name(path) in self._created
-
-    def note_created(self) -> None:
-        if self._created:
-            store = self._store
-            store.atomically(
-                lambda: store.set_fact("created_feeds", [*self._created.union(store.fact("created_feeds", []))])
-            )
 
     def hold(self, path: str) -> io.BytesIO:
         """What a feed's exporter writes to, in place of the file."""

@@ -11,28 +11,20 @@ logger = logging.getLogger(__name__)
 
 
 def take_links(visit: Visit, entries: Any) -> None:
-    """An entry may be a `ScoredLink`, an address, or anything with a `url`, such as Scrapy's `Link`."""
+    """An entry may be a `ScoredLink` or an address."""
     if entries == visit.links:
         return
     base, normalised = visit.url, {link.url for link in visit.links}
     links = []
     for entry in [entries] if isinstance(entries, str) else entries or ():
         try:
-            scored = entry if isinstance(entry, ScoredLink) else ScoredLink(_link(entry))
+            scored = entry if isinstance(entry, ScoredLink) else ScoredLink(Link(entry.strip()))
             if not (0 <= scored.anchor <= 1 and 0 <= scored.context <= 1 and 0 <= scored.heading <= 1):
                 raise ValueError("its scores must lie between 0 and 1")
             if scored.link.url in normalised:
                 links.append(scored)
             elif url := normalise(scored.link.url, base):
                 links.append(scored._replace(link=scored.link._replace(url=url)))
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, TypeError, ValueError) as error:
             logger.warning("Left out %.200r from the focused_links of %s: %s.", entry, base, error)
     visit.links = links
-
-
-def _link(entry: Any) -> Link:
-    if isinstance(entry, Link):
-        return entry
-    if isinstance(entry, str | dict):
-        return Link(entry if isinstance(entry, str) else entry["url"])
-    return Link(entry.url, str(getattr(entry, "text", "")))

@@ -54,13 +54,13 @@ class _PreviewReader(ReadMiddleware):
     def process_request(self, request: Request) -> None:
         """The user named these addresses, so the guard trusts them as it does seeds."""
         if request.meta.get("is_start_request") and (url := normalise(request.url)):
-            self._runtime.crawl.scope.guard.trusted_hosts |= {host_of(url)}
+            self._crawl.scope.guard.trusted_hosts |= {host_of(url)}
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if url := normalise(request.url):
             request.meta[meta.LEASE] = lease = Lease(id(request), Address(address_id(url), url, site_of(url)))
             request.meta[meta.LINKS] = []
-            self._runtime.recorder.depart(Flight(lease, request, {}))
+            self._recorder.depart(Flight(lease, request, {}))
             with suppress(NotForTheSpider):
                 return await super().process_response(request, response)
         return response

@@ -3,9 +3,9 @@
 import asyncio
 import gc
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Self, TypeVar
+from typing import ClassVar, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -19,7 +19,6 @@ from focused.errors import FocusedError
 from focused.frontier.lease import FinishReason
 
 logger = logging.getLogger(__name__)
-T = TypeVar("T")
 
 visits_recorded = object()
 """A signal, sent after each commit with its `visits`."""
@@ -38,7 +37,7 @@ class Runtime:
         assert crawler.spider is not None
         self.crawler = crawler
         self.crawl = crawl
-        self.options = crawl.options
+        self.options, self.steps, self.replay, self.guard = crawl.options, crawl.steps, crawl.replay, crawl.scope.guard
         self.readers = Readers(crawl.options.processes, self.is_stopping)
         self.feeds = Feeds(crawl.store, crawl.worker)
         self.recorder = Recorder(crawl, crawler.spider, self.feeds)
@@ -48,10 +47,13 @@ class Runtime:
         self.writes_files = False
         """Whether the closing fell to this worker."""
         self.scheduling: asyncio.Task[None] | None = None
-        self._thread = CrawlThread()
+        self.thread = CrawlThread()
+        self.call = self.thread.call
         # A page makes thousands of short-lived objects, which at Python's default would set off several collections.
         self._thresholds = gc.get_threshold()
         gc.set_threshold(max(self._thresholds[0], _OBJECTS_BETWEEN_COLLECTIONS))
+        # A full collection stops the event loop too, and most of its time would go to the imported modules.
+        gc.freeze()
         _open[crawler] = self
 
     @staticmethod
@@ -60,10 +62,6 @@ class Runtime:
         if crawler not in _open:
             raise NotConfigured
         return _open[crawler]
-
-    async def call(self, work: Callable[..., T], *arguments: Any, can_wait: bool = False) -> T:
-        """Run `work` in the crawl's thread, so that the event loop never waits for parsing, scoring or the store."""
-        return await self._thread.call(work, *arguments, can_wait=can_wait)
 
     def is_stopping(self) -> bool:
         """Whether slow work on a page should be given up: after Ctrl-C, at the time limit, or after a failure."""
@@ -101,7 +99,7 @@ class Runtime:
         _open.pop(self.crawler, None)
         with suppress(OSError, FocusedError):
             await self.call(self.crawl.close)
-        self._thread.close()
+        self.thread.close()
         self.readers.close()
         gc.set_threshold(*self._thresholds)
         gc.unfreeze()
@@ -109,6 +107,18 @@ class Runtime:
 
 class Component:
     """A Scrapy component of a focused crawl. It switches itself off for other spiders."""
+
+    needs: ClassVar[tuple[str, ...]]
+    """The attributes of `Runtime` that its constructor is given."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        runtime = Runtime.of(crawler)
+        return cls(*(getattr(runtime, name) for name in cls.needs))
+
+
+class RunComponent(Component):
+    """One that follows or ends the run as a whole."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

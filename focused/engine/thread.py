@@ -36,6 +36,7 @@ class CrawlThread:
         self._start_is_due = False
 
     async def call(self, work: Callable[..., T], *arguments: Any, can_wait: bool = False) -> T:
+        """Run `work` here, so that the event loop never waits for parsing, scoring or the store."""
         loop = asyncio.get_running_loop()
         future: asyncio.Future[T] = loop.create_future()
         (self._jobs_that_can_wait if can_wait else self._jobs).append(_Job(future, work, arguments))

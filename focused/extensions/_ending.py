@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
 from focused.collection import judging, summary
-from focused.engine.services import Component, Runtime
+from focused.engine.services import RunComponent, Runtime
 from focused.errors import FocusedError
 from focused.escaping import printable, without_passwords
 from focused.frontier.lease import FinishReason
@@ -36,7 +36,7 @@ class _FinalMessage:
             logger.log(self.level, "%s", self.message, extra={"last_word": True})
 
 
-class Ending(Component, _FinalMessage):
+class Ending(RunComponent, _FinalMessage):
     """Gives the crawl its `finish_reason`, closes the store, and logs the summary."""
 
     def __init__(self, runtime: Runtime) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from scrapy import signals
 
-from focused.engine.services import Component, Runtime, visits_recorded
+from focused.engine.services import RunComponent, Runtime, visits_recorded
 from focused.extensions._pace import Pace
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ logger = logging.getLogger("focused")
 _LIVE_SECONDS, _LOG_SECONDS = 0.25, 15.0
 
 
-class Progress(Component):
+class Progress(RunComponent):
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
         self._pace = Pace(runtime.crawl.options.minutes)

@@ -17,10 +17,7 @@ class FileStorage(FileFeedStorage):
         super().__init__(uri, feed_options=feed_options)
         self._feeds = feeds
         is_plain = not (feed_options.get("postprocessing") or feed_options.get("batch_item_count"))
-        is_plain &= feed_options.get("format") in _OF_WHOLE_LINES
-        if self.write_mode == "xb" and not feed_options.get("batch_item_count") and feeds.may_continue(self.path):
-            self.write_mode = "ab" if is_plain else "wb"
-        self._is_held = self.write_mode == "ab" and is_plain
+        self._is_held = self.write_mode != "wb" and is_plain and feed_options.get("format") in _OF_WHOLE_LINES
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, uri: str, *, feed_options: dict[str, Any] | None = None) -> Self:

@@ -11,7 +11,10 @@ from scrapy.utils.httpobj import urlparse_cached
 from focused.documents import host_of, normalise
 from focused.engine import meta
 from focused.engine.failures import Refused
+from focused.engine.recorder import Recorder
 from focused.engine.services import Component
+from focused.frontier.guard import Guard
+from focused.options import Options
 from focused.store import Note
 
 
@@ -39,15 +42,22 @@ class AddressGuardMiddleware(Component):
     It asks the reactor's own resolver, whose cache then gives the connection the very answer that was checked.
     """
 
+    needs = ("guard", "recorder", "options")
+
+    def __init__(self, guard: Guard, recorder: Recorder, options: Options) -> None:
+        self._guard = guard
+        self._recorder = recorder
+        self._options = options
+
     async def process_request(self, request: Request) -> None:
-        lease = self._runtime.recorder.downloading(request)
+        lease = self._recorder.downloading(request)
         # The user named the web archive. That doesn't open its host to links.
-        if self._runtime.crawl.replay or (lease and lease.capture_url):
+        if self._options.replay or (lease and lease.capture_url):
             return
         url = normalise(request.url)
         if url is None:
             raise Refused("no http or https address")
-        guard, host = self._runtime.crawl.scope.guard, host_of(url)
+        guard, host = self._guard, host_of(url)
         if not guard.allows_name(host):
             raise Refused(Note.PRIVATE)
         if host in guard.trusted_hosts or request.meta.get("proxy") or ":" in host:
@@ -66,7 +76,7 @@ class AddressGuardMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Response:
         """Without a DNS cache the name is resolved twice, and the second answer may differ."""
         checked = request.meta.pop("focused_resolved", False)
-        if checked and response.ip_address and not self._runtime.crawl.scope.guard.allows_ip(str(response.ip_address)):
+        if checked and response.ip_address and not self._guard.allows_ip(str(response.ip_address)):
             request.meta.pop(meta.WIRE, None)
             raise Refused(Note.PRIVATE)
         return response

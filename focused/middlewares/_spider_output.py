@@ -5,14 +5,17 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
 from focused.engine import meta
 from focused.engine.failures import NotForTheSpider
-from focused.engine.recorder import Flight
-from focused.engine.services import Component, Runtime
+from focused.engine.feeds import Feeds
+from focused.engine.recorder import Flight, Recorder
+from focused.engine.services import Component
 from focused.frontier.visit import Visit
+from focused.options import Options
 from focused.pipelines.processor import ItemProcessor
 from focused.store import Fate
 
@@ -20,14 +23,18 @@ from focused.store import Fate
 class SpiderOutputMiddleware(Component):
     """Sends a callback's items through the pipelines, and lands the page with what came of them and its requests."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime)
-        self._recorder = runtime.recorder
+    needs = ("crawler", "recorder", "feeds", "options")
+
+    def __init__(self, crawler: Crawler, recorder: Recorder, feeds: Feeds, options: Options) -> None:
         self._handled: set[Flight] = set()
+        self._crawler = crawler
+        self._recorder = recorder
+        self._feeds = feeds
+        self._options = options
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         """Another project's spider that has no start requests begins at the topic's seeds."""
-        has_requests, options = False, self._runtime.options
+        has_requests, options = False, self._options
         async for output in start:
             has_requests |= isinstance(output, Request)
             yield output
@@ -40,7 +47,7 @@ class SpiderOutputMiddleware(Component):
             flight.reached_spider = True
         if flight and (visit := flight.visit) and visit.is_page and not visit.needs_verdict:
             # A project's spider may have a use for a feed or for JSON, and follows a noindex page's links itself.
-            wanted = self._runtime.options.own_links or flight.lease.address.request
+            wanted = self._options.own_links or flight.lease.address.request
             if not wanted or visit.unchanged or visit.fate == Fate.ERROR:
                 raise NotForTheSpider
 
@@ -71,7 +78,7 @@ class SpiderOutputMiddleware(Component):
         if response and (flight := self._recorder.flight(response.request)) and flight not in self._handled:
             self._handled.add(flight)
             landing = self._send_and_land(flight, response, [], exception)
-            ItemProcessor.of(self._runtime.crawler).wait_for(asyncio.ensure_future(landing))
+            ItemProcessor.of(self._crawler).wait_for(asyncio.ensure_future(landing))
 
     def _take_request(self, flight: Flight, request: Request) -> None:
         """Scrapy may schedule a request after its callback has ended, and the page's commit must not miss it."""
@@ -82,12 +89,12 @@ class SpiderOutputMiddleware(Component):
     async def _send_and_land(
         self, flight: Flight, response: Response | None, items: list[Any], error: Exception | None
     ) -> None:
-        processor, visit = ItemProcessor.of(self._runtime.crawler), flight.visit or Visit(flight.lease)
+        processor, visit = ItemProcessor.of(self._crawler), flight.visit or Visit(flight.lease)
         is_judged = visit.needs_verdict
         results = await processor.pass_page(visit, items)
         if is_judged and error and not isinstance(error, CloseSpider) and not (visit.has_item or visit.packed_items):
             visit.lose_to(error)
-        with self._runtime.feeds.sending():
+        with self._feeds.sending():
             await processor.report(results, response)
             self._handled.discard(flight)
             self._recorder.land(flight)

@@ -10,7 +10,9 @@ from focused.archive import Memento, original_headers
 from focused.engine import meta
 from focused.engine.exchanges import exchange_of, response_of
 from focused.engine.failures import Refused
-from focused.engine.services import Component, Runtime
+from focused.engine.recorder import Recorder
+from focused.engine.services import Component
+from focused.options import Options
 
 _SECONDS_AFTER_A_429 = 60
 
@@ -22,18 +24,21 @@ class WaybackMiddleware(Component):
     `request.url` is the address in the archive. With `at`, no other request may pass, so none reaches a live site.
     """
 
-    def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime)
-        if not runtime.options.wayback:
+    needs = ("recorder", "options")
+
+    def __init__(self, recorder: Recorder, options: Options) -> None:
+        if not options.wayback:
             raise NotConfigured
+        self._recorder = recorder
+        self._options = options
 
     def process_request(self, request: Request) -> None:
-        lease = self._runtime.recorder.downloading(request)
-        if self._runtime.options.at and not (lease and lease.capture_url):
+        lease = self._recorder.downloading(request)
+        if self._options.at and not (lease and lease.capture_url):
             raise Refused("with `at`, only the web archive is asked")
 
     def process_response(self, request: Request, response: Response) -> Response:
-        lease = self._runtime.recorder.downloading(request)
+        lease = self._recorder.downloading(request)
         if lease is None or lease.capture_url is None:
             return response
         answer = exchange_of(request, response)

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from focused.collection.outputs import write_clusters
-from focused.engine.services import Component
+from focused.engine.services import RunComponent
 from focused.engine.steps import Steps
 from focused.pipelines.processor import PagePipeline
 
@@ -32,7 +32,7 @@ class MainTextPipeline(PagePipeline):
     step = Steps.main_text
 
 
-class ClusteringPipeline(Component):
+class ClusteringPipeline(RunComponent):
     """At close, builds the distance matrix of the stored pages, clusters them, and writes clusters.json."""
 
     async def close_spider(self) -> None:

@@ -158,7 +158,6 @@ def _final_items(store: Store, pages: list[Page]) -> list[Any]:
 async def fill_feeds(runtime: Runtime, slots: list[FeedSlot]) -> None:
     """At the start of a run, give each feed what it lacks of the items that earlier runs sent on."""
     store, empty = runtime.crawl.store, []
-    await runtime.call(runtime.feeds.note_created)
     for slot in slots:
         storage = slot.storage
         path = Path(storage.path) if isinstance(storage, FileFeedStorage) else None

@@ -20,6 +20,7 @@ from scrapy.pipelines import ItemPipelineManager
 from focused.engine import scrapy_internals
 from focused.engine.services import Component, Runtime
 from focused.engine.steps import Steps, new_item
+from focused.engine.thread import CrawlThread
 from focused.errors import FocusedError, InputError
 from focused.frontier.visit import LONGEST_REASON, Visit
 from focused.items import is_page_item
@@ -67,12 +68,17 @@ class PagePipeline(Component):
     """Takes one of the `Steps` with the items that stand for pages, and passes on all others."""
 
     step: ClassVar[Callable[[Steps, Visit], Fate | None]]
+    needs = ("steps", "thread")
+
+    def __init__(self, steps: Steps, thread: CrawlThread) -> None:
+        self._steps = steps
+        self._thread = thread
 
     async def process_item(self, item: Any) -> Any:
         visit, is_page = in_hand.get()
         if visit and is_page:
             visit.item = fields_of(item)
-            if fate := await self._runtime.call(type(self).step, self._runtime.crawl.steps, visit):
+            if fate := await self._thread.call(type(self).step, self._steps, visit):
                 raise NotKept(fate)
         return item
 
@@ -145,7 +151,7 @@ class ItemProcessor(ItemPipelineManager):
         self, visit: Visit, item: Any, first: int = 0, parts: Sequence[Any] | None = None
     ) -> Passed:
         """The item that stands for the page. Without `parts` it never waits. Only built-in steps see a stand-in."""
-        original, steps, token = item, self._runtime.crawl.steps, in_hand.set((visit, True))
+        original, steps, token = item, self._runtime.steps, in_hand.set((visit, True))
         visit.item, drop = item, cast(BaseException | None, None)
         try:
             for is_own, places in groupby(range(first, len(self.steps)), lambda it: visit.has_item and it in self._own):
@@ -180,7 +186,7 @@ class ItemProcessor(ItemPipelineManager):
 
     def _take_steps(self, visit: Visit, places: list[int]) -> Fate | None:
         steps = filter(None, (self.steps[place] for place in places))
-        return next(filter(None, (step(self._runtime.crawl.steps, visit) for step in steps)), None)
+        return next(filter(None, (step(self._runtime.steps, visit) for step in steps)), None)
 
     def _holds_back(self, visit: Visit, own: Any, parts: Sequence[Any]) -> bool:
         """A page that the scorer keeps in doubt passes none of the project's later pipelines before the closing."""

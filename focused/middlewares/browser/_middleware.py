@@ -9,7 +9,7 @@ from scrapy.http import HtmlResponse, Response
 
 from focused.documents import Document, decode, may_be_isolated, parse_or_reason
 from focused.engine.failures import NotForTheSpider
-from focused.engine.services import Component, Runtime
+from focused.engine.services import RunComponent, Runtime
 from focused.escaping import printable
 from focused.middlewares.browser._choice import RenderPolicy
 from focused.middlewares.browser._chromium import Chromium, NoBrowser
@@ -26,7 +26,7 @@ _DOM_TYPE = "text/html; charset=utf-8"
 _SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 
 
-class RenderMiddleware(Component):
+class RenderMiddleware(RunComponent):
     """Scrapy has fetched the page, once, and the browser is given those bytes."""
 
     def __init__(self, runtime: Runtime) -> None:
