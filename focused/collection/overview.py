@@ -83,7 +83,7 @@ def overview(store: Store, tally: Tally) -> dict[str, Any]:
         "harvest": _harvest(tally.verdicts),
         "wording": Fate.WORDING,
         "explained": EXPLAINED,
-        "answerable": Fate.ANSWERABLE,
+        "answerable": (*Fate.ANSWERABLE, *Fate.GUESSED),
         "fates": tally.fates.most_common(),
         "siteCount": len(sites),
         "sites": sites[:_MOST_VALUES],

@@ -56,6 +56,10 @@ def take_answers(store: Store, answers: Mapping[str, bool]) -> Answered:
     return review.finish()
 
 
+def takes_answer(page: Page, keep: bool) -> bool:
+    return page.fate in Fate.ANSWERABLE or (keep and page.fate in Fate.GUESSED)
+
+
 def lack_of_effect(page: Page | None) -> str | None:
     """Why an answer about this page has not decided its fate."""
     if page is None or page.fate not in Fate.ANSWERABLE:
@@ -76,7 +80,7 @@ def record_answers(ledger: Ledger, judge: Judge, answers: Mapping[int, bool]) ->
     admits such a page.
     """
     stored = ledger.store.pages.get_many(answers).values()
-    pages = [page for page in stored if page.fate in Fate.ANSWERABLE and page.answer != answers[page.id]]
+    pages = [page for page in stored if takes_answer(page, answers[page.id]) and page.answer != answers[page.id]]
     before = {}
     for page in pages:
         was = before[page.id] = Standing(page.answer, page.fate, page.score, page.topic)
@@ -88,6 +92,9 @@ def record_answers(ledger: Ledger, judge: Judge, answers: Mapping[int, bool]) ->
             (content := ledger.store.contents.get(page.id)) and content.sample and content.packed_clean_text is not None
         ):
             _change(ledger, page, Standing(True, Fate.KEPT, 1.0, judge.best_topic(Sample.from_bytes(content.sample))))
+        elif page.fate in Fate.GUESSED:
+            page.reason = page.replica_of = None
+            _change(ledger, page, was._replace(answer=True, fate=Fate.OFF_TOPIC))
         else:
             _change(ledger, page, was._replace(answer=True))
         log_answer(ledger, page.id)
@@ -150,8 +157,10 @@ class Review:
         self._judge.observe(self._asked[id_], answer=relevant)
 
     def answer_all(self, by_address_key: Mapping[str, bool]) -> None:
-        pages = {key: self._page(stable_id(key)) for key in by_address_key}
-        answers = {it.id: by_address_key[key] for key, it in pages.items() if it and it.fate in Fate.ANSWERABLE}
+        pages = {key: self._page(stable_id(key), keep) for key, keep in by_address_key.items()}
+        answers = {
+            it.id: by_address_key[key] for key, it in pages.items() if it and takes_answer(it, by_address_key[key])
+        }
         self._refused = {
             page.url if page else key: str(lack_of_effect(page))
             for key, page in pages.items()
@@ -166,13 +175,20 @@ class Review:
         if answers:
             self._record(answers)
 
-    def _page(self, id_: int) -> Page | None:
-        """An answer about a replica or a redirect is one about the page that stands for it."""
+    def _page(self, id_: int, keep: bool) -> Page | None:
+        """An answer about a replica or a redirect is one about the page that stands for it.
+
+        But to keep a replica whose first copy is kept already, and has another text, is to say that it is no replica.
+        """
         address = self._store.addresses.get(id_)
         if address and address.redirects_to:
             id_ = address_id(address.redirects_to)
-        page = self._store.pages.get(id_)
-        return self._store.pages.get(page.replica_of) if page and page.replica_of else page
+        page, content = self._store.page_with_content(id_)
+        if not (page and content and page.replica_of):
+            return page
+        first, its_content = self._store.page_with_content(page.replica_of)
+        is_its_own = keep and first and its_content and first.fate == Fate.KEPT and its_content.text != content.text
+        return page if is_its_own else first
 
     def _record(self, answers: Mapping[int, bool]) -> None:
         before = transact(self._store, lambda ledger: record_answers(ledger, self._judge, answers))

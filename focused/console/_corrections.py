@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from focused.collection import controls, editing
 from focused.collection.judging import stored_topics
-from focused.collection.review import Standing, lack_of_effect, record_answers, undo_answers
+from focused.collection.review import Standing, lack_of_effect, record_answers, takes_answer, undo_answers
 from focused.collection.revision import admit_without_pipelines
 from focused.collection.summary import counted
 from focused.console import _history
@@ -54,7 +54,7 @@ class Corrections:
             judge = self._judge = self._judge or editing.available_judge(store)
 
             def run(ledger: Ledger) -> str:
-                pages = [page for page in store.pages.get_many(ids).values() if page.fate in Fate.ANSWERABLE]
+                pages = [page for page in store.pages.get_many(ids).values() if takes_answer(page, keep)]
                 if not pages:
                     raise InputError("Only pages that the scorer judged can be kept or dropped.")
                 before, verb = record_answers(ledger, judge, dict.fromkeys(ids, keep)), "Kept" if keep else "Dropped"

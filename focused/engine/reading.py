@@ -58,7 +58,7 @@ class PageReader:
         visit.links = list(map(ScoredLink, document.links))
         if document.kind in _INDEX_KINDS:
             fate: Fate | None = Fate.INDEX
-        elif document.error_page:
+        elif document.error_page and not visit.answer:
             visit.fate = Fate.ERROR_PAGE
             return
         else:

@@ -27,7 +27,7 @@ _SHORT_SHARE = 0.75
 """A page under this share of its former length, or of the usual one on its site, may be a notice."""
 _MOST_LINKS_OF_A_NOTICE = 3
 _LEAST_SHARED_WORDS = 0.5
-_LONGEST_WALL, _MOST_LINKS_OF_A_WALL = 8000, 20
+_LONGEST_USUAL_WALL, _LONGEST_WALL, _MOST_LINKS_OF_A_WALL = 3000, 8000, 20
 _SIGNATURES_REMEMBERED = 20_000
 # Walls often show a request's id, the time, or the address that was asked for.
 _VARYING = re.compile(r"(?<!\S)(?=\S*[\d/])\S*?(?:(?=[a-f]*\d)[\da-f]{7}|\d:\d\d:\d\d|(?<![^\s:\"'(])/\w)\S*")
@@ -40,6 +40,7 @@ class Walls:
         self._sites_without_headers = sites_without_headers
         self._names: OrderedDict[int, list[frozenset[str]]] = OrderedDict()
         """For the latest signatures, the names of the first unrelated addresses that gave each."""
+        self._lengths: OrderedDict[str, float] = OrderedDict()
 
     def screen(self, visit: Visit) -> Visit:
         """Gives the visit its `reply`. `Result.WALLED` leaves the address unreached, and any stored page as it is.
@@ -66,11 +67,27 @@ class Walls:
             reply.wall = f"{visit.reason} without FOCUSED_SITE_HEADERS"
         if reply.wall not in (None, SAME_PAGE, SAME_TARGET):
             return replace(visit, result=Result.WALLED, reason=reply.wall, reply=reply)
-        if reply.wall == SAME_PAGE and visit.needs_verdict and is_short_for_its_site(self._store, reply):
+        if (
+            reply.wall == SAME_PAGE
+            and visit.needs_verdict
+            and not visit.answer
+            and is_short_for_its_site(self._store, reply)
+        ):
             visit = replace(visit, fate=Fate.WALL, reason=SAME_PAGE)
         # What may yet turn out to be a wall is not sent on before the closing.
-        doubtful = visit.doubtful or (visit.is_new and bool(reply.wall or reply.doubt))
-        return replace(visit, reply=reply, doubtful=doubtful)
+        visit.reply = reply
+        visit.doubtful |= visit.is_new and bool(self._is_among_the_short(reply) or reply.wall or reply.doubt)
+        return visit
+
+    def _is_among_the_short(self, reply: Reply) -> bool:
+        """As `is_short_for_its_site`, by the site's latest pages and without a query."""
+        if not reply.length:
+            return False
+        usual = self._lengths.pop(reply.host, reply.length)
+        self._lengths[reply.host] = usual + (reply.length - usual) / 8
+        if len(self._lengths) > _SIGNATURES_REMEMBERED:
+            self._lengths.popitem(last=False)
+        return reply.length < min(_SHORT_SHARE * usual, _LONGEST_USUAL_WALL)
 
     def _screen_body(self, lease: Lease, exchange: Exchange, visit: Visit, reply: Reply) -> None:
         address, before, denied = lease.address, lease.last_reply, exchange.status in (401, 403)

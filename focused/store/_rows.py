@@ -115,6 +115,8 @@ class Fate(StrEnum):
     """The fates that judging the page again can change."""
     ANSWERABLE = nonmember((KEPT, WAITING, OFF_TOPIC, NO_TERMS, LISTING, STUFFED, BOILERPLATE, REJECTED, DROPPED))
     """The fates that a person's answer can change."""
+    GUESSED = nonmember((WALL, ERROR_PAGE, REPLICA))
+    """The fates of pages that were taken for none of their own. A person's "keep" has them judged."""
 
     WORDING = nonmember(
         {

@@ -6,6 +6,7 @@ from itertools import count
 
 import pytest
 
+import focused
 from focused.archive import Exchange
 from focused.collection.revision import admit_without_pipelines
 from focused.engine.crawl import Crawl
@@ -345,3 +346,13 @@ def test_a_calendar_whose_days_differ_only_in_their_dates_gives_way(out):
     home = page("home", links=[("/events?day=0", "violin concert"), *list(SITE)[1:]])
     found = run_once(out, [time.time()], lambda _: None, SITE | days | {f"{HOSTS[0]}/": home}, pages=50)
     assert {it[0] for it in found} >= set(SITE)
+
+
+def test_a_person_can_keep_what_was_taken_for_a_wall_an_error_page_or_a_replica(out):
+    guessed = {f"{HOSTS[0]}/article/{n}": FINNISH for n in (5, 6, 7)}
+    guessed[f"{HOSTS[0]}/article/8"] = "<title>Page not found</title><p>A sonata for violin and orchestra.</p>"
+    guessed[f"{HOSTS[0]}/article/9"] = SITE[f"{HOSTS[0]}/article/0"].replace("there.", "there!")
+    before = {it[0] for it in run_once(out, [time.time()], lambda _: None, SITE | guessed, strategy="breadth_first")}
+    assert before == set(SITE) - set(guessed)
+    focused.open(out).keep(list(guessed)[2:])
+    assert kept(out) == before | set(list(guessed)[2:])

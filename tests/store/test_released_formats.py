@@ -77,7 +77,12 @@ def test_a_model_gives_the_same_verdicts(stored):
     assert verdicts == {url: "/f" not in url for url in verdicts}
 
 
-def test_a_shared_crawl_of_format_1_is_upgraded_and_goes_on(stored, serve, postgres):
+def heartbeat_of(is_format_1):
+    rest = "?" if is_format_1 else "'elsewhere', 0, ?, 0, 0, 0, 0, 0, 4096, '{}'"
+    return f"INSERT INTO workers VALUES ('older', {rest})"
+
+
+def test_a_shared_crawl_is_upgraded_and_goes_on(stored, serve, postgres):
     from focused.store._postgres import Postgres
 
     out, name, web = stored / "out", secrets.token_hex(4), serve(PAGES)
@@ -94,7 +99,12 @@ def test_a_shared_crawl_of_format_1_is_upgraded_and_goes_on(stored, serve, postg
         server.execute_many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(kinds))})", rows)
     file.close()
     (out / "crawl.sqlite").unlink()
-    server.execute("INSERT INTO workers VALUES ('older', ?)", server.now() + 600)
+    is_format_1 = not server.has_table("inbox")
+    server.execute(heartbeat_of(is_format_1), server.now() + 600)
+    if not is_format_1:
+        server.execute("SELECT setval('page_numbers', max(seq)) FROM pages")
+        server.execute("SELECT setval('lesson_numbers', max(seq)) FROM lessons")
+        server.execute("UPDATE hosts SET part = ?", part_of("a.test"))
     with pytest.raises(InputError, match="Workers of an older release are running"):
         open_for_worker(out, postgres.address, name)
     # It is killed with a request in flight.
@@ -119,7 +129,8 @@ def test_a_file_is_not_upgraded_under_an_older_crawl_that_runs(stored):
     out = stored / "out"
     older = sqlite3.connect(out / "crawl.sqlite", isolation_level=None)
     older.execute("PRAGMA journal_mode = WAL")
-    heartbeat = "INSERT OR REPLACE INTO workers VALUES ('older', ?)", [time.time() + 600]
+    is_format_1 = len(older.execute("PRAGMA table_info(workers)").fetchall()) == 2
+    heartbeat = heartbeat_of(is_format_1).replace("INSERT", "INSERT OR REPLACE"), [time.time() + 600]
     older.execute(*heartbeat)
     assert "Workers of an older release are running" in run("focused", "status", out, status=2).output
     older.execute(*heartbeat)
