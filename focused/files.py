@@ -2,11 +2,12 @@
 
 import io
 import os
-import secrets
+import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import BinaryIO, TextIO
 
 if sys.platform != "win32":
@@ -29,34 +30,46 @@ def atomic_binary_file(path: Path, one_of_many: bool = False) -> Iterator[Binary
     """For `one_of_many`, the caller clears the folder's drafts, and nothing waits for the disk."""
     if not one_of_many:
         clear_drafts(path.parent)
+    with _draft_of(path) as file:
+        yield file
+        file.flush()
+        if not one_of_many:
+            os.fsync(file.fileno())
+        if sys.platform == "win32":
+            file.close()
+        Path(file.name).replace(path)
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[BinaryIO]:
+    """A locked file in a folder of its own, whose name shows that it is ours."""
     while True:
-        draft = path.parent / f"{_DRAFT}{secrets.token_hex(8)}"
+        draft = Path(mkdtemp(prefix=_DRAFT, dir=path.parent), f".{path.name[:50]}")
         try:
-            with draft.open("xb") as file:
-                with suppress(OSError):  # Some file systems have no locks.
-                    _lock(file, wait=True)
-                if not draft.exists():
-                    continue  # Another process cleared it before it was locked.
-                yield file
-                file.flush()
-                if not one_of_many:
-                    os.fsync(file.fileno())
-                if sys.platform == "win32":
-                    file.close()
-                draft.replace(path)
-                return
+            # Until it is locked, another process may take it for a leftover. Then we begin again.
+            with ExitStack() as stack:
+                with suppress(FileNotFoundError):
+                    file = stack.enter_context(draft.open("xb"))
+                    with suppress(OSError):  # Some file systems have no locks.
+                        _lock(file, wait=True)
+                if draft.exists():
+                    yield file
+                    return
         finally:
-            draft.unlink(missing_ok=True)
+            shutil.rmtree(draft.parent, ignore_errors=True)
 
 
 def clear_drafts(folder: Path) -> None:
     """Remove the drafts that killed processes left."""
-    for draft in folder.glob(f"{_DRAFT}*"):
-        with suppress(OSError), draft.open("r+b") as file:
-            _lock(file, wait=False)
-            if sys.platform == "win32":
-                file.close()
-            draft.unlink()
+    for place in folder.glob(f"{_DRAFT}*"):
+        with suppress(OSError):
+            for draft in () if place.is_symlink() else place.iterdir():
+                with draft.open("r+b") as file:
+                    _lock(file, wait=False)
+                    if sys.platform == "win32":
+                        file.close()
+                    draft.unlink()
+            place.rmdir()
 
 
 def _lock(file: BinaryIO, wait: bool) -> None:

@@ -5,7 +5,6 @@ import hashlib
 import logging
 import os
 import re
-import threading
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
@@ -37,8 +36,7 @@ _RESPONSE = "application/http; msgtype=response"
 class ArchiveWriter:
     """Writes `PREFIX-TIME-SERIAL.warc.gz` files into a folder, beginning a new one at `max_bytes`.
 
-    A write either adds a whole exchange or raises `OSError`. One thread may flush while another writes.
-    Passwords, keys and cookies are left out.
+    A write either adds a whole exchange or raises `OSError`. Passwords, keys and cookies are left out.
     """
 
     def __init__(
@@ -48,8 +46,6 @@ class ArchiveWriter:
         self.folder = Path(folder)
         self.prefix = prefix
         self.max_bytes = max_bytes
-        self._lock = threading.Lock()
-        self._flushing = threading.Lock()
         self._file: BinaryIO | None = None
         self._name = ""
         self._listed = ""
@@ -105,24 +101,20 @@ class ArchiveWriter:
 
     def flush(self) -> dict[str, int]:
         """Makes all that was written durable. Gives the lengths of the files touched since the last flush."""
-        with self._flushing:
-            with self._lock:
-                lengths = dict(self._unflushed)
-            for name in lengths:
-                _sync(self.folder / name)
-            if lengths and max(lengths) != self._listed and os.name == "posix":
-                _sync(self.folder)
-                self._listed = max(lengths)
-            with self._lock:
-                self._unflushed = {name: now for name, now in self._unflushed.items() if lengths.get(name) != now}
-            return lengths
+        lengths = self._unflushed
+        for name in lengths:
+            _sync(self.folder / name)
+        if lengths and max(lengths) != self._listed and os.name == "posix":
+            _sync(self.folder)
+            self._listed = max(lengths)
+        self._unflushed = {}
+        return lengths
 
     def close(self) -> None:
         try:
             self.flush()
         finally:
-            with self._lock:
-                self._close_file()
+            self._close_file()
 
     def __enter__(self) -> Self:
         return self
@@ -140,21 +132,20 @@ class ArchiveWriter:
         return self._append(answer.packed() + request.packed())
 
     def _append(self, records: bytes) -> Location:
-        with self._lock:
-            if self._length + len(records) > self.max_bytes:
-                self._close_file()
-            file = self._file or self._begin_file()
-            opening = b"" if self._length else warcinfo(self._name, self._metadata).packed()
-            rest = memoryview(opening + records)
-            try:
-                while rest:
-                    rest = rest[file.write(rest) :]
-            except OSError:
-                self._abandon_file(file)
-                raise
-            location = Location(self._name, self._length + len(opening))
-            self._unflushed[self._name] = self._length = location.offset + len(records)
-            return location
+        if self._length + len(records) > self.max_bytes:
+            self._close_file()
+        file = self._file or self._begin_file()
+        opening = b"" if self._length else warcinfo(self._name, self._metadata).packed()
+        rest = memoryview(opening + records)
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+        except OSError:
+            self._abandon_file(file)
+            raise
+        location = Location(self._name, self._length + len(opening))
+        self._unflushed[self._name] = self._length = location.offset + len(records)
+        return location
 
     def _begin_file(self) -> BinaryIO:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
     @property
     def is_marked_as_comment(self) -> bool:
-        return self.cells[0].startswith(("#", "// "))
+        return self.cells[0].startswith(("#", "// ", "```"))
 
 
 @dataclass(frozen=True)

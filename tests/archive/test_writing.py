@@ -126,14 +126,6 @@ def test_files_are_made_lazily_and_rotate_by_size(tmp_path):
     assert {checked_records(path)[0].rec_type for path in writer.folder.iterdir()} == {"warcinfo"}
 
 
-def test_a_flush_covers_what_other_threads_wrote_before_it(tmp_path):
-    with ArchiveWriter(tmp_path, "crawl", max_bytes=5000) as writer, ThreadPoolExecutor(4) as threads:
-        results = list(threads.map(lambda n: (writer.write(page(str(n))), writer.flush()), range(40)))
-    for location, _ in results:
-        assert max(lengths.get(location.file, 0) for _, lengths in results) > location.offset
-    assert len(list(read_exchanges(tmp_path))) == 40
-
-
 def test_after_a_crash_only_torn_records_are_removed(tmp_path, caplog):
     with ArchiveWriter(tmp_path, "one") as writer, ArchiveWriter(tmp_path, "one-2") as other_worker:
         location = writer.write(page("committed"))

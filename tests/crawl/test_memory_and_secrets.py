@@ -138,8 +138,9 @@ def test_a_folder_that_has_lost_its_store_is_refused_and_can_be_rebuilt(serve, o
     site = serve({"/": page("home", links=["/a"]), "/a": page("a")})
     out.mkdir()
     drafts = [out / ".focused-draft-1", out / ".focused-draft-2"]
-    drafts[0].touch()
-    drafts[1].write_text("half")
+    for draft in drafts:
+        draft.mkdir()
+    (drafts[1] / ".report.html").write_text("half")
     crawl(out, site.address)
     assert not any(draft.exists() for draft in drafts)
     before = (out / "pages.jsonl").read_bytes()
