@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from focused.archive import Exchange, Replay, is_archive, named_as_archive
 from focused.documents import Document, Unreadable, address_key, is_media, normalise, parse, refine
 from focused.errors import InputError
+from focused.store import is_crawl, stored_documents
 
 logger = logging.getLogger(__name__)
 
@@ -29,10 +30,6 @@ _ENCODED_ADDRESS = re.compile(r"https?(%3A|:)%2F%2F", re.IGNORECASE)
 _MAX_FILE = 64 * 1024 * 1024
 
 
-def is_crawl(path: Path) -> bool:
-    return (path / "crawl.sqlite").is_file() or (path / "store.json").is_file()
-
-
 def read_source(path: str | os.PathLike[str], refined: bool = False, kept_only: bool = False) -> Iterator[Document]:
     """Streams the pages of a source in a fixed order, each address once.
 
@@ -42,8 +39,6 @@ def read_source(path: str | os.PathLike[str], refined: bool = False, kept_only: 
     if not path.exists():
         raise InputError(f"{path} does not exist. Name {_KINDS}.")
     if is_crawl(path):
-        from focused.store import stored_documents
-
         return stored_documents(path, kept_only)
     return _documents(path, refined)
 

@@ -58,7 +58,8 @@ def run(options: argparse.Namespace) -> int:
 
 def _pages(source: Path) -> Iterator["ClusterPage"]:
     from focused.clustering import ClusterPage
-    from focused.sources import is_crawl, read_source
+    from focused.sources import read_source
+    from focused.store import is_crawl
 
     if not is_crawl(source):
         return (ClusterPage(page.url, page.title, page.text, "", page.language) for page in read_source(source))

@@ -1,12 +1,15 @@
 """Finding, reading and writing the text files that users name."""
 
 import difflib
+import logging
 import os
 import re
 from pathlib import Path
 
 from focused.errors import InputError
 from focused.files import atomic_file
+
+logger = logging.getLogger(__name__)
 
 StrPath = str | os.PathLike[str]
 
@@ -31,6 +34,8 @@ def read_text(path: StrPath) -> str:
     encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     if encoding is None or "\x00" in (text := data.decode(encoding, "replace")) or text.startswith("{\\rtf"):
         raise InputError(f"{path} is not a text file. Save a workbook, PDF or rich text as plain text or CSV.")
+    if not (text.isascii() or encoding.lower().startswith("utf")):
+        logger.warning("%s is read as %s, which is a guess. Saved as UTF-8, it can't be misread.", path, encoding)
     # Files joined with `cat` carry byte-order marks in the middle.
     return re.sub(r"\r*\n|\r", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
 

@@ -1,7 +1,8 @@
 """What a crawl is about."""
 
+import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -61,44 +62,20 @@ class Topic:
 
 
 def topic_to_dict(topic: Topic) -> dict[str, Any]:
-    """The topic as JSON-safe values, without its credentials."""
-    return {
-        "name": topic.name,
-        "description": topic.description,
-        "keywords": list(topic.keywords),
-        "keywords_by_language": {language: list(words) for language, words in topic.keywords_by_language.items()},
-        "unwanted": list(topic.unwanted),
-        "seeds": list(topic.seeds),
-        "places": list(topic.places),
-        "since": topic.since and topic.since.isoformat(),
-        "until": topic.until and topic.until.isoformat(),
-        "examples": [str(path) for path in topic.examples],
-        "counterexamples": [str(path) for path in topic.counterexamples],
-        "dictionary": {word: float(weight) for word, weight in topic.dictionary.items()},
-        "about": topic.about,
-        "like": list(topic.like),
-    }
+    """The topic as JSON-safe values, without its secrets."""
+    values = {it.name: getattr(topic, it.name) for it in fields(topic) if it.repr}
+    values["keywords_by_language"] = dict(topic.keywords_by_language)
+    values["dictionary"] = {word: float(weight) for word, weight in topic.dictionary.items()}
+    return dict(json.loads(json.dumps(values, default=str)))
 
 
-def topic_from_dict(values: Mapping[str, Any]) -> Topic:
+def topic_from_dict(stored: Mapping[str, Any]) -> Topic:
     """The inverse of `topic_to_dict`. It reads no file, so the examples need not exist any more."""
-    by_language = values.get("keywords_by_language", {})
-    return Topic(
-        name=values["name"],
-        description=values.get("description", ""),
-        keywords=tuple(values.get("keywords", ())),
-        keywords_by_language={language: tuple(words) for language, words in by_language.items()},
-        unwanted=tuple(values.get("unwanted", ())),
-        seeds=tuple(values.get("seeds", ())),
-        places=tuple(values.get("places", ())),
-        since=date.fromisoformat(values["since"]) if values.get("since") else None,
-        until=date.fromisoformat(values["until"]) if values.get("until") else None,
-        examples=tuple(map(Path, values.get("examples", ()))),
-        counterexamples=tuple(map(Path, values.get("counterexamples", ()))),
-        dictionary=dict(values.get("dictionary", {})),
-        about=values.get("about", ""),
-        like=tuple(values.get("like", ())),
-    )
+    values: dict[str, Any] = {name: tuple(it) if isinstance(it, list) else it for name, it in stored.items()}
+    values["keywords_by_language"] = {code: tuple(it) for code, it in stored.get("keywords_by_language", {}).items()}
+    values |= {name: date.fromisoformat(stored[name]) for name in ("since", "until") if stored.get(name)}
+    values |= {name: tuple(map(Path, stored.get(name, ()))) for name in ("examples", "counterexamples")}
+    return Topic(**values)
 
 
 def accept_language(topics: Iterable[Topic], wanted: Iterable[str] = ()) -> str | None:

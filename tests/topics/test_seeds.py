@@ -83,8 +83,9 @@ def test_encodings(saved, encoding):
         ("théâtre, Größe, “año”", "cp1252"),
     ],
 )
-def test_windows_code_pages(saved, words, encoding):
+def test_windows_code_pages(saved, caplog, words, encoding):
     assert read_text(saved(f'keywords = "{words}"'.encode(encoding))) == f'keywords = "{words}"'
+    assert "is a guess" in caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
