@@ -45,7 +45,7 @@ def analysed(page):
 
 
 def caught(a, b):
-    return bool(set(replica_keys(a.text)) & set(replica_keys(b.text))) and is_replica(a, b)
+    return bool(set(replica_keys(a.text)) & set(replica_keys(b.text))) and is_replica(b, a)
 
 
 def merged(pages):
@@ -56,7 +56,7 @@ def merged(pages):
         start = time.process_time()
         keys = replica_keys(this.text)
         candidates = dict(Counter(index[key] for key in keys if key in index).most_common(3))
-        original = next((url for url in candidates if is_replica(kept[url], this)), None)
+        original = next((url for url in candidates if is_replica(this, kept[url])), None)
         seconds += time.process_time() - start
         if original:
             pairs.append((original, page.url))

@@ -26,6 +26,7 @@ _WORD = re.compile(
 _FEWEST_WORDS = 8
 _SHORT = 100  # In a shorter text, one word may be all that the page is about.
 _PHRASE = 8  # Any two texts share some phrases, but not of this many words.
+_CREDIT = 20  # A line that a copy adds, such as a credit, is no longer.
 _BYLINE = 30  # Among the first words, a site that republishes puts its own date.
 # Per unit of cosine given up. So at a threshold of 0.95:
 _OWN_SHARE = 5  # the longer text may lack 25% of the shorter,
@@ -60,39 +61,40 @@ def replica_keys(text: str) -> list[int]:
     return keys
 
 
-def is_replica(one: PageText, other: PageText, threshold: float = 0.95) -> bool:
-    """Whether the two are nearly the same words in the same order, and don't each say something of their own."""
+def is_replica(page: PageText, first: PageText, threshold: float = 0.95) -> bool:
+    """Whether `page` has nearly the words of `first` in the same order, and says nothing of its own."""
     slack = 1 - threshold + 1e-9
-    cosine = _cosine(one.counts, other.counts)
+    cosine = _cosine(page.counts, first.counts)
     if cosine < 1 - _SURROUNDING_SHARE * slack:
         return False
-    titles = set(_words(one.title)), set(_words(other.title))
-    is_one_site = bool(one.site) and one.site == other.site
-    if is_one_site and titles[0] & titles[1] and titles[0] - titles[1] and titles[1] - titles[0]:
+    title, first_title = set(_words(page.title)), set(_words(first.title))
+    is_one_site = bool(page.site) and page.site == first.site
+    if is_one_site and title & first_title and title - first_title and first_title - title:
         return False
-    texts = zip((_words(one.text), _words(other.text)), titles, strict=True)
-    (shorter, title), (longer, other_title) = sorted(texts, key=lambda it: (len(it[0]), it[0]))
-    if len(shorter) < _FEWEST_WORDS:
+    words, first_words = _words(page.text), _words(first.text)
+    own, others = _own_passages(words, first_words)
+    added, lacking = ([word for passage in side for word in passage.words] for side in (own, others))
+    (shorter, missing), (longer, surrounding) = sorted([(len(words), len(added)), (len(first_words), len(lacking))])
+    if (
+        shorter < _FEWEST_WORDS
+        or missing > _OWN_SHARE * slack * shorter
+        or surrounding > _SURROUNDING_SHARE * slack * longer
+    ):
         return False
-    own, others = _own_passages(shorter, longer)
-    missing, surrounding = (sum(len(passage.words) for passage in side) for side in (own, others))
-    if missing > _OWN_SHARE * slack * len(shorter) or surrounding > _SURROUNDING_SHARE * slack * len(longer):
-        return False
-    if len(shorter) < _SHORT and (missing or cosine < 1 - slack or (surrounding and len(shorter) <= _SHORT // 4)):
+    if shorter < _SHORT and (missing or cosine < 1 - slack or (surrounding and shorter <= _SHORT // 4)):
         return False
     swaps = list(_swaps(own, others))
     if is_one_site:
-        # A site copies its own text word for word. Where it swaps a word, it has filled in a form.
-        return not (swaps or _rewords_a_sentence(one.text, other.text))
+        # A site copies its own text word for word. Where it swaps a word or adds a table, it has filled in a form.
+        adds_much = len(added) > _CREDIT or sum(map(_is_figure, added)) > 1
+        return not (swaps or adds_much or _rewords_a_sentence(page.text, first.text))
     # Another site may edit here and there, but it leaves the figures and the subject as they are.
     lengths = [min(len(mine.words), len(theirs.words)) for mine, theirs in swaps]
-    if max(lengths, default=0) > _OWN_PASSAGE * slack:
+    if max(lengths, default=0) > _OWN_PASSAGE * slack or (cosine < 1 - slack and sum(lengths) > 2 * slack * shorter):
         return False
-    if cosine < 1 - slack and sum(lengths) > 2 * slack * len(shorter):
-        return False
-    subjects = _subjects(shorter, title, {*longer, *other_title})
-    other_subjects = _subjects(longer, other_title, {*shorter, *title})
-    return not any(_fields(mine, theirs, subjects) & _fields(theirs, mine, other_subjects) for mine, theirs in swaps)
+    subjects = _subjects(words, title, {*first_words, *first_title})
+    first_subjects = _subjects(first_words, first_title, {*words, *title})
+    return not any(_fields(mine, theirs, subjects) & _fields(theirs, mine, first_subjects) for mine, theirs in swaps)
 
 
 class _Passage(NamedTuple):
@@ -153,8 +155,12 @@ def _fields(passage: _Passage, other: _Passage, subjects: set[str]) -> set[tuple
     return {
         (before, word in subjects and word.isalpha())
         for before, word in zip([passage.before, *passage.words], passage.words, strict=False)
-        if word in own and (word in subjects or (passage.start > _BYLINE and any(map(str.isdigit, word))))
+        if word in own and (word in subjects or (passage.start > _BYLINE and _is_figure(word)))
     }
+
+
+def _is_figure(word: str) -> bool:
+    return any(map(str.isdigit, word))
 
 
 def _words(text: str) -> list[str]:

@@ -12,7 +12,8 @@ from focused.relevance.inputs import Labelled, from_layout, from_table
 from focused.relevance.labels import label_by_keywords
 from focused.relevance.model_file import save_model
 from focused.relevance.training import Training, train
-from focused.sources import is_crawl, read_source
+from focused.sources import read_source
+from focused.store import is_crawl
 from focused.topics import Topic, resolve_topics, write_topic
 
 logger = logging.getLogger(__name__)

@@ -59,6 +59,12 @@ def test_a_site_fills_in_one_form_twice(form, said):
     assert merged(one, f"Print this page.\n{one}", site="a.test")
 
 
+def test_a_page_that_adds_its_figures_to_a_shared_description_is_no_replica():
+    plain, sheet = (analysed(prose(1) + table, site="a.test") for table in ("", "\nBore 11 mm\nWeight 900 g"))
+    assert not is_replica(sheet, plain)
+    assert is_replica(plain, sheet)
+
+
 def test_only_the_titles_tell_two_models_apart():
     assert not merged(prose(1), prose(1), ("Trumpet TR-200", "Trumpet TR-300"), "a.test")
     assert merged(prose(1), prose(1), ("Soccer", "Association football"), "a.test")
