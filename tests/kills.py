@@ -4,10 +4,12 @@ import random
 import shutil
 import time
 from collections import Counter
+from pathlib import Path
 
-from focused.archive import read_at, recover
+from warcio.archiveiterator import ArchiveIterator
+
+import focused
 from focused.generated_web import GeneratedWeb
-from focused.store import State, open_crawl
 from tests.harness import check_archive, crawl, kept, served, start_crawl, wait_until
 
 IN_FLIGHT = 8
@@ -18,21 +20,18 @@ def check_store(out, log, committed_before):
     copy = out.with_name("copy")
     shutil.rmtree(copy, ignore_errors=True)
     shutil.copytree(out, copy)
-    with open_crawl(copy) as store:
-        recover(copy / "archive", f"focused-{store.fact('id')}", store.archive_lengths())
-        pages = list(store.read_pages())
-        committed = {page.url for page, _ in pages}
-        assert len(committed) == len(pages) == store.counters().spent, "a page is there twice"
-        assert committed >= committed_before
-        assert not committed_before & set(served(log)), "a committed page was fetched again"
-        assert len(set(served(log)) - committed) <= IN_FLIGHT
-        assert len(store.addresses._where("state = ?", State.LEASED)) <= IN_FLIGHT
-        for page, content in pages:
-            if page.url not in committed_before:
-                assert len(store.addresses.get_many(content.links)) == len(content.links) > 0, "an address was lost"
-                assert read_at(*store.locate(page)).url == page.url
-    if committed:
-        check_archive(copy)
+    collection = focused.open(copy)
+    pages = [*collection, *collection.dropped()]
+    committed = {page["url"] for page in pages}
+    assert len(committed) == len(pages), "a page is there twice"
+    assert committed >= committed_before
+    assert not committed_before & set(served(log)), "a committed page was fetched again"
+    assert len(set(served(log)) - committed) <= IN_FLIGHT
+    for page in pages:
+        if page["url"] not in committed_before:
+            with (copy / "archive" / Path(page["warc_file"]).name).open("rb") as file:
+                file.seek(page["warc_offset"])
+                assert next(ArchiveIterator(file)).rec_headers["WARC-Target-URI"] == page["url"]
     if (out / "pages.jsonl").exists():
         assert kept(out) <= committed
     return committed
@@ -55,7 +54,7 @@ def crawl_with_kills(out, kills, seed=1):
             everything += served(server.log)
             server.log.clear()
         crawl(out, web.seeds(3), settings, **arguments)
-        assert check_store(out, server.log, committed) == set(web.urls())
+        assert check_store(out, server.log, committed) == set(web.urls()), "an address was lost"
     repeats = sum(count - 1 for count in Counter(everything + served(server.log)).values())
     assert repeats <= IN_FLIGHT * kills
     check_archive(out)

@@ -4,6 +4,7 @@ import asyncio
 import resource
 from dataclasses import replace
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from scrapy import Request, Spider
@@ -12,6 +13,7 @@ from focused.collection import summary
 from focused.collection.outputs import write_outputs
 from focused.engine import processes as heavy
 from focused.engine.crawl import Crawl
+from focused.engine.feeds import Feeds
 from focused.engine.requests import StoredRequests
 from focused.engine.thread import CrawlThread
 from focused.frontier import robots
@@ -199,3 +201,17 @@ def test_the_crawls_thread_keeps_order_and_gives_each_caller_its_own_outcome():
         return order, [type(it) if isinstance(it, Exception) else it for it in outcomes]
 
     assert asyncio.run(calls()) == ([1, 2, 3, 0], [ZeroDivisionError, 6, RuntimeError, 2])
+
+
+@pytest.mark.parametrize(
+    ("left", "mended"), [(b"1\n", b"1\n22\n"), (b"1\n2", b"1\n22\n"), (b"1\nedit\n", b"1\nedit\n"), (b"", b"")]
+)
+def test_the_last_batch_of_a_feed_is_completed_unless_the_file_was_edited(tmp_path, left, mended):
+    feed, blobs = tmp_path / "feed", {}
+    feed.write_bytes(b"1\n")
+    feeds = Feeds(SimpleNamespace(blob=blobs.get), "worker")
+    with feeds.writing({str(feed): b"22\n"}) as journal:
+        blobs |= journal
+    feed.write_bytes(left)
+    feeds.mend(str(feed))
+    assert feed.read_bytes() == mended

@@ -5,12 +5,12 @@ import json
 
 import pytest
 
-from focused.links import Lesson
-from focused.store import open_crawl, stored_documents
-from tests.harness import FARMING, MUSIC, crawl, environment, fate, kept, page, prose, records, run, served
+import focused
+from tests.harness import FARMING, MUSIC, crawl, environment, kept, page, prose, records, run, served
 
 PARTS = '''
 import asyncio, datetime, json
+from focused.links import Strategy
 from scrapy.exceptions import DropItem
 
 class Stamp:
@@ -81,6 +81,13 @@ class LosesTheFirst:
             raise [DropItem("no"), RuntimeError, asyncio.CancelledError][self.seen - 1]
         return item
 
+class Pupil(Strategy):
+    def priority(self, candidate):
+        return 0.5
+
+    def learn(self, lesson):
+        print("lesson", lesson.candidate.url.rpartition("/")[2], lesson.score)
+
 class Seven:
     def process_item(self, item):
         return item | {"score": 7}
@@ -146,6 +153,10 @@ def names(urls):
     return {url.rpartition("/")[2] for url in urls}
 
 
+def reasons(out):
+    return {record["url"]: record["reason"] for record in focused.open(out).dropped()}
+
+
 def music_and_farming(serve):
     return site_of(serve, {f"/m{n}": page(f"m{n}") for n in range(4)} | {f"/f{n}": page(n, FARMING) for n in range(4)})
 
@@ -176,18 +187,18 @@ def test_each_way_that_an_item_can_end_is_stored_and_taught(serve, out, crawl_wi
     site = site_of(
         serve, {f"/{it}": page(it) for it in ("high", "low", "unscored", "unscored-drop", "scored-drop", "broken")}
     )
-    done = crawl_with(site.seeds, NO_SCORER | {"parts.EveryWay": 100, "parts.Veto": 200})
+    done = crawl_with(
+        site.seeds, NO_SCORER | {"parts.EveryWay": 100, "parts.Veto": 200}, {"FOCUSED_STRATEGY": "parts.Pupil"}
+    )
     assert {it["url"].rpartition("/")[2]: it["score"] for it in records(out)} == {
         "high": 0.8,
         "low": 0.2,
         "unscored": 1,
     }
     assert names(item["url"] for item in done.items) == {"high", "low", "unscored"}
-    assert "never scored" in fate(out, f"{site.address}/unscored-drop")
-    assert "only this one" in fate(out, f"{site.address}/broken")
-    with open_crawl(out) as store:
-        lessons = [Lesson.from_bytes(row[3]) for row in store.lessons_after(0)]
-    taught = {lesson.candidate.url.rpartition("/")[2]: lesson.score for lesson in lessons}
+    assert "never scored" in reasons(out)[f"{site.address}/unscored-drop"]
+    assert "only this one" in reasons(out)[f"{site.address}/broken"]
+    taught = {name: float(score) for _, name, score in map(str.split, done.stdout.splitlines())}
     assert taught == {"high": 0.8, "low": 0.2, "unscored": 1, "unscored-drop": 0, "scored-drop": 0.8}
 
 
@@ -300,7 +311,7 @@ def test_a_pipeline_that_keeps_failing_ends_the_crawl_and_its_pages_are_sent_aga
     site = site_of(serve, {f"/m{n}": page(f"m{n}") for n in range(70)})
     done = crawl_with(site.seeds, NO_SCORER | {"parts.Down": 40}, status=1)
     assert "Down failed on 20 pages in a row, last with ConnectionError" in done.output
-    lost = [url for url in site.seeds if "the model is down" in fate(out, url)]
+    lost = [url for url, reason in reasons(out).items() if "the model is down" in reason]
     assert lost and len(served(site.log)) < 70
     done = crawl_with(site.seeds, NO_SCORER | {"parts.EveryWay": 40})
     assert kept(out) == set(site.seeds) == {item["url"] for item in done.items}
@@ -310,15 +321,19 @@ def test_a_pipeline_that_keeps_failing_ends_the_crawl_and_its_pages_are_sent_aga
 def test_a_copy_takes_the_place_of_a_first_copy_that_is_lost_in_the_pipelines(serve, out, crawl_with):
     site = site_of(serve, {f"/{letter}": page("same") for letter in "abcde"})
     crawl_with(site.seeds, {"parts.LosesTheFirst": 100}, {"CONCURRENT_REQUESTS_PER_DOMAIN": 5})
-    with open_crawl(out) as store:
-        assert store.pages.count_by_fate() == {"error": 2, "dropped": 1, "kept": 1, "replica": 1}
+    assert json.loads(run("focused", "status", out, "--json").stdout)["fates"] == {
+        "error": 2,
+        "dropped": 1,
+        "kept": 1,
+        "replica": 1,
+    }
 
 
 def test_an_answer_overrules_a_users_scorer_but_no_veto(serve, out, crawl_with, tmp_path):
     pages = {"/gold": page("gold"), "/lead": page("lead"), "/tin": page("tin"), "/scored-drop": page("gold 2")}
     site, pipelines = site_of(serve, pages), NO_SCORER | {"parts.Stamp": 40, "parts.Veto": 200}
     crawl_with(site.seeds, pipelines)
-    assert names(document.url for document in stored_documents(out)) == {"gold", "lead", "tin"}
+    assert names(reasons(out)) == {"lead", "tin", "scored-drop"}
     (tmp_path / "answers.tsv").write_text(f"{site.address}/lead\tyes\n{site.address}/scored-drop\tyes\n")
     run("focused", "review", out, "--answers", tmp_path / "answers.tsv")
     crawl_with(site.seeds, pipelines)
