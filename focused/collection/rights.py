@@ -42,11 +42,12 @@ class RightsReader:
             in_headers = archived[1] if in_headers is None else in_headers
         declared = f"{in_markup or ''} {in_headers or ''}".split()
         signals, tdm_rules = self._site_files(origin_of(page.url))
-        # TDMRep has the meta tag overrule the header, and the header overrule the site's file.
+        # TDMRep has the document overrule the header, and the header overrule the site's file.
         reservation = next((it for it in declared if it in (TDM_RESERVED, TDM_NOT_RESERVED)), None)
         reserved = reservation == TDM_RESERVED if reservation else is_reserved(tdm_rules, page.url)
         opt_outs = [directive for directive in OPT_OUT_DIRECTIVES if directive in declared]
-        opt_outs += ["tdm-reservation"] * reserved + [f"{use}=no" for use in refused_uses(signals, page.url)]
+        usage = [it for it in declared if it.endswith("=n") and not it.startswith(LICENCE)]
+        opt_outs += ["tdm-reservation"] * reserved + list(dict.fromkeys(refused_uses(signals, page.url) + usage))
         licence = next((it.removeprefix(LICENCE) for it in declared if it.startswith(LICENCE)), None)
         return Rights(licence, opt_outs if opt_outs or None not in (in_markup, in_headers) else None)
 
@@ -63,7 +64,7 @@ class RightsReader:
                 exchange = response = read_at(*found)
                 if location := self._store.resources.response_of(page.id):
                     response = read_at(found[0], location)
-                declared = documents.declared_rights(page.url, exchange.content(), exchange.header("Content-Type"))
+                declared = documents.parse(page.url, exchange.content(), exchange.header("Content-Type")).rights
                 return (
                     stored_markup_rights(declared, self._user_agent),
                     stored_header_rights(page.url, response, self._user_agent),

@@ -12,9 +12,16 @@ from focused.documents._language_codes import language_code
 from focused.documents._markdown import paragraphs, titled
 from focused.documents._media import is_media
 from focused.documents._model import DETAILS, Document, DocumentKind, Link, Unreadable
-from focused.documents._parse import declared_rights, parse, parse_or_reason
+from focused.documents._parse import parse, parse_or_reason
 from focused.documents._refine import refine, to_markdown
-from focused.documents._rights import LICENCE, OPT_OUT_DIRECTIVES, TDM_NOT_RESERVED, TDM_RESERVED, header_rights
+from focused.documents._rights import (
+    LICENCE,
+    OPT_OUT_DIRECTIVES,
+    TDM_NOT_RESERVED,
+    TDM_RESERVED,
+    header_rights,
+    refused_usage,
+)
 from focused.documents._selectors import content_selectors, selector_for
 from focused.documents._sniffing import may_be_isolated
 from focused.documents._walls import LONGEST_NOTICE, wall_in
@@ -35,7 +42,6 @@ __all__ = [
     "address_key",
     "assets",
     "content_selectors",
-    "declared_rights",
     "decode",
     "detect_language",
     "end_readers",
@@ -52,6 +58,7 @@ __all__ = [
     "parse",
     "parse_or_reason",
     "refine",
+    "refused_usage",
     "registrable_domain",
     "selector_for",
     "titled",

@@ -8,7 +8,6 @@ from focused.documents._limits import MAX_BODY_BYTES, MAX_HTML_BYTES
 from focused.documents._model import Document, DocumentKind, Unreadable
 from focused.documents._office import read_office
 from focused.documents._plain_text import read_plain_text
-from focused.documents._rights import markup_rights
 from focused.documents._sitemaps import is_address_list, read_address_list, read_sitemap
 from focused.documents._sniffing import is_pdf, isolated_kind, kind_of, refuse_binary, unpacked
 from focused.documents._wayback import original_address
@@ -63,12 +62,6 @@ def html_page(url: str, body: bytes, content_type: str | None, *, was_read: bool
         return open_page(url, text, encoding, was_read=was_read) if kind == "html" else None
     except Unreadable:
         return None
-
-
-def declared_rights(url: str, body: bytes, content_type: str | None) -> tuple[str, ...]:
-    """A document's `rights`, without the cost of reading the rest."""
-    page = html_page(url, body, content_type)
-    return markup_rights(page.tree, page.resolve) if page else ()
 
 
 def _decoded(body: bytes, content_type: str | None) -> tuple[DocumentKind, str, str]:

@@ -1,13 +1,15 @@
 """The licence and the opt-outs that a page declares, in its markup and in its headers.
 
-A declaration is a text without spaces: `licence=ADDRESS`, `tdm-reservation=0` or `=1`, or a robots directive such as
-`noai`. A meta tag's directive starts with the tag's name, as in `robots:noai`, since it may be for another crawler.
+A declaration is a text without spaces: `licence=ADDRESS`, `tdm-reservation=0` or `=1`, a refused usage such as
+`train-ai=n`, or a robots directive such as `noai`. A meta tag's directive starts with the tag's name, as in
+`robots:noai`, since it may be for another crawler.
 """
 
 import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -22,7 +24,13 @@ _LICENCE_NAMES = frozenset(
     {"license", "license:uri", "dcterms.license", "dc.rights.uri", "dc.rights", "dcterms.rights"}
 )
 _CANDIDATES = "meta[content], [rel~=license i][href], [itemprop~=license][href], script[type*='ld+json']"
-_NOT_THE_PAGE = re.compile("Image|Video|Audio|Media|Photograph|Software|Dataset")
+_NOT_THE_PAGE = re.compile(r"(?:Image|Video|Audio|Media)Object|VideoGame|Photograph\b|Software|Dataset")
+_RSL = "application/rsl+xml"
+"""Such a file holds a site's terms for crawlers. It is linked with rel=license, but is not the page's licence."""
+_RESERVATIONS_IN_XML = (
+    "//*[@property='tdm:reservation'] | //*[@name='tdm:reservation']/@content"
+    " | (//* | //@*)[local-name()='reservation' and contains(namespace-uri(), '/tdmrep')]"
+)
 _MOST_DIRECTIVES = 20
 _LONGEST_LINKED_DATA = 200_000
 _ANCESTORS_CHECKED = 6
@@ -48,7 +56,7 @@ def markup_rights(tree: LexborHTMLParser, resolve: Resolver) -> tuple[str, ...]:
             elif ("oa" in (lower := content.lower()) or "noimageai" in lower) and re.fullmatch(r"[\w-]{1,50}", name):
                 words = re.findall(r"[\w-]+", lower)
                 directives |= {f"{name}:{word}": None for word in OPT_OUT_DIRECTIVES if word in words}
-        elif not _describes_a_part(node):
+        elif _RSL not in (attributes.get("type") or "").lower() and not _describes_a_part(node):
             (stated if node.tag == "link" else linked).append(attributes.get("href") or "")
     for_all_first = sorted(directives, key=lambda directive: not directive.startswith("robots:"))
     return (*for_all_first[:_MOST_DIRECTIVES], *_reservation(reservations), *_licence(chain(stated, linked), resolve))
@@ -58,9 +66,28 @@ def header_rights(url: str, headers: Iterable[tuple[str, str]], directives: Iter
     """`directives` are those of X-Robots-Tag that apply to this crawler."""
     headers = list(headers)
     reservations = [value.strip() for name, value in headers if name.lower() == "tdm-reservation"]
-    licences = (link["href"] for link in header_links(headers, "license") if "anchor" not in link)
+    links = header_links(headers, "license")
+    licences = (link["href"] for link in links if "anchor" not in link and _RSL not in link.get("type", "").lower())
     opt_outs = sorted(set(directives).intersection(OPT_OUT_DIRECTIVES))
-    return (*opt_outs, *_reservation(reservations), *_licence(licences, Resolver(url)))
+    usage = refused_usage(",".join(value for name, value in headers if name.lower() == "content-usage"))
+    return (*opt_outs, *usage, *_reservation(reservations), *_licence(licences, Resolver(url)))
+
+
+def embedded_rights(roots: Iterable[Any]) -> tuple[str, ...]:
+    """TDMRep's reservation in the XML of an EPUB's package document, or of a PDF's XMP packets."""
+    found = (it for root in roots for it in root.xpath(_RESERVATIONS_IN_XML))
+    return tuple(_reservation([(it if isinstance(it, str) else it.text or "").strip() for it in found]))
+
+
+def refused_usage(preferences: str) -> list[str]:
+    """What a Content-Usage dictionary refuses, in any category: the IETF's vocabulary is still a draft.
+
+    >>> refused_usage("search=y, train-ai=n;since=2026")
+    ['train-ai=n']
+    """
+    members = dict(member.partition(";")[0].strip().partition("=")[::2] for member in preferences.split(","))
+    refused = [f"{key}=n" for key, value in members.items() if value == "n" and re.fullmatch(r"[a-z][\w-]{0,40}", key)]
+    return refused[:_MOST_DIRECTIVES]
 
 
 def _reservation(values: list[str]) -> list[str]:

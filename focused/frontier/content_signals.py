@@ -1,26 +1,25 @@
-"""What a site says of the use of its pages: content signals in robots.txt, and TDMRep's /.well-known/tdmrep.json."""
+"""What a site says of the use of its pages: Content-Signal and Content-Usage in robots.txt, and TDMRep's file."""
 
 import json
 import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from focused.documents import origin_of
+from focused.documents import origin_of, refused_usage
 
 _USES = ("search", "ai-input", "ai-train")
-_PAIR = re.compile(r"([\w-]++)\s*=\s*(yes|no)\b")
-_GROUP_MEMBERS = ("allow", "disallow", "crawl-delay", "content-signal")
+_GROUP_MEMBERS = ("allow", "disallow", "crawl-delay", "content-signal", "content-usage")
 _LARGEST_TDM_FILE = 512 * 1024
 
-Signal = tuple[str, str, bool]
-"""A path pattern, a use, and whether it is allowed."""
+Signal = tuple[str, str, list[str]]
+"""A path pattern, what it decides (one use of Content-Signal, or all of Content-Usage), and its opt-outs."""
 TdmRule = tuple[str, bool | None]
 """A path pattern, and whether it reserves the rights of text and data mining."""
 
 
 def content_signals(robots: str, token: str) -> list[Signal]:
     """The signals of the groups that name this crawler, or else of those for all, and any before the first group."""
-    if "content-signal" not in robots.lower():
+    if "content-" not in robots.lower():
         return []
     agents, in_heading, named = {"*", token}, False, False
     own: list[Signal] = []
@@ -31,13 +30,19 @@ def content_signals(robots: str, token: str) -> list[Signal]:
             in_heading, named = True, named or token in agents
         elif name in _GROUP_MEMBERS:
             in_heading = False
-        if name == "content-signal":
-            path = value.split()[0] if value.startswith(("/", "*")) else ""
-            pairs = _PAIR.findall(value.removeprefix(path).lower())
-            signals = [(path, use, answer == "yes") for use, answer in pairs if use in _USES]
+        if name in ("content-signal", "content-usage"):
+            signals = _signals(name, value)
             own += signals if token in agents else []
             general += signals if "*" in agents else []
     return own if named else general
+
+
+def _signals(name: str, value: str) -> list[Signal]:
+    path = value.split()[0] if value.startswith(("/", "*")) else ""
+    if name == "content-usage":
+        return [(path, name, refused_usage(value.removeprefix(path)))]
+    pairs = re.findall(r"([\w-]++)\s*=\s*(yes|no)\b", value.removeprefix(path).lower())
+    return [(path, use, [f"{use}=no"] if answer == "no" else []) for use, answer in pairs if use in _USES]
 
 
 def _lines(robots: str) -> Iterator[tuple[str, str]]:
@@ -48,10 +53,11 @@ def _lines(robots: str) -> Iterator[tuple[str, str]]:
 
 
 def refused_uses(signals: list[Signal], url: str) -> list[str]:
-    """For each use the longest matching pattern decides, as for Allow and Disallow. Of two as long, "no" does."""
-    matching = sorted((len(path), not allowed, use) for path, use, allowed in signals if _matches(path, url))
-    refused = {use: is_refused for _, is_refused, use in matching}
-    return [use for use in _USES if refused.get(use)]
+    """The longest matching pattern decides, as for Allow and Disallow. Of two as long, the opt-outs of both hold."""
+    matching = sorted((len(path), subject, refused) for path, subject, refused in signals if _matches(path, url))
+    longest = {subject: length for length, subject, _ in matching}
+    found = {use for length, subject, refused in matching if length == longest[subject] for use in refused}
+    return [use for use in dict.fromkeys([*(f"{use}=no" for use in _USES), *sorted(found)]) if use in found]
 
 
 def tdm_rules(body: bytes) -> list[TdmRule]:

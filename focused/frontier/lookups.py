@@ -24,6 +24,8 @@ from focused.store import Address, Fate, Host, Kind, Note, Rest, State
 MIN_PRIORITY_TO_RESCUE = 0.02
 """A dead link that only irrelevant pages hold is worth a request to an archive from this priority on."""
 _MAX_HOPS = 5
+_FINAL_ANSWERS = {404: "not in the web archive", 410: "not in the web archive", 451: "excluded from the web archive"}
+_DAYS_OF_AN_ERA = 366
 _FAILURES_OF_AN_OUTAGE = 3
 _RECHECK_GONE_SECONDS = 600.0
 _BEFORE_ALL_CAPTURES = "19900101000000"
@@ -154,6 +156,10 @@ class Lookups:
         self, ledger: Ledger, address: Address, asked: str, download: Visit, fate: Fate | None
     ) -> Visit | None:
         archive = next(archive for archive in self._archives if archive.split(asked))
+        if download.exchange and self._is_robots_of_another_era(ledger, address, download):
+            download = replace(
+                download, result=Result.MISSING, exchange=replace(download.exchange, status=404), memento=None
+            )
         progress, answer = _Progress.of(address), download.exchange
         _host_of(ledger, archive).answers += download.result not in (*TRANSIENT, Result.REFUSED)
         if download.result in TRANSIENT:
@@ -172,8 +178,8 @@ class Lookups:
                 return None
             download = replace(download, result=Result.MISSING, reason="too many redirects")
         elif answer and download.result is Result.MISSING and not download.memento:
-            if answer.status in (404, 410):
-                download = replace(download, reason="not in the web archive")
+            if answer.status in _FINAL_ANSWERS:
+                download = replace(download, reason=_FINAL_ANSWERS[answer.status])
             else:
                 progress.failure = download.reason
         elif download.result is not Result.MISSING and fate != Fate.ERROR_PAGE:
@@ -184,6 +190,13 @@ class Lookups:
             _go_on(address, replace(progress, next_url=earliest, asked_for_earliest=True))
             return None
         return self._try_next_archive(ledger, address, archive, progress, download)
+
+    def _is_robots_of_another_era(self, ledger: Ledger, address: Address, download: Visit) -> bool:
+        """Its rules may be those of the domain's next owner. In a rescue, an earlier one may be the site's last."""
+        if address.kind != Kind.ROBOTS or download.memento is None:
+            return False
+        days = (download.memento.captured_at.date() - self._wanted_day(ledger, address)).days
+        return (abs(days) if self._options.at else days) > _DAYS_OF_AN_ERA
 
     def _may_retry(self, address: Address, download: Visit) -> bool:
         """A limit on the rate or a refused connection says nothing of the address. Other errors may be its own."""

@@ -1,6 +1,6 @@
 """Keeps a page's declared rights up to date."""
 
-from focused.archive import Exchange
+from focused.archive import Exchange, original_headers
 from focused.documents import header_rights
 from focused.frontier.robots import header_directives, product_token
 from focused.frontier.visit import Visit
@@ -15,8 +15,9 @@ def stored_markup_rights(declared: tuple[str, ...], user_agent: str) -> str:
 
 
 def stored_header_rights(url: str, exchange: Exchange, user_agent: str) -> str:
-    tags = (value for name, value in exchange.headers if name.lower() == "x-robots-tag")
-    return " ".join(header_rights(url, exchange.headers, header_directives(tags, product_token(user_agent))))
+    headers = original_headers(exchange.headers)
+    tags = (value for name, value in headers if name.lower() == "x-robots-tag")
+    return " ".join(header_rights(url, headers, header_directives(tags, product_token(user_agent))))
 
 
 def note_rights(page: Page, visit: Visit, user_agent: str, now: float) -> None:

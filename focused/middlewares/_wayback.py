@@ -45,7 +45,9 @@ class WaybackMiddleware(Component):
         if Memento.of(lease.capture_url, answer) is None:
             if response.status == 429:
                 response.headers.setdefault("Retry-After", str(_SECONDS_AFTER_A_429))
-            return response
+            # The Wayback Machine's 403 for an excluded site would pass for a ban of the crawler. pywb says 451.
+            cause = (answer.header("X-Archive-Wayback-Runtime-Error") or "").encode(errors="replace") + answer.body
+            return response.replace(status=451) if answer.status == 403 and b"AccessControl" in cause else response
         if wire := request.meta.get(meta.WIRE):
             request.meta[meta.WIRE] = replace(wire, capture_of=lease.address.url)
         original = response_of(replace(answer, url=lease.address.url, headers=original_headers(answer.headers)))

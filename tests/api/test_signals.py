@@ -34,6 +34,12 @@ def linked_data(value):
         (f'<div about="/photo.jpg"><a rel="license" href="{BY}">CC</a></div>', ""),
         (f'<a href="{BY}">We wrote about this licence</a><meta name="dc.rights" content="All rights reserved">', ""),
         ('<a rel="license" href="javascript:alert(1)">x</a>' + linked_data([1, {"license": [None, {}]}]), ""),
+        (linked_data({"@type": "SocialMediaPosting", "license": BY}), f"licence={BY}"),
+        (f'<p itemtype="//schema.org/SocialMediaPosting"><a itemprop="license" href="{BY}">CC</a>', f"licence={BY}"),
+        (
+            f'<link rel="license" type="application/rsl+xml" href="/a.xml"><a rel="license" href="{BY}">x</a>',
+            f"licence={BY}",
+        ),
         ('<meta name="ROBOTS" content="index,NoAI, noimageai noarchive">', "noai noimageai noarchive"),
         ('<meta name="googlebot" content="noarchive"><meta name="keywords" content="noai">', ""),
         ('<meta name="archivist" content="noarchive">', "noarchive"),
@@ -46,6 +52,12 @@ def test_what_markup_declares(markup, expected):
     assert stored_markup_rights(document.rights, "Mozilla/5.0 (compatible; Archivist/1.0)") == expected
 
 
+def test_content_usage_in_headers_and_an_rsl_file_that_is_no_licence():
+    rsl = ("Link", '</terms.xml>; rel="license"; type="application/rsl+xml"')
+    usage = [("Content-Usage", "search=n, train-ai=n;why=x, bots=y"), ("content-usage", "search=y, other=no")]
+    assert header_rights(URL, [rsl, *usage], ()) == ("train-ai=n",)
+
+
 def test_what_link_headers_declare():
     links = f'</a,b>; title="x, y"; rel=next, </i>; rel=license; anchor="#logo", <{BY}>; rel="license"'
     headers = [("link", links), ("Link", '</fr>; rel="alternate"; hreflang=fr'), ("TDM-Reservation", "0")]
@@ -56,14 +68,19 @@ def test_what_link_headers_declare():
 @pytest.mark.parametrize(
     ("robots", "expected"),
     [
-        ("User-agent: *\nContent-Signal: search=yes, ai-train=no\nAllow: /", ["ai-train"]),
-        ("content-signal: AI-Input = NO,search=no # ai-train=no", ["search", "ai-input"]),
+        ("User-agent: *\nContent-Signal: search=yes, ai-train=no\nAllow: /", ["ai-train=no"]),
+        ("content-signal: AI-Input = NO,search=no # ai-train=no", ["search=no", "ai-input=no"]),
         ("User-agent: *\n# Content-Signal: ai-train=no\nContent-Signal: other=no, search=maybe", []),
         ("User-agent: GPTBot\nContent-Signal: ai-train=no\n\nUser-agent: *\nAllow: /", []),
         ("User-agent: *\nContent-Signal: search=no\nAllow: /\nUser-agent: focused\nAllow: /", []),
-        ("User-agent: x\rUser-agent: Focused/1.0\rContent-Signal: ai-train=no", ["ai-train"]),
-        ("User-agent: *\nContent-Signal: /dir/ ai-train=yes\nContent-Signal: ai-train=no, search=no", ["search"]),
-        ("User-agent: *\nContent-Signal: /*/page$ ai-input=no\nContent-Signal: /other ai-train=no", ["ai-input"]),
+        ("User-agent: x\rUser-agent: Focused/1.0\rContent-Signal: ai-train=no", ["ai-train=no"]),
+        ("User-agent: *\nContent-Signal: /dir/ ai-train=yes\nContent-Signal: ai-train=no, search=no", ["search=no"]),
+        ("User-agent: *\nContent-Signal: /*/page$ ai-input=no\nContent-Signal: /other ai-train=no", ["ai-input=no"]),
+        ("User-agent: *\nContent-Usage: train-ai=n\nContent-Usage: /other/ train-ai=y", ["train-ai=n"]),
+        ("User-agent: *\nContent-Usage: train-ai=n, search=n\nContent-Usage: /dir/\ttrain-ai=y", []),
+        ("User-agent: *\nContent-Usage: /dir/ bots=n\nContent-Usage: /dir/ bots=y, search=n", ["bots=n", "search=n"]),
+        ("User-agent: *\nContent-Usage: train-ai=n\nUser-agent: focused\nContent-Usage: train-ai=y", []),
+        ("Content-Signal: ai-train=no\nContent-Usage: train-ai=n # search=n", ["ai-train=no", "train-ai=n"]),
     ],
 )
 def test_content_signals(robots, expected):

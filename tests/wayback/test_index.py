@@ -1,6 +1,7 @@
 """`focused seeds --wayback`, against the two dialects of the CDX API."""
 
 import json
+import re
 from datetime import date
 from urllib.parse import parse_qsl, urlsplit
 
@@ -70,13 +71,27 @@ def test_pages_of_json_lines_under_a_prefix_that_looks_like_the_wayback_machines
     assert listed(web, count=2) == [f"{SITE}/violin", f"{SITE}/a"]
 
 
-def test_a_429_is_waited_out_and_a_later_failure_keeps_what_was_read(serve, caplog):
+def test_failures_are_waited_out_and_one_that_lasts_keeps_what_was_read(serve, caplog, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("time.sleep", lambda seconds: pauses.append(round(seconds)))
     first = json.dumps([NAMES, row(f"{SITE}/violin"), [], ["key"]])
-    replies = iter([Reply(status=429, headers={"Retry-After": "0"}), first, Reply(status=500)])
+    replies = iter([Reply(status=429), Reply(status=429, headers={"Retry-After": "7"}), Reply(status=504), first])
     web = serve()
-    web.fallback = lambda request: next(replies)
+    web.fallback = lambda request: next(replies, Reply(status=500))
     assert listed(web) == [f"{SITE}/violin"]
-    assert "status 500. The list may lack addresses" in caplog.text
+    assert list(filter(None, pauses)) == [60, 7, 4, 1, 2, 4, 8]
+    assert "The list may lack addresses" in caplog.text
+
+
+def test_a_page_that_did_not_change_in_the_window_is_listed(serve):
+    def answer(request):
+        rows = [[*row(f"{SITE}/violin", "warc/revisit")[:4], "-"], [*row(f"{SITE}/moved")[:4], "301"], row(f"{SITE}/")]
+        wanted = query(request.path)["filter"].removeprefix("statuscode:")
+        return json.dumps([NAMES, *(it for it in rows if re.fullmatch(wanted, it[4]))])
+
+    web = serve()
+    web.fallback = answer
+    assert listed(web) == [f"{SITE}/violin", f"{SITE}/"]
 
 
 def test_a_key_that_repeats_ends_the_paging(serve):

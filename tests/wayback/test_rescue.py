@@ -68,8 +68,11 @@ def test_dead_links_are_rescued_and_live_pages_stay_live(rescue):
 
 
 def test_what_is_closed_to_us_is_not_dead(rescue):
-    closed = ("/forbidden", "/401", "/403", "/members", "/login", "/denied", "/maintenance", "/alive")
-    assert not rescue.originals() & {rescue.site.address + path for path in closed}
+    closed = {"/401", "/403", "/members", "/login", "/denied", "/maintenance", "/alive"}
+    assert closed <= set(rescue.site.asked)
+    assert "robots.txt" in fate(rescue.out, f"{rescue.site.address}/forbidden")
+    looked_up = {url.removeprefix(rescue.site.address) for url in rescue.originals()}
+    assert looked_up & {*closed, "/forbidden", "/410"} == {"/410"}
 
 
 def test_the_lookup_is_near_the_date_of_the_linking_page(rescue):

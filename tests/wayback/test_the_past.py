@@ -32,6 +32,8 @@ from tests.harness import (
 from tests.wayback.archives import THEN, Wayback, without_dns
 
 A, B = "http://a.example", "https://b.example"
+SHUT = "http://shut.example"
+EXCLUDED = {"X-Archive-Wayback-Runtime-Error": "AdministrativeAccessControlException: Blocked Site Error"}
 DELAY = 0.03
 
 
@@ -56,6 +58,11 @@ def past(tmp_path_factory):
         f"{A}/was-404": Reply(page("missing"), 404),
         f"{A}/zipped": Reply(gzip.compress(page("zipped").encode()), headers={"Content-Encoding": "gzip"}),
         f"{A}/noindex": Reply(page("noindex"), headers={"X-Archive-Orig-X-Robots-Tag": "noindex"}),
+        f"{A}/noai": Reply(
+            page("noai"), headers={"X-Archive-Orig-X-Robots-Tag": "noai", "X-Archive-Orig-Content-Usage": "train-ai=n"}
+        ),
+        "http://parked.example/robots.txt": {"20220301100000": "User-agent: *\nDisallow: /"},
+        "http://parked.example/": page("parked"),
         f"{A}/folder/": page("folder", links=["four"]),
         "http://www.a.example/spelt": page("spelt"),
         **{f"{A}/was-403/{n}": Reply(status=403) for n in range(21)},
@@ -68,6 +75,7 @@ def past(tmp_path_factory):
         f"{A}/folder": redirect(f"/web/{THEN}id_/{A}/folder/"),
         f"{A}/circle": redirect(f"/web/{THEN}id_/{A}/circle"),
         f"{A}/away": redirect(f"{private.address}/"),
+        **{f"{SHUT}/{n}": Reply(status=403, headers=EXCLUDED) for n in range(21)},
     }
     archive.interfere = own.get
     hidden = ("/robots.txt", "/map.xml", "mapped", "/one", "/two", "/three", "/four", "/pool", "/folder/")
@@ -184,3 +192,12 @@ def test_a_capture_far_outside_the_window_counts_against_the_page():
     assert score("2015-05-01T00:00:00Z", **window) == score("2015-08-01T00:00:00Z", **window) == live
     assert score("2014-05-01T00:00:00Z", **window) < 0.5 < live
     assert score("2019-05-01T00:00:00Z", **window) < 0.5 < score("2019-05-01T00:00:00Z")
+
+
+def test_an_excluded_site_is_no_ban(past):
+    assert {fate(past.out, f"{SHUT}/{n}") for n in range(21)} == {"excluded from the web archive"}
+
+
+def test_a_captures_own_headers_count_and_a_robots_txt_of_another_era_does_not(past):
+    opt_outs = {record["url"]: record["opt_outs"] for record in records(past.out)}
+    assert (opt_outs[f"{A}/noai"], opt_outs["http://parked.example/"]) == (["noai", "train-ai=n"], [])

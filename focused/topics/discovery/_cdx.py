@@ -14,7 +14,7 @@ from focused.escaping import printable
 from focused.relevance import Judge
 from focused.topics import Topic
 from focused.topics.discovery._candidates import SeedCandidate, is_private
-from focused.topics.discovery._client import Client, with_parameters
+from focused.topics.discovery._client import Answer, Client, with_parameters
 from focused.topics.discovery._find import _USER_AGENT
 from focused.topics.discovery._service import ServiceError, WrongKind
 
@@ -28,6 +28,15 @@ _TIMEOUT = 120.0
 _PAGE_TYPES = re.compile(r"html|pdf|text/plain|revisit|unk|^$")
 
 Row = dict[str, Any]
+
+
+class _IndexClient(Client):
+    """An index often fails for a moment. The Wayback Machine blocks a client that goes on within a minute of a 429."""
+
+    tries = 5
+
+    def pause_after(self, answer: Answer, tries: int) -> float | None:
+        return 60.0 if answer.status == 429 else 2.0 ** (tries - 1) if answer.status >= 500 else None
 
 
 def seeds_from_index(
@@ -48,7 +57,7 @@ def seeds_from_index(
     failures = []
     for archive in archives:
         pause = max(delay, _WAYBACK_MACHINE_DELAY if archive.is_wayback_machine else 0.0)
-        client = Client(archive.prefix, user_agent or _USER_AGENT, "*", pause, _TIMEOUT)
+        client = _IndexClient(archive.prefix, user_agent or _USER_AGENT, "*", pause, _TIMEOUT)
         try:
             for row in _rows(client, archive, _query(front_page, topics)):
                 if url := _page_of(row, front_page):
@@ -73,7 +82,6 @@ def _query(front_page: str, topics: Sequence[Topic]) -> dict[str, object]:
     query: dict[str, object] = {
         "url": parts.netloc if whole_domain else parts.netloc + parts.path,
         "matchType": "domain" if whole_domain else "prefix",
-        "filter": "statuscode:200",
         "collapse": "urlkey",
         "output": "json",
     }
@@ -86,16 +94,18 @@ def _query(front_page: str, topics: Sequence[Topic]) -> dict[str, object]:
 
 def _rows(client: Client, archive: WebArchive, query: dict[str, object]) -> Iterator[Row]:
     """The Wayback Machine's index is at the root of its host, and pywb's is under the replay prefix."""
-    indexes = [f"{archive.prefix}cdx", f"{origin_of(archive.prefix)}/cdx/search/cdx"]
-    first, second = reversed(indexes) if archive.prefix.endswith("/web/") else indexes
     query |= {"limit": _ROWS_WITH_A_RESUME_KEY, "showResumeKey": "true"}
+    # A capture that repeats an earlier one has the status "-", or none. Each index has its own syntax for filters.
+    indexes = [
+        with_parameters(f"{archive.prefix}cdx", query | {"filter": "!~status:[345]"}),
+        with_parameters(f"{origin_of(archive.prefix)}/cdx/search/cdx", query | {"filter": "statuscode:(200|-)"}),
+    ]
+    url, second = reversed(indexes) if archive.prefix.endswith("/web/") else indexes
     try:
-        url = with_parameters(first, query)
         answer = _parsed(client.get(url).body)
     except WrongKind as error:
         try:
-            url = with_parameters(second, query)
-            answer = _parsed(client.get(url).body)
+            url, answer = second, _parsed(client.get(second).body)
         except WrongKind:
             raise error from None
     is_table = bool(answer) and isinstance(answer[0], list)

@@ -25,7 +25,6 @@ logger = logging.getLogger(__name__)
 
 _MOST_BYTES = 5_000_000
 _MOST_REDIRECTS = 5
-_TRIES = 3
 _USUAL_WAIT = 5.0
 _LONGEST_WAIT = 60.0
 
@@ -52,6 +51,8 @@ def with_parameters(url: str, parameters: Mapping[str, object]) -> str:
 
 
 class Client:
+    tries = 3
+
     def __init__(self, address: str, user_agent: str, languages: str, delay: float, timeout: float) -> None:
         self._origin = origin_of(normalise(address) or address)
         self._delay, self._timeout = delay, timeout
@@ -86,17 +87,21 @@ class Client:
         return answer
 
     def _get_patiently(self, url: str) -> Answer:
-        for tries in range(1, _TRIES + 1):
+        for tries in range(1, self.tries + 1):
             answer = self._follow(url)
-            if not _is_busy(answer):
+            if (usual := self.pause_after(answer, tries)) is None:
                 return answer
-            wait = _retry_after(answer.headers.get("Retry-After", ""), _USUAL_WAIT * tries)
+            wait = _retry_after(answer.headers.get("Retry-After", ""), usual)
             if wait > _LONGEST_WAIT:
                 raise ServiceError(f"is busy or limits requests, and asks for a pause of {wait:.0f} s. Try again then")
-            if tries < _TRIES:
+            if tries < self.tries:
                 logger.warning("The search service %s is busy. Waiting %.0f s.", self._origin, wait)
                 self._ready_at = time.monotonic() + max(wait, self._delay)
-        raise ServiceError(f"is busy or limits requests: it refused {_TRIES} tries. Try again later")
+        raise ServiceError(f"is busy or limits requests: it refused {tries} tries. Try again later")
+
+    def pause_after(self, answer: Answer, tries: int) -> float | None:
+        """The seconds until the next try, unless the answer names them. None if the answer stands."""
+        return _USUAL_WAIT * tries if _is_busy(answer) else None
 
     def _follow(self, url: str) -> Answer:
         target = self._on_named_host(url, None)
