@@ -1,17 +1,20 @@
 """PDF documents. This runs only in a reader process, since PDFium has no limits of its own."""
 
 import ctypes
+import io
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as pdfium_c
+from lxml import etree
 
 from focused.documents._addresses import normalise
-from focused.documents._dates import iso_day
+from focused.documents._columns import page_text
 from focused.documents._language import detect_language
 from focused.documents._limits import (
     MAX_ADDRESS_LENGTH,
@@ -22,11 +25,11 @@ from focused.documents._limits import (
     MAX_TEXT_CHARACTERS,
 )
 from focused.documents._model import Document, Link, Unreadable, positioned
-from focused.documents._plain_text import first_line, stated_title, tidy, written_links
+from focused.documents._plain_text import first_line, stated_author, stated_day, stated_title, tidy, written_links
+from focused.documents._rights import embedded_rights
 from focused.documents._strings import one_line, words_around
 
 _STREAM = re.compile(rb"(?<!end)stream\r?\n")
-_IMAGE = re.compile(rb"/Subtype\s*/Image")
 _CHUNK_BYTES = 4096
 _MOST_ANCHORS_READ = 200
 """On one page. Finding the words under a link takes time in proportion to the page's text."""
@@ -36,7 +39,7 @@ def read_pdf(url: str, body: bytes) -> Document:
     _refuse_bombs(body)
     try:
         with closing(pdfium.PdfDocument(body)) as pdf:
-            return _read(url, pdf)
+            return replace(_read(url, pdf), rights=embedded_rights(_xmp_packets(_decrypted(pdf) or body)))
     except pdfium.PdfiumError as error:
         locked = getattr(error, "err_code", None) in (pdfium_c.FPDF_ERR_PASSWORD, pdfium_c.FPDF_ERR_SECURITY)
         raise Unreadable("encrypted PDF" if locked else "broken PDF", "pdf") from None
@@ -46,7 +49,7 @@ def _refuse_bombs(body: bytes) -> None:
     """PDFium inflates a stream whole, however large. It leaves images alone, as nothing is drawn."""
     total = 0
     for stream in _STREAM.finditer(body):
-        if _IMAGE.search(body[max(0, stream.start() - 1000) : stream.start()].rpartition(b" obj")[2]):
+        if re.search(rb"/Subtype\s*/Image", _dictionary(stream)):
             continue
         inflater, size = zlib.decompressobj(), 0
         for start in range(stream.end(), len(body), _CHUNK_BYTES):
@@ -61,6 +64,30 @@ def _refuse_bombs(body: bytes) -> None:
                 break
 
 
+def _dictionary(stream: re.Match[bytes]) -> bytes:
+    return stream.string[max(0, stream.start() - 1000) : stream.start()].rpartition(b" obj")[2]
+
+
+def _decrypted(pdf: Any) -> bytes:
+    """A PDF that opens without a password may still be encrypted, to restrict printing. Empty if it is not."""
+    copy = io.BytesIO()
+    if pdfium_c.FPDF_GetSecurityHandlerRevision(pdf) >= 0:
+        pdf.save(copy, flags=pdfium_c.FPDF_REMOVE_SECURITY)
+    return copy.getvalue()
+
+
+def _xmp_packets(body: bytes) -> Iterator[Any]:
+    """PDFium has no call for them, but a stream is never inside another object, so they can be found in the bytes."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
+    for stream in _STREAM.finditer(body):
+        if re.search(rb"/Type\s*/Metadata", dictionary := _dictionary(stream)):
+            data = body[stream.end() : body.find(b"endstream", stream.end())]
+            with suppress(zlib.error, etree.XMLSyntaxError):
+                data = zlib.decompressobj().decompress(data, MAX_STREAM_BYTES) if b"/Flate" in dictionary else data
+                if (root := etree.fromstring(data, parser)) is not None:
+                    yield root
+
+
 def _read(url: str, pdf: Any) -> Document:
     if len(pdf) > MAX_PAGES:
         raise Unreadable("too many PDF pages", "pdf")
@@ -72,7 +99,7 @@ def _read(url: str, pdf: Any) -> Document:
             with closing(pdf[index]) as page, closing(page.get_textpage()) as text_page:
                 if (characters := characters + text_page.count_chars()) > MAX_TEXT_CHARACTERS:
                     raise Unreadable("too much text", "pdf")
-                texts.append(tidy(text_page.get_text_range()))
+                texts.append(tidy(page_text(text_page)))
                 links.extend(_annotated_links(url, pdf, page, text_page, texts[-1]))
         except pdfium.PdfiumError:
             continue
@@ -89,8 +116,8 @@ def _read(url: str, pdf: Any) -> Document:
         stated_title(_stated(pdf, "Title")) or first_line(text),
         text,
         detect_language(text),
-        published=iso_day(_stated(pdf, "CreationDate").removeprefix("D:")[:8]),
-        author=_stated(pdf, "Author") or None,
+        published=stated_day(_stated(pdf, "CreationDate")),
+        author=stated_author(_stated(pdf, "Author")),
         links=positioned(links),
     )
 

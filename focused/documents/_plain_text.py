@@ -3,6 +3,7 @@
 import re
 
 from focused.documents._addresses import normalise
+from focused.documents._dates import iso_day
 from focused.documents._error_pages import is_error_page
 from focused.documents._language import detect_language
 from focused.documents._limits import MAX_LINKS
@@ -16,6 +17,13 @@ _PLACEHOLDER_TITLE = re.compile(
     r"|.*\.(?:docx?|dvi|pdf|tex|indd|qxd|rtf)",
     re.I,
 )
+# What programs and their blank templates write into every file that is made with them.
+_PLACEHOLDER_AUTHORS = frozenset({
+    "python-docx", "python-pptx", "pptxgenjs", "un-named", "apache poi", "docx4j", "phpword", "anonymous", "unknown",
+    "(anonymous)", "microsoft office user", "windows user", "user", "admin", "administrator", "author",
+})  # fmt: skip
+_TEMPLATE_TIMES = ("201312232315", "201301270914", "201301270915", "200608160000", "201108010604", "200001010000")
+"""Of python-docx, python-pptx, PowerPoint's blank presentation and ReportLab, to the minute."""
 
 
 def read_plain_text(url: str, source: str) -> Document:
@@ -34,6 +42,16 @@ def tidy(text: str) -> str:
 def stated_title(title: str) -> str:
     """The title in a file's metadata, unless a program made it up."""
     return "" if _PLACEHOLDER_TITLE.fullmatch(title) else title
+
+
+def stated_author(author: str) -> str | None:
+    return author if author and author.lower() not in _PLACEHOLDER_AUTHORS else None
+
+
+def stated_day(time: str) -> str | None:
+    """The day of a time in a file's metadata, unless it came with the file's template."""
+    digits = "".join(filter(str.isdigit, time))
+    return None if digits.startswith(_TEMPLATE_TIMES) else iso_day(digits[:8] if re.match(r"D:|\d{8}", time) else time)
 
 
 def first_line(text: str) -> str:

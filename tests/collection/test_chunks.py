@@ -1,8 +1,10 @@
 import random
 import re
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from focused.collection.chunks import cut
 from focused.store import Fate
@@ -32,8 +34,8 @@ def test_what_does_not_fit_is_cut_where_it_hurts_least():
     assert texts("One two three. Four five.", 4) == ["One two three.", "Four five."]
     assert texts(TABLE, 16) == [TABLE.rpartition("\n")[0], "| Note | Hz |\n|---|---|\n| A | 440 |"]
     assert texts(CODE, 6) == ["```python\n# no heading\n```", "```python\ndef tune(string):\n\n    return string\n```"]
-    assert texts("- one two three\n\n  ```\n  a b\n  c\n  ```\n- four", 6)[1] == "  ```\n  a b\n  c\n  ```"
-    assert texts("> ```\n> a b\n> c d\n> e f\n> ```", 10) == ["> a b\n> c d\n> e f"]
+    assert texts("- one two three\n\n  ```\n  a b\n  c\n  ```\n- four", 6)[1] == "```\na b\nc\n```"
+    assert texts("> ```\n> a b\n> c d\n> e f\n> ```", 6) == ["```\na b\nc d\n```", "```\ne f\n```"]
     assert texts("小提琴是乐器。它有四根弦。", 8) == ["小提琴是乐器。", "它有四根弦。"]
 
 
@@ -45,9 +47,34 @@ def test_what_does_not_fit_is_cut_where_it_hurts_least():
 def test_no_chunk_is_too_long_and_no_word_is_lost(parts, words):
     source = "".join(parts)
     chunks = list(cut(source, words))
-    assert all(0 < len(chunk.text.split()) <= words for chunk in chunks)
+    # Code takes its two fences and a word, whatever the limit.
+    assert all(0 < len(chunk.text.split()) <= max(words, 3 * chunk.text.startswith("```")) for chunk in chunks)
     if not any(chunk.headings for chunk in chunks) and not re.search(r"\n *- *(\n|$)", source):
         assert re.findall("x|琴", "".join(chunk.text for chunk in chunks)) == re.findall("x|琴", source)
+
+
+@pytest.mark.parametrize("words", range(1, 14))
+def test_code_stays_code_wherever_it_is_cut(words):
+    code = "a <img src=x> b. c <img src=y>"
+    source = f"One \\` two. `{code}` three。`琴<img src=z>琴`, `` `{code}` ``\n\n> - four\n>   ```\n>   {code}\n>   ```"
+    html = "".join(MarkdownIt().render(chunk.text) for chunk in cut(source, words))
+    assert (html.count("<img"), html.count("&lt;img")) == (0, 7)
+
+
+@pytest.mark.parametrize(
+    ("opening", "stays"),
+    [
+        ("On this page\n\n1. Bow\n   - Strings", False),
+        ("1.1 Bow 3\n\n1.2 Strings 14", False),
+        (f"## Contents\n\n- [The bow]({A}#bow)\n- [Next chapter]({B})", False),
+        ("A violin has these two parts:\n\n- Bow\n- Strings", True),
+        ("- Bow\n- Strings\n- Rosin", True),
+        ("- [Makers](http://else.test/a)\n- [Shops](http://else.test/b)", True),
+    ],
+)
+def test_no_chunk_is_only_a_table_of_contents(opening, stays):
+    chunks = cut(f"# Violins\n\n{opening}\n\n## Bow\n\nHair.\n\n## Strings\n\nGut.", 300, A)
+    assert [chunk.text for chunk in chunks] == [opening] * stays + ["Hair.", "Gut."]
 
 
 def test_ids_are_stable_and_since_tells_what_to_replace(focused, crawl):

@@ -51,6 +51,18 @@ def docx(text):
     )
 
 
+def word_file(body, definitions="", facts=""):
+    spaces = f'{_W} {_R} xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
+    return zipped(
+        {
+            "word/document.xml": f"<w:document {spaces}><w:body>{body}</w:body></w:document>",
+            "word/_rels/document.xml.rels": _relations(a=LINK),
+            "word/numbering.xml": f"<w:numbering {_W}>{definitions}</w:numbering>",
+            "docProps/core.xml": f"<f>{facts}</f>",
+        }
+    )
+
+
 def odt(text):
     cells = "".join(f"<table:table-cell><text:p>{it}</text:p></table:table-cell>" for it in ("back", "maple"))
     body = (
@@ -91,12 +103,12 @@ def pptx(text):
     )
 
 
-def epub(text, more=None):
+def epub(text, more=None, metadata=""):
     return zipped(
         {
             "mimetype": "application/epub+zip",
             "META-INF/container.xml": '<container><rootfile full-path="book/a.opf"/></container>',
-            "book/a.opf": f'{_FACTS}<item id="b" href="b.xhtml"/><item id="a" href="part%201.xhtml"/>'
+            "book/a.opf": f'{_FACTS}{metadata}<item id="b" href="b.xhtml"/><item id="a" href="part%201.xhtml"/>'
             '<itemref idref="a"/><itemref idref="b"/></f>',
             "book/b.xhtml": f'<p>Use <a href="{LINK}">spruce</a></p><table><tr><td>back</td><td>maple</table>',
             "book/part 1.xhtml": f'<html><head><title/></head><body><h2><a href="b.xhtml">Wood</a></h2><p>{text}</p>',

@@ -1,4 +1,5 @@
 import gzip
+import textwrap
 import zlib
 
 import pytest
@@ -40,6 +41,35 @@ def test_pdf():
     assert (document.author, document.published, document.language) == ("A. Stone", "2019-03-05", "en")
     assert [link[:2] for link in document.links] == [("http://site.example/next", "The history of the violin")]
     assert refine(document, body) == document
+
+
+def drawn(cells):
+    return " ".join(f"BT /F 9 Tf {x} {760 - 12 * row} Td ({text}) Tj ET" for row, x, text in sorted(cells)).encode()
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_columns_that_are_drawn_row_by_row_are_read_one_after_the_other(count):
+    texts = [f"the {wood} is cut, dried for some years and then carved by hand. " * 5 for wood in ("oak", "fir", "ash")]
+    columns = [textwrap.wrap(text, 100 // count) for text in texts[:count]]
+    cells = [(row, 40 + n * 540 // count, line) for n, lines in enumerate(columns) for row, line in enumerate(lines, 2)]
+    title, footer = "Woods for the makers of violins, violas and cellos " * 2, "Printed in Cremona " * 6
+    text = parse(URL, pdf(drawn([(0, 40, title), *cells, (30, 40, footer)]))).text
+    assert text.split() == " ".join([title, *texts[:count], footer]).split()
+
+
+def test_a_table_in_a_pdf_keeps_its_rows():
+    rows = [(f"Antonio Stradivari, violin {n}", f"Sold in London in 19{n}0 for a record sum") for n in range(6)]
+    cells = [(row, 40 + 250 * n, cell) for row, pair in enumerate(rows) for n, cell in enumerate(pair)]
+    assert parse(URL, pdf(drawn(cells))).text.splitlines() == list(map(" ".join, rows))
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("reservation", ['t:reservation="1">', "><t:reservation>1</t:reservation>"])
+def test_a_pdf_reserves_its_rights_in_xmp(reservation, compressed):
+    xmp = f'<?xpacket begin=""?><d xmlns:t="http://www.w3.org/ns/tdmrep/" {reservation}</d><?xpacket end="w"?>'.encode()
+    coding, data = (b"/Filter/FlateDecode", zlib.compress(xmp)) if compressed else (b"", xmp)
+    added = b"\n9 0 obj\n<</Type/Metadata/Subtype/XML%s>>\nstream\n%s\nendstream\nendobj\n" % (coding, data)
+    assert (parse(URL, pdf()).rights, parse(URL, pdf() + added).rights) == ((), ("tdm-reservation=1",))
 
 
 def test_a_bare_pdf_has_its_first_line_as_title_and_its_written_links():

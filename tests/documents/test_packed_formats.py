@@ -48,6 +48,77 @@ def test_code_keeps_its_indentation_and_a_footnote_leaves_its_sentence():
     assert markdown.endswith("\n\nHill, 1902.")
 
 
+def run(text, properties=""):
+    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def math(name, text):
+    return f"<m:{name}><m:r><m:t>{text}</m:t></m:r></m:{name}>"
+
+
+@pytest.mark.parametrize(
+    ("runs", "text"),
+    [
+        (
+            f"<w:r><w:ruby><w:rt>{run('かん')}</w:rt><w:rubyBase>{run('漢')}</w:rubyBase></w:ruby></w:r>{run('字')}",
+            "漢字",
+        ),
+        (
+            run("a") + run("b", "<w:vanish/>") + run("c", '<w:vanish w:val="0"/>') + run("d", '<w:rStyle w:val="s"/>'),
+            "ac",
+        ),
+        (run("10") + run("6", '<w:vertAlign w:val="superscript"/>'), parse(URL, b"<p>10<sup>6</sup>").text),
+        (f"<m:oMath><m:f>{math('num', 'a+1')}{math('den', '524')}</m:f></m:oMath>", "(a+1)/524"),
+    ],
+)
+def test_the_text_of_a_word_file_keeps_its_meaning(runs, text):
+    hiding = '<w:style w:styleId="s"><w:rPr><w:vanish/></w:rPr></w:style>'
+    assert parse(URL, files.word_file(f"<w:p>{runs}</w:p>", hiding)).text == text
+
+
+def test_a_link_that_word_splits_is_one_link():
+    begin, separate, end = (f'<w:r><w:fldChar w:fldCharType="{it}"/></w:r>' for it in ("begin", "separate", "end"))
+    pieces = "".join(f"<w:r><w:instrText>{it}</w:instrText></w:r>" for it in ('HYPERLINK "http://else.ex', 'ample/"'))
+    halves = "".join(f'<w:hyperlink r:id="a">{run(it)}</w:hyperlink>' for it in ("spr", "uce"))
+    body = f"<w:p>{begin}{pieces}{separate}{run('ma')}{run('ple')}{end}{run(' and ')}{halves}</w:p>"
+    links = parse(URL, files.word_file(body)).links
+    assert [(link.url, link.anchor) for link in links] == [("http://else.example/", "maple"), (files.LINK, "spruce")]
+
+
+def test_lists_keep_their_levels_and_numbers():
+    def item(text, level):
+        return f'<w:p><w:pPr><w:numPr><w:ilvl w:val="{level}"/><w:numId w:val="1"/></w:numPr></w:pPr>{run(text)}</w:p>'
+
+    levels = "".join(
+        f'<w:lvl w:ilvl="{n}"><w:numFmt w:val="{it}"/></w:lvl>' for n, it in enumerate(("decimal", "bullet"))
+    )
+    numbering = f'<w:abstractNum w:abstractNumId="7">{levels}</w:abstractNum>'
+    numbering += '<w:num w:numId="1"><w:abstractNumId w:val="7"/></w:num>'
+    body = item("Cut", 0) + item("top", 1) + item("Glue", 0) + f"<w:p>{run('Wait.')}</w:p>" + item("Varnish", 0)
+    lines = to_markdown(URL, files.word_file(body, numbering)).splitlines()
+    assert list(filter(None, lines)) == ["1. Cut", "   - top", "2. Glue", "Wait.", "3. Varnish"]
+    deeper = '</a:t></a:r></a:p><a:p><a:pPr lvl="1"><a:buAutoNum/></a:pPr><a:r><a:t>'
+    lines = to_markdown(URL, files.pptx(f"Cut{deeper}top{deeper}back")).splitlines()
+    assert list(filter(None, lines))[1:4] == ["- Cut", "  1. top", "  2. back"]
+
+
+@pytest.mark.parametrize(
+    ("creator", "modified", "expected"),
+    [("python-docx", "2013-12-23T23:15:00Z", (None, None)), ("Ann", "2024-05-06T07:08:00Z", ("Ann", "2024-05-06"))],
+)
+def test_what_a_file_got_from_its_template_is_not_its_own(creator, modified, expected):
+    facts = f"<creator>{creator}</creator><created>2013-12-23T23:15:00Z</created><modified>{modified}</modified>"
+    document = parse(URL, files.word_file(f"<w:p>{run('Wood')}</w:p>", facts=facts))
+    assert (document.author, document.published) == expected
+
+
+@pytest.mark.parametrize(
+    "meta", ['<meta property="tdm:reservation">1</meta>', '<meta name="tdm:reservation" content="1"/>']
+)
+def test_a_book_reserves_its_rights(meta):
+    assert parse(URL, files.epub("a", metadata=meta)).rights == ("tdm-reservation=1",)
+
+
 @pytest.mark.parametrize("kind", FORMATS)
 def test_bombs_and_broken_files_are_refused(kind):
     make = getattr(files, kind)
