@@ -288,7 +288,8 @@ class Leasing:
         if robots.state == State.DONE:
             robots.state, robots.attempts, robots.redirects, robots.priority = State.WAITING, 0, 0, 0.0
             ledger.move(robots, url)
-        robots.target = origin
+        # A web archive is asked for it as of the date of the linking page.
+        robots.target, robots.parent = origin, address.parent
         robots.priority = max(robots.priority, max(address.priority, SEED_PRIORITY) + _ROBOTS_HEAD_START)
         address.state = State.HELD
         ledger.save(address)

@@ -36,6 +36,7 @@ def rescue(tmp_path_factory):
         f"{site.address}/dead-by-then": {"20100101000000": page("early"), THEN: Reply(status=404)},
         f"{GONE_HOST}/": page("gone", links=["/next"]),
         f"{GONE_HOST}/next": page("next"),
+        f"{GONE_HOST}/robots.txt": {"20220301100000": "# This domain is for sale.\nUser-agent: *\nDisallow: /"},
     }
     site.pages["/deeper"] = page("deeper")
     links = [*paths[:-1], "/lost", f"{GONE_HOST}/"]

@@ -95,7 +95,7 @@ def past(tmp_path_factory):
 
 def test_pages_are_kept_under_their_original_addresses(past):
     paths = ("/", "/versions", "/three", "/zipped", "/folder/", "/folder/four", "/spelt", "/violin-mapped")
-    assert kept(past.out) == {f"{B}/one", f"{B}/two", *(A + path for path in paths)}
+    assert kept(past.out) == {f"{B}/one", f"{B}/two", "http://parked.example/", *(A + it for it in (*paths, "/noai"))}
     assert "from 2 sites" in past.output
 
 
