@@ -13,7 +13,6 @@ from urllib.parse import urljoin
 
 from focused.archive import Exchange, WebArchive, midday
 from focused.documents import normalise
-from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.politeness import Politeness
 from focused.frontier.scope import site_of
@@ -120,94 +119,88 @@ class Lookups:
         days = (topic.until or topic.since for topic in self._options.topics)
         return next(filter(None, days), datetime.fromtimestamp(ledger.now, UTC).date())
 
-    def record(
-        self, ledger: Ledger, address: Address, lease: Lease, download: Visit, fate: Fate | None
-    ) -> Visit | None:
-        """The download to record as the address's own. None if the lookup goes on, and all is recorded here."""
-        if not self._archives or download.result is Result.UNTRIED:
-            return download
+    def record(self, ledger: Ledger, address: Address, visit: Visit) -> Visit | None:
+        """The visit to record as the address's own. None if the lookup goes on, and all is recorded here."""
+        if not self._archives or visit.result is Result.UNTRIED:
+            return visit
         address.note = None
-        if lease.capture_url:
-            final = self._record_lookup(ledger, address, lease.capture_url, download, fate)
+        if visit.lease.capture_url:
+            final = self._record_lookup(ledger, address, visit.lease.capture_url, visit)
         else:
-            final = None if self._begin_rescue(address, download, fate) else download
+            final = None if self._begin_rescue(address, visit) else visit
         if final is None:
             ledger.save(address)
             # Each timeout or broken connection counts against an archive, also on an address that has had one before.
-            at_fault = download.result in (Result.BROKEN, Result.STALLED)
-            self._politeness.record(ledger, lease, replace(download, result=Result.BUSY) if at_fault else download)
+            at_fault = visit.result in (Result.BROKEN, Result.STALLED)
+            self._politeness.record(ledger, visit.lease, replace(visit, result=Result.BUSY) if at_fault else visit)
         else:
             address.host, address.lookup = site_of(address.url), None
         return final
 
-    def _begin_rescue(self, address: Address, download: Visit, fate: Fate | None) -> bool:
-        if download.reason == Note.NO_SUCH_HOST and address.kind == Kind.ROBOTS:
+    def _begin_rescue(self, address: Address, visit: Visit) -> bool:
+        if visit.reason == Note.NO_SUCH_HOST and address.kind == Kind.ROBOTS:
             # It goes on asking until the host counts as gone, and then asks the archive.
             address.state, address.note = State.WAITING, Note.NO_SUCH_HOST
             return True
         wanted = address.kind == Kind.PAGE and not address.revisit and _is_get(address) and _is_promising(address)
-        if not (wanted and _is_dead(download, fate)):
+        if not (wanted and _is_dead(visit)):
             return False
         address.attempts = 0
-        _go_on(address, _Progress(download.reason or Fate.WORDING[Fate.ERROR_PAGE]))
+        _go_on(address, _Progress(visit.reason or Fate.WORDING[Fate.ERROR_PAGE]))
         return True
 
-    def _record_lookup(
-        self, ledger: Ledger, address: Address, asked: str, download: Visit, fate: Fate | None
-    ) -> Visit | None:
+    def _record_lookup(self, ledger: Ledger, address: Address, asked: str, visit: Visit) -> Visit | None:
         archive = next(archive for archive in self._archives if archive.split(asked))
-        if download.exchange and self._is_robots_of_another_era(ledger, address, download):
-            download = replace(
-                download, result=Result.MISSING, exchange=replace(download.exchange, status=404), memento=None
-            )
-        progress, answer = _Progress.of(address), download.exchange
-        _host_of(ledger, archive).answers += download.result not in (*TRANSIENT, Result.REFUSED)
-        if download.result in TRANSIENT:
-            if self._may_retry(address, download):
+        if visit.exchange and self._is_robots_of_another_era(ledger, address, visit):
+            visit = replace(visit, result=Result.MISSING, exchange=replace(visit.exchange, status=404), memento=None)
+        progress, answer = _Progress.of(address), visit.exchange
+        _host_of(ledger, archive).answers += visit.result not in (*TRANSIENT, Result.REFUSED)
+        if visit.result in TRANSIENT:
+            if self._may_retry(address, visit):
                 address.state, address.seq = State.WAITING, ledger.next_address_seq()
                 return None
-            progress.failure = download.reason
-        elif answer and download.result is Result.REDIRECTED:
-            target, next_url = _follow(archive, asked, answer, archived=download.memento is not None)
+            progress.failure = visit.reason
+        elif answer and visit.result is Result.REDIRECTED:
+            target, next_url = _follow(archive, asked, answer, archived=visit.memento is not None)
             if target is None:
                 progress.failure = "the web archive redirects to another site"
             elif next_url is None or not _is_same_page(target, address.url, rescue=progress.cause is not None):
-                return replace(download, exchange=replace(answer, url=address.url, headers=[("Location", target)]))
+                return replace(visit, exchange=replace(answer, url=address.url, headers=[("Location", target)]))
             elif progress.hops < _MAX_HOPS:
                 _go_on(address, replace(progress, next_url=next_url, hops=progress.hops + 1))
                 return None
-            download = replace(download, result=Result.MISSING, reason="too many redirects")
-        elif answer and download.result is Result.MISSING and not download.memento:
+            visit = replace(visit, result=Result.MISSING, reason="too many redirects")
+        elif answer and visit.result is Result.MISSING and not visit.memento:
             if answer.status in _FINAL_ANSWERS:
-                download = replace(download, reason=_FINAL_ANSWERS[answer.status])
+                visit = replace(visit, reason=_FINAL_ANSWERS[answer.status])
             else:
-                progress.failure = download.reason
-        elif download.result is not Result.MISSING and fate != Fate.ERROR_PAGE:
-            return download
-        elif progress.cause and not progress.asked_for_earliest and _is_dead(download, fate):
+                progress.failure = visit.reason
+        elif visit.result is not Result.MISSING and visit.fate != Fate.ERROR_PAGE:
+            return visit
+        elif progress.cause and not progress.asked_for_earliest and _is_dead(visit):
             # The page had died when this capture was made. Its first capture is the likeliest to show it alive.
             earliest = archive.capture_url(_BEFORE_ALL_CAPTURES, address.url)
             _go_on(address, replace(progress, next_url=earliest, asked_for_earliest=True))
             return None
-        return self._try_next_archive(ledger, address, archive, progress, download)
+        return self._try_next_archive(ledger, address, archive, progress, visit)
 
-    def _is_robots_of_another_era(self, ledger: Ledger, address: Address, download: Visit) -> bool:
+    def _is_robots_of_another_era(self, ledger: Ledger, address: Address, visit: Visit) -> bool:
         """Its rules may be those of the domain's next owner. In a rescue, an earlier one may be the site's last."""
-        if address.kind != Kind.ROBOTS or download.memento is None:
+        if address.kind != Kind.ROBOTS or visit.memento is None:
             return False
-        days = (download.memento.captured_at.date() - self._wanted_day(ledger, address)).days
+        days = (visit.memento.captured_at.date() - self._wanted_day(ledger, address)).days
         return (abs(days) if self._options.at else days) > _DAYS_OF_AN_ERA
 
-    def _may_retry(self, address: Address, download: Visit) -> bool:
+    def _may_retry(self, address: Address, visit: Visit) -> bool:
         """A limit on the rate or a refused connection says nothing of the address. Other errors may be its own."""
-        if download.result is Result.UNREACHABLE or (download.exchange and download.exchange.status == 429):
+        if visit.result is Result.UNREACHABLE or (visit.exchange and visit.exchange.status == 429):
             return True
         # Other addresses go first, so that an outage doesn't use up the attempts of one.
         address.attempts, address.priority = address.attempts + 1, address.priority / 2
         return self._politeness.may_retry(Result.BUSY, address.attempts)
 
     def _try_next_archive(
-        self, ledger: Ledger, address: Address, archive: WebArchive, progress: _Progress, download: Visit
+        self, ledger: Ledger, address: Address, archive: WebArchive, progress: _Progress, visit: Visit
     ) -> Visit | None:
         progress = _Progress(progress.cause, [*progress.tried, archive.prefix], progress.failure)
         address.attempts = 0
@@ -215,13 +208,13 @@ class Lookups:
             _go_on(address, progress)
             return None
         # A robots.txt that is refused allows everything, as on the live web.
-        if progress.failure and (address.kind != Kind.ROBOTS or download.result in TRANSIENT):
+        if progress.failure and (address.kind != Kind.ROBOTS or visit.result in TRANSIENT):
             _go_on(address, _Progress(progress.cause))
             address.state, address.note = State.POSTPONED, progress.failure
             return None
-        if progress.cause and download.reason:
-            return replace(download, reason=f"{progress.cause}, then {download.reason}")
-        return download
+        if progress.cause and visit.reason:
+            return replace(visit, reason=f"{progress.cause}, then {visit.reason}")
+        return visit
 
     def review(self, ledger: Ledger, name: str) -> None:
         """After an exchange with a host: if it is failing, the addresses that wait for it may go to an archive."""
@@ -255,8 +248,10 @@ def _is_down(host: Host, now: float) -> bool:
     return host.rest >= Rest.FAILING or (host.failures >= _FAILURES_OF_AN_OUTAGE and host.ready_at > now)
 
 
-def _is_dead(download: Visit, fate: Fate | None) -> bool:
-    return fate == Fate.ERROR_PAGE or (download.exchange is not None and download.exchange.status in (404, 410))
+def _is_dead(visit: Visit) -> bool:
+    """A wall, such as a page that says "forbidden", is not dead."""
+    is_missing = visit.exchange is not None and visit.exchange.status in (404, 410)
+    return is_missing or (visit.fate == Fate.ERROR_PAGE and visit.result is Result.FETCHED)
 
 
 def _is_promising(address: Address) -> bool:

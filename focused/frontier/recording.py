@@ -43,7 +43,7 @@ class Recording:
         assert address is not None
         if _costs_a_page(visit):
             ledger.counters.use_budget(self._options.recrawl)
-        if final := lookups.record(ledger, address, visit.lease, visit, visit.fate):
+        if final := lookups.record(ledger, address, visit):
             self._record(final, address, archived)
         lookups.review(ledger, visit.lease.address.host)
 

@@ -8,8 +8,8 @@ from focused.collection.rights import licence_test
 from focused.documents import header_hreflangs, header_rights, parse
 from focused.errors import InputError
 from focused.frontier.content_signals import content_signals, is_reserved, refused_uses, tdm_rules
-from focused.frontier.languages import read_languages
 from focused.frontier.rights import stored_markup_rights
+from focused.option_values import languages
 from tests.harness import page
 
 URL = "http://a.test/dir/page"
@@ -135,8 +135,8 @@ def test_licences_are_chosen_by_name_or_address():
 
 
 def test_language_codes():
-    assert read_languages(["EN-gb", "deu", "pt_BR", "nb", "iw", "en"]) == ["en", "de", "pt", "no", "he"]
-    assert (read_languages([]), read_languages(["any"])) == (None, [])
+    assert languages("languages", ["EN-gb", "deu", "pt_BR", "nb", "iw", "en"]) == ["en", "de", "pt", "no", "he"]
+    assert (languages("languages", []), languages("languages", ["any"])) == (None, [])
     for wrong in ("English", "xx", "en;de"):
         with pytest.raises(InputError, match="not a language's code"):
-            read_languages([wrong])
+            languages("languages", [wrong])
