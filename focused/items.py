@@ -1,7 +1,7 @@
 """The item that stands for a page."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict, cast
 
 if TYPE_CHECKING:
     from focused.documents import Document
@@ -37,7 +37,7 @@ def page_item(url: str, document: "Document", fetched_at: datetime, id_: int | N
     from focused.archive import timestamp
     from focused.store import address_id, public_id
 
-    return PageItem(
+    item = PageItem(
         id=public_id(address_id(url) if id_ is None else id_),
         url=url,
         title=document.title,
@@ -56,6 +56,7 @@ def page_item(url: str, document: "Document", fetched_at: datetime, id_: int | N
         page_type=document.page_type,
         list_chance=document.list_chance,
     )
+    return cast(PageItem, {**item, **document.fields})
 
 
 def is_page_item(item: Any) -> bool:

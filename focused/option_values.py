@@ -155,6 +155,12 @@ def selectors(name: str, value: Any) -> dict[str, str]:
     return content_selectors(value)
 
 
+def fields(name: str, value: Any) -> dict[str, str]:
+    from focused.documents import field_selectors
+
+    return field_selectors(value)
+
+
 def site_headers(name: str, value: Any) -> dict[str, dict[str, str]]:
     """No message repeats the value, which holds secrets."""
     try:

@@ -98,6 +98,7 @@ class Options:
     stemmer: str = setting("FOCUSED_STEMMER", "how words become terms", read.lower_case, "snowball", decides=True)
     semantic: str | None = setting("FOCUSED_SEMANTIC", "an embedding model", read.embedding_model, decides=True)
     content: dict[str, str] = setting("FOCUSED_CONTENT", "each site's CSS selector", read.selectors, {}, decides=True)
+    fields: dict[str, str] = setting("FOCUSED_FIELDS", "a CSS or XPath selector for each added field", read.fields, {})
     keep_lists: bool = setting("FOCUSED_KEEP_LISTS", "also keep lists of pages", read.switch, False, decides=True)
     replica_threshold: float | None = setting(
         "FOCUSED_REPLICA_THRESHOLD",

@@ -46,7 +46,7 @@ def _mark_boilerplate(store: Store) -> None:
 
         for (host,) in by_host.execute("SELECT DISTINCT host FROM pages WHERE kept"):
             sample = list(islice(ids_of(host, kept=True), _SAMPLED_PAGES))
-            # Where few are kept, dropped pages are added. These count less well, as they have only their quick text.
+            # Where few are kept, dropped pages are added.
             sample += islice(ids_of(host, kept=False), max(0, _FEW_KEPT - len(sample)))
             _mark_site(store, SiteBoilerplate(_texts(store, sample)), ids_of(host, kept=True))
 

@@ -2,9 +2,10 @@
 
 from focused.documents._addresses import address_key, host_of, normalise, origin_of
 from focused.documents._assets import assets
-from focused.documents._boilerplate import SiteBoilerplate, with_marks_of, without_boilerplate
+from focused.documents._boilerplate import SiteBoilerplate, without_boilerplate
 from focused.documents._domains import registrable_domain
 from focused.documents._encodings import decode
+from focused.documents._fields import field_selectors, selected_fields
 from focused.documents._hreflang import header_hreflangs
 from focused.documents._isolation import ReadingCancelled, end_readers, isolated
 from focused.documents._language import detect_language
@@ -45,6 +46,7 @@ __all__ = [
     "decode",
     "detect_language",
     "end_readers",
+    "field_selectors",
     "header_hreflangs",
     "header_rights",
     "host_of",
@@ -60,10 +62,10 @@ __all__ = [
     "refine",
     "refused_usage",
     "registrable_domain",
+    "selected_fields",
     "selector_for",
     "titled",
     "to_markdown",
     "wall_in",
-    "with_marks_of",
     "without_boilerplate",
 ]

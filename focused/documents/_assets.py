@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from focused.documents._addresses import Resolver
 from focused.documents._encodings import decode
-from focused.documents._html import HtmlPage
 from focused.documents._limits import MAX_HTML_BYTES, MAX_LINKS
+from focused.documents._page import HtmlPage
 from focused.documents._parse import html_page
 from focused.documents._sniffing import media_type
 

@@ -1,47 +1,51 @@
 """A site's own boilerplate: the lines that many of its pages repeat, such as a credit or a call to subscribe.
 
-A text's *outline* has a letter for each of its lines: P for prose, H for a heading, and K for a line that is always
-kept, as code and table rows are. The letter of a line that is boilerplate is in lower case.
+A text's *outline* has a letter for each of its lines, which says how much repetition it takes to remove it: D if the
+model was doubtful, P if it was sure, H for a heading, and K for a line that is always kept. The letter of a line that
+is boilerplate is in lower case.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 
-from focused.documents._blocks import Block
-from focused.documents._model import Document
+from focused.documents._elements import CODE, HEADING, ROW
+from focused.documents._layout import Layout
 
-_LETTERS = {"heading": "H", "code": "K", "row": "K"}
+_SURE_FROM = 0.8
 _FEWEST_PAGES = 3
-_SMALLEST_SHARE = 0.3
-# Inside the content, only a sentence that most pages have is boilerplate. "New in version 3.3." is not.
-_SMALLEST_SHARE_INSIDE = 0.5
-_SHORTEST_INSIDE = 50
+_SHARE_NEEDED = {"D": 0.3, "H": 0.3, "P": 0.8}
+_LONGEST_OUTCOME = 80
 _MOST_LINES_COUNTED = 1000
 _SHORTEST_OWN_TEXT = 100
 
 
-def outline_of(blocks: Iterable[Block]) -> str:
-    """A section that can be linked to is the author's, so its heading and first block are always kept."""
+def outline_of(layout: Layout, content: list[int], chances: list[float]) -> str:
     letters, follows_anchor = [], False
-    for block in blocks:
-        is_anchor = block.kind == "heading" and block.region.tag != "h1" and bool(block.region.element.id)
-        letter = "K" if is_anchor or follows_anchor else _LETTERS.get(block.kind, "P")
-        letters.append(letter * (block.text.count("\n") + 1))
+    for block, chance in zip(content, chances, strict=True):
+        text, flags = layout.texts[block], layout.flags[block]
+        # A section that can be linked to is the author's.
+        is_anchor = bool(flags & HEADING and layout.nodes[layout.regions[block]].id)
+        if flags & (CODE | ROW) or is_anchor or follows_anchor:
+            letters.append("K" * (text.count("\n") + 1))
+        elif flags & HEADING:
+            letters.append("H")
+        elif len(text) <= _LONGEST_OUTCOME and not layout.linked[block] and _may_be_an_outcome(text):
+            letters.append("K")
+        else:
+            letters.append("P" if chance >= _SURE_FROM else "D")
         follows_anchor = is_anchor
     return "".join(letters)
+
+
+def _may_be_an_outcome(line: str) -> bool:
+    """One statement or one figure, such as a verdict or a cooking time. Pages may share it, and it is still theirs."""
+    return "©" not in line and ((line[-1] in ".。" and ". " not in line) or any(map(str.isdigit, line)))
 
 
 def without_boilerplate(text: str, outline: str) -> str:
     if not outline or outline.isupper():
         return text
     return "\n".join(line for line, letter in zip(text.split("\n"), outline, strict=True) if letter.isupper())
-
-
-def with_marks_of(new: Document, old_text: str, old_outline: str) -> str:
-    """The outline of a page's new text, in which the lines that were boilerplate in its old text still are."""
-    marked = {line for line, letter in zip(old_text.split("\n"), old_outline, strict=False) if letter.islower()}
-    pairs = zip(new.text.split("\n"), new.outline, strict=False)
-    return "".join(letter.lower() if line in marked and letter != "K" else letter for line, letter in pairs)
 
 
 class SiteBoilerplate:
@@ -53,27 +57,31 @@ class SiteBoilerplate:
     """
 
     def __init__(self, texts: Iterable[str]) -> None:
-        counts: Counter[int] = Counter()
+        # The pages that have a line are the bits of a number.
+        pages_with: defaultdict[int, int] = defaultdict(int)
         pages = 0
-        for text in texts:
+        for pages, text in enumerate(texts, 1):
             lines, half = text.split("\n"), _MOST_LINES_COUNTED // 2
-            counts.update(set(map(hash, lines[:half] + lines[-half:])))
-            pages += 1
-        self._common = {line for line, count in counts.items() if count >= max(_FEWEST_PAGES, _SMALLEST_SHARE * pages)}
-        self._usual = {line for line in self._common if counts[line] >= _SMALLEST_SHARE_INSIDE * pages}
+            for line in map(hash, lines[:half] + lines[-half:]):
+                pages_with[line] |= 1 << pages
+        least = max(_FEWEST_PAGES, min(_SHARE_NEEDED.values()) * pages)
+        repeated = {bits for bits in pages_with.values() if bits.bit_count() >= _FEWEST_PAGES}
+
+        def has_alternative(bits: int) -> bool:
+            """Whether most other pages have another line instead, as with "affirmed" and "reversed"."""
+            return any(not bits & other and 2 * other.bit_count() > pages - bits.bit_count() for other in repeated)
+
+        shares = {bits: bits.bit_count() / pages for bits in repeated if bits.bit_count() >= least}
+        shares = {bits: share for bits, share in shares.items() if not has_alternative(bits)}
+        self._shares = {line: shares[bits] for line, bits in pages_with.items() if bits in shares}
 
     def mark(self, text: str, outline: str) -> str:
         """The outline with this site's boilerplate marked. A page with next to nothing else keeps all its lines."""
-        lines, letters = text.split("\n"), outline.upper()
-        own = [place for place, line in enumerate(lines) if letters[place] == "K" or hash(line) not in self._common]
-        if sum(len(lines[place]) for place in own) < _SHORTEST_OWN_TEXT:
-            return letters
-        marked = {
-            place
-            for place, line in enumerate(lines)
-            if letters[place] == "P"
-            and (not own[0] <= place <= own[-1] or (len(line) >= _SHORTEST_INSIDE and hash(line) in self._usual))
-        }
-        # A repeated heading such as "Ingredients" has the page's own text below it, and stays.
-        marked.update(range(own[-1] + 1, len(lines)))
-        return "".join(letter.lower() if place in marked else letter for place, letter in enumerate(letters))
+        marked, own, is_text_below = [], 0, False
+        for line, letter in zip(reversed(text.split("\n")), reversed(outline.upper()), strict=True):
+            is_repeated = letter != "K" and self._shares.get(hash(line), 0) >= _SHARE_NEEDED[letter]
+            # A repeated heading such as "Ingredients" has the page's own text below it, and stays.
+            stays = not is_repeated or (letter == "H" and is_text_below)
+            marked.append(letter if stays else letter.lower())
+            own, is_text_below = own + len(line) * (not is_repeated), is_text_below or stays
+        return "".join(reversed(marked)) if own >= _SHORTEST_OWN_TEXT else outline.upper()

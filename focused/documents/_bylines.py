@@ -1,25 +1,15 @@
 """The author and date that a page shows its readers, for pages that state none in their metadata."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache
+from contextlib import suppress
+from datetime import date
 
-from selectolax.lexbor import LexborNode
-
-from focused.documents._blocks import Block
-from focused.documents._dates import iso_day
+from focused.documents._dates import iso_day, month_number
+from focused.documents._elements import CAPTION, CODE, DATE_MARK, HEADING
+from focused.documents._layout import Layout
+from focused.documents._model import Byline
 from focused.documents._strings import one_line
 
-_AUTHORS = (
-    '[itemprop~="author"] [itemprop="name"]',
-    '[rel~="author"], [itemprop~="author"]',
-    ".author-name, .byline-name, .byline__name, .p-author, .author .fn",
-    ".byline, .author, .post-author",
-    'a[href*="/author/"], a[href*="/autor/"], a[href*="/auteur/"], a[href*="/authors/"], a[href*="/autoren/"]',
-    '[class*="author" i], [class*="autor" i], [class*="byline" i], .username',
-)
-_DATES = "time, .published, .entry-date, .post-date, .article-date, .pubdate, .publish-date, .dateline, .byline"
-_ELSEWHERE = re.compile(r"comment|related|sidebar|widget|footer|updated|modified|event", re.I)
 _BY = r"(?:(?:written |posted |geschrieben )?(?:by|von|par|por|door|di|av|af)|aut(?:h?or|eur|orin|ore)|text(?=:)) ?:? "
 _NAME = re.compile(
     rf"(?:{_BY})?([^\d|,:@/·•()]{{3,60}}?)(?: (?-i:on|am|le|el|in|[-–—]) .*| \w+day,.*| ?[|,·•/(\d].*)?", re.I
@@ -34,50 +24,54 @@ _DATE = re.compile(
 )
 _UPDATED = re.compile("updat|modifi|aktualis|actualiz|mis à jour", re.I)
 _SENTENCE = re.compile(r"[^\W\d]+ [^\W\d]+ .*(?<![ap]\.m)\.(?: ©.*)?")
-_MONTHS = (
-    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november",
-    "december",
-)  # fmt: skip
-_MOST_CANDIDATES = 20
-_ANCESTORS_READ = 4
 _LONGEST_BYLINE = 120
 
 
-def byline_candidates(blocks: list[Block], headline: Block | None, content: list[Block]) -> list[str]:
-    """The short lines below the headline, above it, and around the end of the content, in that order."""
-    if not content:
-        return []
-    top, end = blocks.index(headline or content[0]), blocks.index(content[-1])
-    near = [*blocks[top : top + 10], *blocks[max(top - 3, 0) : top], *blocks[end : end + 4]]
-    return bylines_among(
-        block.text for block in near if block is not headline and block.kind not in ("code", "heading", "caption")
-    )
+def byline_of(layout: Layout, headline: int | None, content: list[int], has_author: bool) -> Byline:
+    def short(*ranges: tuple[int, int]) -> list[str]:
+        return [
+            layout.texts[block]
+            for start, end in ranges
+            for block in range(max(start, 0), min(end, len(layout.texts)))
+            if not layout.flags[block] & (CODE | HEADING | CAPTION) and len(layout.texts[block]) <= _LONGEST_BYLINE
+            if block != headline
+        ]
+
+    top, end = (content[0] if headline is None else headline, content[-1]) if content else (0, 0)
+    below = [] if headline is None else short((top + 1, top + 4))
+    return Byline(layout.marks, below, short((top, top + 10), (top - 3, top), (end, end + 4)), has_author)
 
 
-def dateline(blocks: list[Block], headline: Block | None) -> list[str]:
-    """The line just below the headline, if it starts with a date. A reader takes that for the page's date."""
-    top = blocks.index(headline) + 1 if headline else len(blocks)
-    lines = bylines_among(block.text for block in blocks[top : top + 3] if block.kind == "paragraph")
-    return [line for line in lines[:1] if _DATE.match(line) and not _UPDATED.search(line)]
+def shown_author(byline: Byline) -> str | None:
+    """The one name in the elements that are best marked as the author's, or that in a line such as "By Ada Stone"."""
+    for rank in sorted({rank for rank, _ in byline.marks} - {DATE_MARK}):
+        if names := {name for it, text in byline.marks if it == rank and (name := _name(one_line(text)))}:
+            if len(names) == 1:
+                return names.pop()
+            break  # Several belong to the items of a list, not to the page.
+    written = (_name(line[found.end() :]) for line in _unlike_prose(byline.lines) if (found := _BYLINE.search(line)))
+    return next((name for name in written if name and " " in name), None)
 
 
-def bylines_among(lines: Iterable[str]) -> list[str]:
-    """A byline is short, and no sentence."""
-    return [line for line in lines if len(line) <= _LONGEST_BYLINE and not _SENTENCE.fullmatch(line)]
+def shown_date(byline: Byline, stated: str | None, language: str) -> str | None:
+    """A reader takes a date just below the headline for the page's. Otherwise the `stated` one counts."""
+    first = [
+        line for line in _unlike_prose(byline.below_headline)[:1] if _DATE.match(line) and not _UPDATED.search(line)
+    ]
+    if day := _written_date(first, language):
+        return day
+    marked = {text for rank, text in byline.marks if rank == DATE_MARK}
+    days = {iso_day(text) if text[4:5] == "-" else _written_date([one_line(text)], language) for text in marked} - {
+        None
+    }
+    day = days.pop() if len(days) == 1 else _written_date(_unlike_prose(byline.lines), language)
+    # Metadata is often in UTC. If the page shows the day before or after, that is the date where it was written.
+    is_other_day = stated and day and abs((date.fromisoformat(stated) - date.fromisoformat(day)).days) > 1
+    return stated if is_other_day else day or stated
 
 
-def marked_author(body: LexborNode) -> str | None:
-    """The one name in an element that is marked as the author's."""
-    for selector in _AUTHORS:
-        if names := {name for node in _own(body, selector) if (name := _name(one_line(node.text(separator=" "))))}:
-            return _only(names)
-    return None
-
-
-def written_author(lines: list[str]) -> str | None:
-    """The name in a line such as "By Ada Stone"."""
-    names = (_name(line[found.end() :]) for line in lines if (found := _BYLINE.search(line)))
-    return next((name for name in names if name and " " in name), None)
+def _unlike_prose(lines: list[str]) -> list[str]:
+    return [line for line in lines if not _SENTENCE.fullmatch(line)]
 
 
 def _name(text: str) -> str | None:
@@ -87,60 +81,22 @@ def _name(text: str) -> str | None:
     return " ".join(words) if is_name and words[0][0].isalpha() and not re.fullmatch(_BY, f"{text} ", re.I) else None
 
 
-def marked_date(body: LexborNode) -> str | None:
-    """The one date in an element that is marked as the date of publication."""
-    days = (
-        iso_day(node.attributes.get("datetime") or one_line(node.text(separator=" "))) for node in _own(body, _DATES)
-    )
-    return _only({day for day in days if day})
-
-
-def written_date(lines: list[str], language: str) -> str | None:
-    """The first whole date in the lines, whose months may be named in the page's language."""
+def _written_date(lines: list[str], language: str) -> str | None:
+    """The first whole date in the lines."""
     for found in (found for line in lines for found in _DATE.finditer(line)):
-        # With slashes, English puts the day or the month first. Other languages put the day first.
-        if found["numeric"] and ("." in found[0] or language != "en"):
-            day, month, year = re.findall(r"\d+", found[0])
-            stated = f"{year if len(year) == 4 else f'20{year}'}-{month}-{day}"
-        else:
-            stated = re.sub("[年月년월] ?", "-", found[0])
-        if read := iso_day(stated) or (found["named"] and language != "en" and _in_language(stated, language)):
-            return read
+        numbers = re.findall(r"\d+", found[0])
+        if found["named"]:
+            month = next(filter(None, map(month_number, re.findall(r"[^\W\d]{3,}", found[0]))), 0)
+            numbers = [numbers[-1], str(month), numbers[0]]
+        elif found["numeric"]:
+            day, month_, year = numbers
+            # With slashes, English puts the day or the month first. Other languages put the day first.
+            if language == "en" and "." not in found[0]:
+                if day != month_ and max(int(day), int(month_)) <= 12:
+                    continue
+                month_, day = sorted((day, month_), key=int)
+            numbers = [year if len(year) == 4 else f"20{year}", month_, day]
+        with suppress(ValueError):
+            if read := iso_day(date(*map(int, numbers)).isoformat()):
+                return read
     return None
-
-
-def _in_language(stated: str, language: str) -> str | None:
-    months, numbers = _months(language), re.findall(r"\d+", stated)
-    month = next((months[word] for word in re.findall(r"[^\W\d]{3,}", stated.lower()) if word in months), None)
-    return iso_day(f"{numbers[-1]}-{month:02}-{int(numbers[0]):02}") if month else None
-
-
-@lru_cache(maxsize=64)
-def _months(language: str) -> dict[str, int]:
-    """By name, from dateparser's tables. Its own parser takes a second to set up for each language."""
-    from dateparser.languages.loader import default_loader
-
-    try:
-        names = default_loader.get_locale(language).info
-    except ValueError:
-        return {}
-    return {name: number for number, month in enumerate(_MONTHS, 1) for name in names.get(month, ())}
-
-
-def _only(values: set[str]) -> str | None:
-    """Several values belong to the items of a list, not to the page."""
-    return values.pop() if len(values) == 1 else None
-
-
-def _own(body: LexborNode, selector: str) -> list[LexborNode]:
-    return [node for node in body.css(selector)[:_MOST_CANDIDATES] if not _is_elsewhere(node)]
-
-
-def _is_elsewhere(node: LexborNode) -> bool:
-    for _ in range(_ANCESTORS_READ):
-        if node.tag in ("aside", "nav") or _ELSEWHERE.search(f"{node.attributes.get('class')} {node.id}"):
-            return True
-        if node.tag == "article" or node.parent is None or node.parent.tag == "body":
-            break
-        node = node.parent
-    return False

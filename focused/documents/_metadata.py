@@ -102,7 +102,13 @@ class Metadata:
         return stated or self._values.get("content-language") or self._values.get("og:locale")
 
     def canonical(self) -> str | None:
-        return next((link["href"] for relations, link in self.links if "canonical" in relations), None)
+        return self.link("canonical")
+
+    def link(self, relation: str) -> str | None:
+        return next((link["href"] for relations, link in self.links if relation in relations), None)
+
+    def stated(self, name: str) -> str:
+        return self._values.get(name, "")
 
     def is_amp(self) -> bool:
         attributes = self._tree.root.attributes if self._tree.root else {}

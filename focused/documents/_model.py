@@ -33,6 +33,18 @@ class Link(NamedTuple):
     """Its place in the site's template: the tags and first classes of the nearest elements, as in `ul.tags li a`."""
 
 
+class Byline(NamedTuple):
+    """Where a page may show its author and date. Only a page that is kept is worth the search for them."""
+
+    marks: list[tuple[int, str]]
+    """As in `Layout`."""
+    below_headline: list[str]
+    lines: list[str]
+    """The short blocks near the headline and near the end of the content."""
+    has_author: bool
+    """The metadata names one, other than the site."""
+
+
 @dataclass(slots=True)
 class Document:
     url: str
@@ -73,8 +85,15 @@ class Document:
     """For HTML: article, documentation, forum, product, service, listing or collection."""
     list_chance: float = 0.0
     """The chance that it is a list of other pages. `listing` is the decision made from it."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Those of FOCUSED_FIELDS."""
     outline: str = field(default="", compare=False)
-    """A letter for each line of `text`, for marking boilerplate. The quick reading gives only a plain page one."""
+    """A letter for each line of `text`, for marking boilerplate."""
+    byline: Byline | None = field(default=None, compare=False)
+    search: str | None = None
+    """The address of its search form, with `{searchTerms}` for the query."""
+    opensearch: str | None = None
+    """The address of its OpenSearch description."""
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain tuples pass between processes several times as fast as named ones."""

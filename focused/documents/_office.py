@@ -10,12 +10,12 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from focused.documents._blocks import split_into_blocks
 from focused.documents._encodings import decode
-from focused.documents._html import open_page, read_html
+from focused.documents._html import read_html
 from focused.documents._limits import MAX_INFLATED_BYTES, MAX_PAGES, MAX_STREAM_BYTES, MAX_TEXT_CHARACTERS
 from focused.documents._model import Document, DocumentKind, Unreadable
 from focused.documents._office_xml import Element, OfficeXml, attribute
+from focused.documents._page import open_page
 from focused.documents._plain_text import first_line, stated_author, stated_day, stated_title
 from focused.documents._rights import embedded_rights
 from focused.documents._strings import one_line
@@ -59,11 +59,10 @@ def read_office(url: str, body: bytes, kind: DocumentKind) -> Document:
     package = _Package(body, kind)
     html, facts = _READERS[kind](package)
     try:
-        page = open_page(url, html, "utf-8")
-        document = read_html(page)
+        document = read_html(open_page(url, html, "utf-8"), whole=True)
     except Unreadable as error:
         raise Unreadable(str(error), kind) from None
-    text = "\n".join(block.text for block in split_into_blocks(page.tree.body)[0]) if page.tree.body else ""
+    text = document.text
     if not text or len(text) > MAX_TEXT_CHARACTERS:
         raise Unreadable("too much text" if text else "empty", kind)
 

@@ -2,11 +2,12 @@
 
 from focused.documents._encodings import decode
 from focused.documents._feeds import read_feed
-from focused.documents._html import HtmlPage, open_page, read_html
+from focused.documents._html import read_html
 from focused.documents._isolation import Cancelled, isolated
 from focused.documents._limits import MAX_BODY_BYTES, MAX_HTML_BYTES
 from focused.documents._model import Document, DocumentKind, Unreadable
 from focused.documents._office import read_office
+from focused.documents._page import HtmlPage, open_page
 from focused.documents._plain_text import read_plain_text
 from focused.documents._sitemaps import is_address_list, read_address_list, read_sitemap
 from focused.documents._sniffing import is_pdf, isolated_kind, kind_of, refuse_binary, unpacked
@@ -52,14 +53,14 @@ def _read_packed(url: str, body: bytes, kind: DocumentKind) -> Document:
     return read_pdf(url, body)
 
 
-def html_page(url: str, body: bytes, content_type: str | None, *, was_read: bool = False) -> HtmlPage | None:
+def html_page(url: str, body: bytes, content_type: str | None) -> HtmlPage | None:
     """None unless the body is HTML and within the limits."""
     try:
         body = unpacked(body)
         if len(body) > MAX_HTML_BYTES or is_pdf(body):
             return None
         kind, text, encoding = _decoded(body, content_type)
-        return open_page(url, text, encoding, was_read=was_read) if kind == "html" else None
+        return open_page(url, text, encoding) if kind == "html" else None
     except Unreadable:
         return None
 

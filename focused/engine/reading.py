@@ -28,6 +28,7 @@ class PageReader:
         self._ignored = options.ignore
         self._languages = options.languages
         self._content = options.content
+        self._fields = options.fields
         self._token = product_token(options.user_agent)
 
     def read(self, visit: Visit, parsed: Document | Unreadable | None = None) -> None:
@@ -46,6 +47,8 @@ class PageReader:
         if document.url != url:
             # A page saved from the Wayback Machine keeps the address that it was fetched from as its `url`.
             document.canonical = document.canonical or document.url
+        if self._fields and document.kind == "html":
+            document.fields = documents.selected_fields(exchange.body, exchange.header("Content-Type"), self._fields)
         document.captured_at = timestamp(visit.memento.captured_at) if visit.memento else None
         other_language = not (is_wanted(document.language, self._languages) or visit.answer)
         if self._languages:
@@ -96,7 +99,7 @@ class PageReader:
         same_text = content.text.split() == document.text.split()
         if old.fate != Fate.KEPT or (same_text and old.title == document.title):
             return same_text and old.title == document.title
-        # The quick text may differ by an advertisement that the main text leaves out.
+        # The text may differ outside the content that the user chose.
         selector = documents.selector_for(old.url, self._content)
         main = documents.refine(document, exchange.body, exchange.header("Content-Type"), selector)
         same_text = same_text or content.whole_text.split() == main.text.split()

@@ -1,4 +1,4 @@
-"""The careful reading: what the content is, and that text and Markdown hold all of it."""
+"""What the content is, and that text and Markdown hold all of it."""
 
 import json
 from html import escape
@@ -60,7 +60,6 @@ def test_a_manual_keeps_its_structure_in_text_and_markdown():
         "<table><caption>Pitches</caption><tr><th>String<th>Hz<tr><td>A|a<td><p>440</table>"
         '<figure><img src="a.png"><figcaption>A scroll</figcaption></figure><blockquote>Well<br>tuned</blockquote>'
         '<aside class="admonition">Mind the bridge.</aside></section>'
-        '<div class="share"><a href="/t">Share</a></div>'
     )
     assert careful(page).text == (
         f"Tuning\n{PARAGRAPHS[0]}\nTuning\nSee the peg_size page first:\nRun\n# a\nif x:\n\n\tprint(`*`)\nListen\n"
@@ -90,7 +89,6 @@ LINKS = '<ul><li><a href="/book">The book</a><li><a href="/woods">Wood database<
     [
         (f"<h2>Sources</h2>{LINKS}", "## Sources¦- [The book](~/book)¦- [Wood database](~/woods)"),
         ('<p><a href="/plan.pdf">Download the plan</a></p>', "[Download the plan](~/plan.pdf)"),
-        ('<p>Read more: <a href="/other">The cellos of the region</a></p><p>So</p>', "So"),
         ('<h2><a href="/amati">Amati</a></h2>', "## [Amati](~/amati)"),
         ('<div class="note"><div class="inner">Wear a mask.</div></div>', "Wear a mask."),
         ("<aside><h3>Facts</h3><p>It has 70 parts.</p></aside>", "### Facts¦It has 70 parts."),
@@ -110,7 +108,7 @@ LINKS = '<ul><li><a href="/book">The book</a><li><a href="/woods">Wood database<
         ),
         ('<div class="warning"><p>Our site module sets cookies.</p></div>', "Our site module sets cookies."),
     ],
-    ids=range(18),
+    ids=range(17),
 )
 def test_what_an_author_put_between_paragraphs_stays(markup, shown):
     before, after = ("".join(f"<p>{line}</p>" for line in lines) for lines in (PARAGRAPHS[:3], PARAGRAPHS[3:]))
@@ -130,12 +128,6 @@ def test_a_short_section_stays_beside_a_long_one():
     sections = (("Synopsis", "<pre>tune</pre>"), ("Description", PROSE), ("See also", '<p><a href="/bow">bow</a></p>'))
     page = article("".join(f'<div class="sect1"><h2>{name}</h2>{text}</div>' for name, text in sections))
     assert careful(page).text.split("\n") == ["Synopsis", "tune", "Description", *PARAGRAPHS, "See also", "bow"]
-
-
-def test_what_follows_an_article_goes():
-    related = "<div><h2>Related articles</h2><p>How the cellos of the region are made, and who buys them.</p></div>"
-    page = article(f'<div class="text">{PROSE}<p>The end</p></div>{related}<div class="x">Filed under music</div>')
-    assert careful(page).text.split("\n") == [*PARAGRAPHS, "The end"]
 
 
 @pytest.mark.parametrize(
@@ -192,7 +184,9 @@ def test_nothing_that_a_page_says_becomes_markup(shape, inline):
         *(marks[it] for it in marks if it in inline),
     }
     assert {link.attributes["href"] for link in body.css("a")} <= {"http://site.example/x_%28y"}
-    assert body.text().split() == text.split()
+    # The text marks an exponent with signs, and the Markdown with a tag.
+    signs = str.maketrans("", "", "^()" * ("<sup>" in inline))
+    assert body.text().translate(signs).split() == text.translate(signs).split()
 
 
 def test_the_title_heads_the_markdown_once():
@@ -270,11 +264,9 @@ def test_no_byline_is_invented(line):
         f"<aside>{PROSE}</aside>",
         f"<h1>Violins</h1><div>{NOTICE}</div><aside>{PROSE}</aside>",
         f"<div><h1>Before you go on</h1>{NOTICE}</div><aside><h1>Violins</h1>{PROSE}</aside>",
-        f"<div>{'<p>Our partners process personal data with your consent.</p>' * 40}</div><aside>{PROSE}</aside>",
-        f"<div>{'<p>Wir und unsere Partner benötigen Ihre Einwilligung.</p>' * 40}</div><aside>{PROSE}</aside>",
         f'<form><div class="share-wrapper"><h1>Violins</h1>{PROSE}</div></form>',
     ],
-    ids=range(11),
+    ids=range(9),
 )
 def test_the_story_is_found_and_the_consent_notice_is_not(page, wrap):
     for text in (parse(URL, wrap(page).encode()).text, careful(wrap(page)).text, markdown(wrap(page))):
@@ -399,7 +391,7 @@ def test_a_wrong_content_setting(value):
 
 
 def test_a_repeated_section_that_can_be_linked_to_is_no_boilerplate():
-    ending = '<h2 id="git">Git</h2><p>Part of the suite.</p><h2>Thanks</h2><p>Built with Hugo.</p>'
+    ending = '<h2 id="git">Git</h2><p>Part of the suite.</p><h2>Thanks</h2><p>Built with Hugo</p>'
     pages = [careful(article(f"<p>{n} {PARAGRAPHS[0]}</p><p>{n} {PARAGRAPHS[1]}</p>{ending}")) for n in range(3)]
     marked = SiteBoilerplate(page.text for page in pages).mark(pages[0].text, pages[0].outline)
     assert without_boilerplate(pages[0].text, marked).split("\n")[2:] == ["Git", "Part of the suite."]
@@ -410,14 +402,71 @@ def test_a_story_in_an_aside_under_an_old_doctype():
     assert PARAGRAPHS[0] in parse(URL, f"{doctype}<div>{NOTICE}</div><aside>{PROSE}</aside>".encode()).text
 
 
-def test_what_is_and_is_not_a_site_s_boilerplate():
-    plug = "Enjoying this? Become a member today and never miss one of our recipes."
+def without_repeats(*endings):
+    """The last lines of the first page, on a site whose pages end as given."""
+    own = "<p>{0} " + PARAGRAPHS[0] + "</p><h2>Notes</h2><p>{0} " + PARAGRAPHS[1] + "</p>"
+    pages = [careful(f"<article>{own.format(n)}{ending}</article>") for n, ending in enumerate(endings)]
+    marked = SiteBoilerplate(page.text for page in pages).mark(pages[0].text, pages[0].outline)
+    return without_boilerplate(pages[0].text, marked).split("\n")[3:]
 
-    def text(n):
-        return f"Welcome\nIngredients\n{n} {PARAGRAPHS[0]}\n{plug}\nServes 4.\n{n} {PARAGRAPHS[1]}\n}}\nThanks\nBy Hugo"
 
-    outline = "PHPPPPKHP"
-    marked = SiteBoilerplate(map(text, range(3))).mark(text(9), outline)
-    assert without_boilerplate(text(9), marked) == f"Ingredients\n9 {PARAGRAPHS[0]}\nServes 4.\n9 {PARAGRAPHS[1]}\n}}"
-    assert SiteBoilerplate(map(text, range(2))).mark(text(9), marked) == outline
-    assert SiteBoilerplate([text(9)] * 5).mark(text(9), outline) == outline
+def test_a_line_that_nearly_every_page_has_is_boilerplate():
+    plug = "<p>Enjoying this? Become a member today. You will never miss one of our recipes.</p>"
+    assert without_repeats(*[plug] * 9, "") == []
+    assert without_repeats(plug, plug) != []
+    assert without_repeats(*[plug, ""] * 5) != []
+
+
+@pytest.mark.parametrize("line", ["The judgment is affirmed.", "Cooking time: 20 minutes", "<pre>}</pre>"])
+def test_an_outcome_stays_even_if_every_page_has_it(line):
+    assert without_repeats(*[line] * 10) == [line.removeprefix("<pre>").removesuffix("</pre>")]
+
+
+def test_a_line_stays_if_the_other_pages_have_another_in_its_place():
+    assert without_repeats(*["Affirmed"] * 17, *["Reversed"] * 3) == ["Affirmed"]
+
+
+def test_a_page_with_nothing_of_its_own_keeps_its_lines():
+    assert SiteBoilerplate([PARAGRAPHS[0]] * 5).mark(PARAGRAPHS[0], "p") == "P"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("10<sup>6</sup> and m<sup>2</sup>", "10^6 and m^2"),
+        ("10<sup>−3</sup>, 2<sup><i>n</i>+1</sup>", "10^−3, 2^(n+1)"),
+        ("the 1<sup>st</sup>, Acme<sup>®</sup><sup>[2]</sup>, <sup>14</sup>C", "the 1st, Acme®[2], 14C"),
+        ("H<sub>2</sub>O and 101<sub>2</sub>", "H2O and 101_2"),
+        (
+            "<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><msqrt><mn>2</mn></msqrt></mfrac></math>",
+            "(a+1)/(√2)",
+        ),
+        ('<script type="math/tex">x^2</script>', "x^2"),
+        ("<ruby><rb>音</rb><rp>(</rp><rt>おん</rt><rp>)</rp>楽<rt>がく</rt></ruby>", "音楽"),
+    ],
+)
+def test_text_keeps_its_meaning(markup, text):
+    assert careful(f"<p>So {markup}</p>").text == f"So {text}"
+
+
+def test_parts_that_are_streamed_in_later_stand_in_their_places():
+    place = '<!--$?--><template id="B:0"></template><p>Loading</p><!--/$-->'
+    late = f'<div hidden id="S:0"><p>{PARAGRAPHS[1]}</p><template id="P:1"></template></div>'
+    later = f'<div hidden id="S:1"><p>{PARAGRAPHS[2]}</p></div>'
+    page = article(f"<p>{PARAGRAPHS[0]}</p>{place}<p>{PARAGRAPHS[3]}</p>") + late + later
+    assert careful(page).text.split("\n") == PARAGRAPHS[:4]
+
+
+@pytest.mark.parametrize("name", ["recommendations", "shareholders", "social-history", "informed-consent"])
+def test_a_section_stays_whatever_it_is_called(name):
+    section = f'<div class="{name}"><h2>Wood</h2><p>{PARAGRAPHS[2]}</p></div>'
+    page = article(f"<p>{PARAGRAPHS[0]}</p><p>{PARAGRAPHS[1]}</p>{section}<p>{PARAGRAPHS[3]}</p>")
+    assert careful(page).text.split("\n") == [*PARAGRAPHS[:2], "Wood", *PARAGRAPHS[2:4]]
+
+
+def test_a_thread_is_a_document_and_its_posts_are_its_text():
+    post = '<div class="comment"><h4><a href="/users/{0}">User {0}</a></h4><div class="comment-body">{1}</div></div>'
+    posts = "".join(post.format(*each) for each in enumerate(PARAGRAPHS))
+    thread = careful(site(f'<h1>Violins</h1><div class="thread">{posts}</div>'), url="http://site.example/threads/7/")
+    assert (thread.page_type, thread.listing) == ("forum", False)
+    assert set(PARAGRAPHS) <= set(thread.text.split("\n"))

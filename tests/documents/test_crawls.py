@@ -76,6 +76,19 @@ def test_the_user_chooses_a_site_s_content(serve, out):
     assert prose("other") in texts[seeds[4]]
 
 
+def test_declared_fields_and_the_user_s_own_reach_every_export(serve, out, tmp_path):
+    head = '<meta name="keywords" content="bow"><script type="application/ld+json">{"@type": "Recipe"}</script>'
+    web = serve({"/": post("a", head, extra='<p class="price"> 12 </p><ul><li>glue<li>wood</ul>')})
+    fields = {"price": ".price::text", "parts": "//li/text()", "maker": ".maker::text", "author": "h2::text"}
+    crawl(out, [web.address + "/"], {"FOCUSED_FIELDS": json.dumps(fields)})
+    wanted = {"price": "12", "parts": ["glue", "wood"], "maker": None, "author": "Notes", "tags": ["bow"]}
+    assert records(out)[0].items() >= (wanted | {"structured": [{"@type": "Recipe"}]}).items()
+    for kind in ("csv", "xml", "markdown"):
+        run("focused", "export", out, "--format", kind, "--out", path := tmp_path / f"pages.{kind}")
+        text = (next(path.iterdir()) if path.is_dir() else path).read_text(encoding="utf-8")
+        assert all(word in text for word in ("price", "parts", "bow", "Recipe", "page_type"))
+
+
 def test_german_compounds_are_kept(serve, out):
     text = "Nach dem Deichbruch fordern die Flutopfer einen besseren Hochwasserschutz für ihre Stadt an der Elbe. "
     web = serve({"/": f"<p>{text * 3}", "/no": "<p>Der Start der neuen Partei war für die Karte ein großer Erfolg."})

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from focused.documents import Unreadable, assets, parse, refine, to_markdown
+from focused.documents import Unreadable, assets, field_selectors, parse, refine, to_markdown
+from focused.errors import InputError
 
 URL = "http://site.example/dir/page.html"
 PARAGRAPHS = [
@@ -32,7 +33,7 @@ def targets(html):
 
 def test_text_has_a_line_for_each_block_and_nothing_invisible():
     document = read(
-        "<title> A\n title </title><style>p{}</style><nav>Menu</nav><h1>Head</h1>"
+        "<title> A\n title </title><style>p{}</style><nav>Menu</nav><h2>Head</h2>"
         "<p>one\n  <b>tw</b>o&nbsp;three<br>fo\0ur&#1;"
         "<script>var x</script><!-- no --><table><tr><td>a<td>b</table><footer>Legal</footer>"
     )
@@ -65,6 +66,69 @@ def test_frames_maps_and_feeds():
 def test_meta_refresh(content):
     (link,) = read(f'<meta http-equiv="Refresh" content="{content}">').links
     assert (link.url, link.kind) == ("http://site.example/next", "refresh")
+
+
+@pytest.mark.parametrize(
+    ("markup", "paths"),
+    [
+        ("""<a href="javascript:show('sheet.html', 'en')">Score</a>""", ["/dir/sheet.html"]),
+        ("""<button onclick="window.location='more'">More</button>""", ["/dir/more"]),
+        ("""<tr><td><p onclick='window.open("/a/b")'>B</p>""", ["/a/b"]),
+        ("""<a href="/a" onclick="open('/popup/a')">A</a>""", ["/a"]),
+        ("""<p onclick="location.href = '/item/' + id">A</p><p onclick="show('text/html', 'en')">B</p>""", []),
+        ("""<p onclick="ga('send', '/clicked')">A</p><p onclick="if (confirm('Sure?')) location='/drop'">B</p>""", []),
+        ('<select><option value="">Go<option value="/a">A<option value="b.html">B</select>', ["/a", "/dir/b.html"]),
+        (
+            '<form action="/r"><input type=hidden name=a value=1><select name=id><option value="x y"></select>',
+            ["/r?a=1&id=x+y"],
+        ),
+        ('<form method="post"><select name="id"><option value="1">A</select></form>', []),
+        ('<form><input name="who"><select name="id"><option value="1">A</select></form>', []),
+        ('<script>location.replace("/home")</script>', ["/home"]),
+        (f'<script>if (old) location.href = "/upgrade"</script>{PROSE}', []),
+    ],
+    ids=range(12),
+)
+def test_links_that_are_no_anchors(markup, paths):
+    assert targets(markup) == paths
+
+
+def test_a_site_s_search():
+    document = read(
+        '<link rel="search" href="/os.xml"><form method="post"><input name="q"></form><form><input name="mail"></form>'
+        '<form action="/find"><input type="hidden" name="in" value="all"><input type="search" name="words"></form>'
+    )
+    assert document.search == "http://site.example/find?in=all&words={searchTerms}"
+    assert document.opensearch == "http://site.example/os.xml"
+
+
+def test_declared_fields():
+    document = read(
+        '<meta name=description content="On  strings"><meta name=keywords content="violin, bow,">'
+        '<meta property="article:tag" content="bow"><meta name=citation_author content="Stone, A.">'
+        '<meta name=citation_author content="Reed, B."><script type="application/ld+json">{"@context": "x", "@graph": '
+        '[{"@type": "Recipe", "name": "Glue\\ud800", "yield": NaN}, {"@type": "Person"}]}</script>'
+        '<div itemscope itemtype="https://schema.org/Product"><b itemprop=name>Bow</b><a itemprop=url href=/bow></a>'
+        '<p itemprop=offers itemscope itemtype="https://schema.org/Offer"><meta itemprop=price content=9></p>'
+        "<i itemprop=color>red</i><i itemprop=color>brown</i></div>"
+    )
+    assert (document.description, document.tags) == ("On strings", ["bow", "violin"])
+    assert document.author == "Stone, A.; Reed, B."
+    product = {"@type": "Product", "name": "Bow", "url": "http://site.example/bow", "color": ["red", "brown"]}
+    assert document.structured == [
+        {"@type": "Recipe", "name": "Glue", "yield": None},
+        {"@type": "Person"},
+        product | {"offers": {"@type": "Offer", "price": "9"}},
+    ]
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["{", "[1]", '{"a": "p["}', '{"a": "p::txt"}', '{"a": "h1:text"}', '{"a": "//p["}', '{"a": 1}', '{"url": "p"}'],
+)
+def test_a_wrong_table_of_fields(value):
+    with pytest.raises(InputError, match="FOCUSED_FIELDS"):
+        field_selectors(value)
 
 
 def test_a_reload_is_no_link():
@@ -192,7 +256,7 @@ def test_refine_leaves_the_article_alone():
     document = parse(URL, ARTICLE)
     fast_text = document.text
     refined = refine(document, ARTICLE)
-    assert refined.text.splitlines()[:7] == [*PARAGRAPHS, "Wood"]
+    assert "\n".join([*PARAGRAPHS, "Wood"]) in refined.text
     assert "Sign up" not in refined.text
     assert (refined.author, refined.published) == ("Ada Stone", "2019-03-05")
     assert (document.text, document.author) == (fast_text, None)

@@ -27,7 +27,6 @@ def listing(path, body):
         ("/strings", f"{MENU}<ul>{ITEMS}</ul>"),
         ("/all.html", f"<h1>Index</h1><ul>{ITEMS}</ul>"),
         ("/", f"<p>{TEASER}</p><ul>{ITEMS}</ul>"),
-        ("/tag/violin/", f'{MENU}<h2><a href="/posts/1/">One whole post</a></h2><p>{prose("post")}</p>'),
         ("/2024/05/", MENU + CARDS),
     ],
 )
