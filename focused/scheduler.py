@@ -19,12 +19,11 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
 from focused.engine import meta, scrapy_internals
-from focused.engine.failures import NotForTheSpider, classified
-from focused.engine.query_secrets import download_with_secrets
+from focused.engine.credentials import download_with_secrets, site_headers
+from focused.engine.exchanges import NotForTheSpider, classified
 from focused.engine.recorder import Flight
 from focused.engine.requests import request_priority
 from focused.engine.services import Runtime, visits_recorded
-from focused.engine.site_headers import site_headers
 from focused.engine.window import free_slots
 from focused.frontier.lease import Lease
 from focused.frontier.visit import Result, Visit

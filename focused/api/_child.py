@@ -105,7 +105,7 @@ def _run(channel: _Channel) -> tuple[int, str]:
     except Exception as error:
         raise InputError(f"An argument or setting can't be rebuilt in the crawl's process: {error!r}") from error
 
-    from focused.extensions.exit_status import exit_status_of
+    from focused.extensions.ending import exit_status_of
 
     try:
         process = new_process(with_import_paths(settings), channel)

@@ -24,7 +24,7 @@ def pairs(given: list[str], flag: str) -> dict[str, str]:
 
 
 def report(crawler: "Crawler") -> int:
-    from focused.extensions.exit_status import exit_status_of
+    from focused.extensions.ending import exit_status_of
 
     ending = exit_status_of(crawler)
     if ending.message and not (ending.on_stderr and crawler.settings.getbool("LOG_INSTALL_ROOT_HANDLER")):

@@ -16,7 +16,7 @@ class Command(crawl.Command):
         self.crawler_process.crawl(crawler, **opts.spargs)
         self.crawler_process.start()
 
-        from focused.extensions.exit_status import exit_status_of
+        from focused.extensions.ending import exit_status_of
 
         ending = exit_status_of(crawler)
         if ending.message and not ending.on_stderr:

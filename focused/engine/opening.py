@@ -54,7 +54,7 @@ _FOR_A_SPIDERS_REQUESTS = (
     "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
     "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware",
 )
-_EXPORTERS = {"csv": "focused.engine.exporters.CsvExporter", "xml": "focused.engine.exporters.XmlExporter"}
+_EXPORTERS = {"csv": "focused.extensions.feeds.CsvExporter", "xml": "focused.extensions.feeds.XmlExporter"}
 
 
 def open_or_refuse(crawler: Crawler, spider: Spider, settings: Settings) -> None:
@@ -200,6 +200,6 @@ def _set_up_scrapy(spider: Spider, settings: Settings) -> None:
         handler = "focused.engine.scrapy_internals.PoliteHandler" if scheme in ("http", "https") else None
         settings["DOWNLOAD_HANDLERS"].set(scheme, handler, "addon")
     for scheme in ("", "file"):
-        settings["FEED_STORAGES"].set(scheme, "focused.extensions.feed_storage.FileStorage", "addon")
+        settings["FEED_STORAGES"].set(scheme, "focused.extensions.feeds.FileStorage", "addon")
     for name, exporter in _EXPORTERS.items():
         settings["FEED_EXPORTERS"].set(name, exporter, "addon")

@@ -19,7 +19,7 @@ from focused.documents import Document, host_of, normalise
 from focused.engine import meta
 from focused.engine.components import Components
 from focused.engine.crawl import Crawl
-from focused.engine.failures import NotForTheSpider
+from focused.engine.exchanges import NotForTheSpider
 from focused.engine.recorder import Flight
 from focused.engine.services import Runtime
 from focused.frontier.lease import Lease

@@ -12,7 +12,7 @@ from scrapy import Request, Spider
 from focused.engine import meta
 from focused.engine.crawl import Crawl
 from focused.engine.feeds import Feeds
-from focused.engine.link_entries import take_links
+from focused.engine.meta import take_links
 from focused.engine.requests import StoredRequests
 from focused.frontier.lease import Follow, Grant, Lease
 from focused.frontier.visit import Result, Visit

@@ -12,11 +12,10 @@ from scrapy.utils.request import fingerprint
 
 from focused.archive import request_holds_secret
 from focused.documents import address_key, normalise
+from focused.engine.credentials import Credentials, holds_secret, site_headers
 from focused.engine.encoding import TAG, decoded, encoded
 from focused.engine.meta import lease_of
-from focused.engine.request_secrets import Credentials, holds_secret
 from focused.engine.scrapy_internals import PROXY_META
-from focused.engine.site_headers import site_headers
 from focused.frontier.lease import Follow
 from focused.frontier.visit import Visit
 from focused.options import Options

@@ -29,13 +29,11 @@ def continued_options(store: Store, options: Options) -> Options:
     topics = store.atomically(lambda: with_edited_keywords(store, _continued_topics(store, options)))
     options = replace(store.atomically(lambda: _with_web_archives(store, options)), topics=topics)
     if not options.recrawl:
-        options = replace(options, pages=with_edited_budget(store, options.pages))
-    if store.shared and not options.recrawl and (budget := store.fact("budget")):
+        pages = with_edited_budget(store, options.pages)
+        budget = store.fact("budget", pages)
         # A worker that joins can't lower the budget of those that run.
-        least = budget if store.leases.workers(store.now()) else 0
-        return replace(options, pages=budget if options.default_budget else max(options.pages, least))
-    if options.default_budget and not options.recrawl and (budget := store.fact("budget")):
-        options = replace(options, pages=budget)
+        least = budget if store.shared and store.leases.workers(store.now()) else 0
+        options = replace(options, pages=budget if options.default_budget else max(pages, least))
     if os.environ.get("FOCUSED_STORE") and not store.shared:
         logger.warning("FOCUSED_STORE is set but `crawl` is not, so this crawl shares nothing.")
     return options
@@ -118,6 +116,7 @@ def resume(store: Store, frontier: Frontier, judge: Judge, options: Options, inh
     frontier.learning.restore()
     if is_edited():
         logger.info("The topic, the settings or the release changed. Judging the stored pages again.")
+        store.atomically(lambda: store.set_blob("model", model))
         # Pages that are newly kept pass the pipelines at the closing.
         revision.revise(store, frontier, judge, options)
         frontier.reconsider()

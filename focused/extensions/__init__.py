@@ -1,6 +1,6 @@
 """The extensions that the add-on installs."""
 
-from focused.extensions._ending import Ending, Refusal
 from focused.extensions._progress import Progress
+from focused.extensions.ending import Ending, Refusal
 
 __all__ = ["Ending", "Progress", "Refusal"]

@@ -10,7 +10,7 @@ from scrapy.utils.httpobj import urlparse_cached
 
 from focused.documents import host_of, normalise
 from focused.engine import meta
-from focused.engine.failures import Refused
+from focused.engine.exchanges import Refused
 from focused.engine.recorder import Recorder
 from focused.engine.services import Component
 from focused.frontier.guard import Guard

@@ -9,9 +9,8 @@ from scrapy.http import Response
 from focused.documents import ReadingCancelled
 from focused.engine import meta
 from focused.engine.crawl import Crawl
-from focused.engine.exchanges import exchange_of
-from focused.engine.failures import NotForTheSpider
-from focused.engine.link_entries import take_links
+from focused.engine.exchanges import NotForTheSpider, exchange_of
+from focused.engine.meta import take_links
 from focused.engine.processes import Readers
 from focused.engine.recorder import Recorder
 from focused.engine.services import Component

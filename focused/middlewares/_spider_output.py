@@ -10,7 +10,7 @@ from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
 from focused.engine import meta
-from focused.engine.failures import NotForTheSpider
+from focused.engine.exchanges import NotForTheSpider
 from focused.engine.feeds import Feeds
 from focused.engine.recorder import Flight, Recorder
 from focused.engine.services import Component

@@ -8,8 +8,7 @@ from scrapy.http import Response
 
 from focused.archive import Memento, original_headers
 from focused.engine import meta
-from focused.engine.exchanges import exchange_of, response_of
-from focused.engine.failures import Refused
+from focused.engine.exchanges import Refused, exchange_of, response_of
 from focused.engine.recorder import Recorder
 from focused.engine.services import Component
 from focused.options import Options

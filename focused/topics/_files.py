@@ -22,8 +22,6 @@ _ENCODINGS = (
 
 def read_text(path: StrPath) -> str:
     """The file's text, with every line ending in "\\n" alone."""
-    import chardet
-
     path = expand(path)
     try:
         data = path.read_bytes()
@@ -31,7 +29,12 @@ def read_text(path: StrPath) -> str:
         raise InputError(no_such_file(path)) from None
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}. Give a readable text file.") from None
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    encoding: str | None = "ascii"
+    if not data.isascii() or b"\x00" in data:
+        # Its models take 35 MB for as long as a crawl runs.
+        import chardet
+
+        encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     if encoding is None or "\x00" in (text := data.decode(encoding, "replace")) or text.startswith("{\\rtf"):
         raise InputError(f"{path} is not a text file. Save a workbook, PDF or rich text as plain text or CSV.")
     if not (text.isascii() or encoding.lower().startswith("utf")):

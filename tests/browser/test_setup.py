@@ -7,7 +7,7 @@ from scrapy.settings import Settings
 from focused.errors import InputError
 from focused.middlewares.browser import install
 from focused.middlewares.browser._cache import ScriptCache
-from focused.middlewares.browser._choice import RenderPolicy
+from focused.middlewares.browser._launch import RenderPolicy
 
 
 def settings(**values):

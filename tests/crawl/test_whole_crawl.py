@@ -130,7 +130,7 @@ def test_the_one_link_on_topic_among_fifty_hosts_is_fetched_first(serve, out, st
 def test_a_path_is_given_up_after_three_misses_and_a_better_path_revives_it(serve, out):
     site = serve({"/": page("home", links=["/a"]), "/goal": page("goal"), "/hub": page("hub", links=["/c"])})
     site.pages |= {f"/{name}": page(name, FARMING, [f"/{to}"]) for name, to in [("a", "b"), ("b", "c"), ("c", "goal")]}
-    crawl(out, site.address)
+    crawl(out, site.address, {"FOCUSED_TUNNEL": 3})
     assert served(site.log) == ["/", "/a", "/b", "/c"]
     assert "irrelevant pages in a row" in fate(out, f"{site.address}/goal")
     crawl(out, f"{site.address},{site.address}/hub")

@@ -3,8 +3,7 @@
 from scrapy.settings import BaseSettings
 
 from focused.errors import InputError
-from focused.middlewares.browser._choice import RenderPolicy
-from focused.middlewares.browser._launch import launch_options, script_seconds
+from focused.middlewares.browser._launch import RenderPolicy, launch_options, script_seconds
 
 # The middleware sees a response after it is decompressed, and just before ReadMiddleware parses it.
 _ORDER = 20

@@ -8,8 +8,7 @@ from weakref import WeakValueDictionary
 from scrapy import Request, signals
 from scrapy.http import Response
 
-from focused.engine.exchanges import exchange_of
-from focused.engine.failures import classified
+from focused.engine.exchanges import classified, exchange_of
 from focused.engine.meta import TAKEN_OVER
 from focused.engine.services import Runtime
 from focused.frontier.lease import Lease

@@ -8,9 +8,9 @@ from scrapy import Request
 from scrapy.http import Response
 
 from focused.documents import normalise, origin_of
+from focused.engine.credentials import site_headers
 from focused.engine.meta import RENDERED_WITH
 from focused.engine.scrapy_internals import PROXY_FROM_THE_ENVIRONMENT
-from focused.engine.site_headers import site_headers
 from focused.frontier.lease import Lease
 from focused.frontier.robots import MAX_REDIRECTS, Rules
 from focused.frontier.side_requests import Closed, side_lease

@@ -1,5 +1,6 @@
-"""Reads and checks the PLAYWRIGHT_* settings that Chromium is launched with."""
+"""Reads and checks FOCUSED_RENDER, and the PLAYWRIGHT_* settings that Chromium is launched with."""
 
+import difflib
 import os
 import shutil
 import sys
@@ -8,8 +9,10 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
+from focused.documents import host_of
 from focused.errors import InputError
-from focused.option_values import number, pairs
+from focused.frontier.scope import domain, within
+from focused.option_values import items, number, pairs
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _PLAYWRIGHTS_FOLDERS = ("~/.cache/ms-playwright", "~/Library/Caches/ms-playwright")
@@ -27,6 +30,33 @@ _NO_NETWORK = (
     "--disable-sync",
 )
 _NETWORK_FLAGS = ("--proxy-", "--no-proxy-server", "--host-resolver-rules", "--host-rules")
+_WORDS = ("shells", "all")
+_SWITCHES = ("true", "false", "yes", "no", "on", "off", "none")
+
+
+class RenderPolicy:
+    def __init__(self, settings: BaseSettings) -> None:
+        values = {value.lower() for value in items("FOCUSED_RENDER", settings["FOCUSED_RENDER"])}
+        self.shells = "shells" in values
+        self._all = "all" in values
+        self._domains = frozenset(map(_domain, values.difference(_WORDS)))
+
+    def always(self, url: str) -> bool:
+        return self._all or within(host_of(url), self._domains)
+
+
+def _domain(value: str) -> str:
+    # These would pass for the names of hosts, and nothing would be rendered.
+    slip = "." not in value and (
+        value in _SWITCHES or value.isdigit() or difflib.get_close_matches(value, _WORDS, 1, 0.8)
+    )
+    advice = f"FOCUSED_RENDER={value} is not valid. Give `shells`, `all` or domains such as example.org."
+    if slip:
+        raise InputError(advice)
+    try:
+        return domain(value)
+    except InputError:
+        raise InputError(advice) from None
 
 
 def script_seconds(settings: BaseSettings) -> float:

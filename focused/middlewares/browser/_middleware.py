@@ -8,14 +8,13 @@ from scrapy import Request, signals
 from scrapy.http import HtmlResponse, Response
 
 from focused.documents import Document, decode, may_be_isolated, parse_or_reason
-from focused.engine.failures import NotForTheSpider
+from focused.engine.exchanges import NotForTheSpider
 from focused.engine.services import RunComponent, Runtime
 from focused.escaping import printable
-from focused.middlewares.browser._choice import RenderPolicy
 from focused.middlewares.browser._chromium import Chromium, NoBrowser
 from focused.middlewares.browser._downloads import Downloads
 from focused.middlewares.browser._fetching import Fetching, header
-from focused.middlewares.browser._launch import script_seconds
+from focused.middlewares.browser._launch import RenderPolicy, script_seconds
 from focused.middlewares.browser._rendering import Interrupted, Rendered, Renderer
 from focused.store import Address, Kind
 

@@ -1,13 +1,16 @@
-"""Scrapy's storage for local feeds, with what is appended held back until its pages are committed."""
+"""Scrapy's feeds, with crawled text kept as text, and what is appended held back until its pages are committed."""
 
+from collections.abc import Mapping
 from typing import IO, Any, Self
 
-from scrapy import Spider
+from scrapy import Field, Spider
 from scrapy.crawler import Crawler
+from scrapy.exporters import CsvItemExporter, XmlItemExporter
 from scrapy.extensions.feedexport import FileFeedStorage
 
 from focused.engine.feeds import Feeds
 from focused.engine.services import Runtime
+from focused.escaping import for_spreadsheet, for_xml
 
 _OF_WHOLE_LINES = ("jsonlines", "jsonl", "jl", "csv")
 
@@ -30,3 +33,15 @@ class FileStorage(FileFeedStorage):
             return file
         file.close()
         return self._feeds.hold(self.path)
+
+
+class CsvExporter(CsvItemExporter):
+    def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
+        value = super().serialize_field(field, name, value)
+        return for_spreadsheet(value) if isinstance(value, str) else value
+
+
+class XmlExporter(XmlItemExporter):
+    def serialize_field(self, field: Mapping[str, Any] | Field, name: str, value: Any) -> Any:
+        value = super().serialize_field(field, name, value)
+        return for_xml(value) if isinstance(value, str) else "" if value is None else value

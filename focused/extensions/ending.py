@@ -1,7 +1,7 @@
 """Ends a crawl with its reason, and says what came of it."""
 
 import logging
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 from scrapy import signals
@@ -122,3 +122,31 @@ class Refusal(_FinalMessage):
     def _opened(self) -> None:
         self._speak()
         raise CloseSpider(str(self.reason))
+
+
+class ExitStatus(NamedTuple):
+    status: int
+    message: str = ""
+    on_stderr: bool = False
+    """Whether the log has shown the message there."""
+
+
+def exit_status_of(crawler: Crawler) -> ExitStatus:
+    try:
+        refusal = crawler.get_extension(Refusal)
+        final = refusal or crawler.get_extension(Ending)
+    except RuntimeError:
+        return ExitStatus(1)
+    if final is None:
+        return ExitStatus(0)
+    settings = crawler.settings
+    shown_from = settings["LOG_LEVEL"]
+    if isinstance(shown_from, str):
+        shown_from = logging.getLevelNamesMapping().get(shown_from.upper(), 0)
+    on_stderr = settings.getbool("LOG_ENABLED") and not settings["LOG_FILE"] and final.level >= shown_from
+    if not final.message:
+        return ExitStatus(1, "The crawl was cut short, before its files were rewritten. The same command resumes.")
+    failed = final.level >= logging.ERROR
+    return ExitStatus(
+        2 if refusal and refusal.reason == FinishReason.BAD_INPUT else int(failed), final.message, on_stderr
+    )
