@@ -81,7 +81,7 @@ def database_away(seconds):
         listener.close()
 
 
-def timed_crawl(workers, pages, latency, settings, sites=200):
+def timed_crawl(workers, pages, latency, settings, sites=300):
     """Pages a second, and the database's milliseconds of CPU for each."""
     web, before = GeneratedWeb(pages=100_000, sites=sites), database_cpu()
     with web.serve(latency=latency) as server, tempfile.TemporaryDirectory() as folder:
@@ -91,7 +91,7 @@ def timed_crawl(workers, pages, latency, settings, sites=200):
     return steady_rate(server.log), 1000 * (database_cpu() - before) / pages
 
 
-def distance(cases=((0.05, None, 3000), (0.5, 8, 1200))):
+def distance(cases=((0.02, None, 4000),)):
     """Three workers, with the database next door and 10 ms away."""
     rows = []
     for latency, connections, pages in cases:

@@ -164,11 +164,13 @@ class Scheduler(BaseScheduler):
 
     async def _keep_trading(self) -> None:
         runtime, recorder, wait = self._runtime, self._recorder, 0.0
+        round_trip = runtime.crawl.store.round_trip
         try:
             while not (runtime.closing or runtime.error):
                 recorder.land_abandoned(scrapy_internals.requests_in_progress(runtime.crawler).union(self._amended))
                 recorder.news.clear()
-                free = free_slots(recorder.flights.values(), self._slots, runtime.crawl.spent) - len(self._leases)
+                slots = free_slots(recorder.flights.values(), self._slots, runtime.crawl.spent, round_trip)
+                free = slots - len(self._leases)
                 if free > 0 or any(recorder.batch) or not wait or time.monotonic() > self._traded_at + _POLL_SECONDS:
                     wait = await self._trade(max(0, free) if runtime.crawler.engine.running else 0)
                 else:

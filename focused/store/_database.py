@@ -31,6 +31,8 @@ class Database(ABC):
 
     shared: bool
     """Whether several workers may crawl on it at once."""
+    round_trip = 0.0
+    """The seconds that the simplest query takes."""
     has_other_users = True
     """Within `upgrade`: whether another process may have it open."""
     description: str

@@ -5,6 +5,7 @@ import logging
 import random
 import threading
 import time
+import timeit
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -71,6 +72,7 @@ class Postgres(Database):
                 f"Can't open {self.description}: {_first_line(error)}. Check the address, user and password in "
                 "FOCUSED_STORE or PGPASSWORD, and that the server runs."
             ) from None
+        self.round_trip = min(timeit.repeat(self.now, number=1, repeat=3))
 
     def _connect(self, was_away: bool = False) -> None:
         self._connection = connect(self._address, self._schema)

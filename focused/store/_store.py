@@ -41,6 +41,7 @@ class Store:
         self._database = database
         self.folder = folder
         self.shared = database.shared
+        self.round_trip = database.round_trip
         self.description = database.description
         self.atomically = database.atomically
         self.up_since = database.up_since
