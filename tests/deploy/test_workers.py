@@ -106,6 +106,8 @@ def test_workers_are_killed_frozen_and_added_and_the_database_restarts(postgres,
 
     def add():
         workers.append(start())
+        # A worker that finds the database away at its start is refused.
+        wait_until(lambda: workers[-1].pid in members() or workers[-1].poll() is not None)
 
     with web.serve(latency=0.2) as server:
         start = starter(postgres, server, web, tmp_path, budget)

@@ -12,7 +12,7 @@ import pytest
 from focused.errors import FocusedError, InputError
 from focused.store import Fate, State, _schema, address_id, open_crawl, open_for_worker, part_of
 from tests.console.serving import Console
-from tests.harness import FARMING, MUSIC, check_archive, crawl, kept, page, records, run, served
+from tests.harness import FARMING, KEYWORDS, MUSIC, check_archive, crawl, kept, page, records, run, served
 
 SITE = "http://a.test"
 LINKS = [(f"/{subject}{n}", anchor) for n in range(8) for subject, anchor in (("m", "violin"), ("f", "barley"))]
@@ -57,7 +57,7 @@ def test_keywords_edited_in_the_console_judge_it_again(stored):
     console = Console(stored / "log", "serve", out)
     try:
         (topic,) = console.get("state")["overview"]["topics"]
-        console.post("keywords", topic=topic["name"], keywords="tractor, barley, plough")
+        console.post("keywords", topic=topic["name"], shown=KEYWORDS, keywords="tractor, barley, plough")
         console.until(lambda state: not state["busy"])
         with open_crawl(out) as store:
             farming = {it.url for it in store.browsing.pages() if "/f" in it.url}
