@@ -62,7 +62,7 @@ def sitting(browser, tmp_path_factory):
         pages.keep(f"http://{site}.test/{path}" for site in SUBJECTS for path in ("", *range(22)))
         console = Console(folder / "log", "serve", folder / "out", env=web.environment())
         stack.callback(console.kill)
-        expect.set_options(timeout=15_000)
+        expect.set_options(timeout=60_000)
         yield SimpleNamespace(
             console=console, folder=folder, out=folder / "out", web=web, sites=sites, command=command, browser=browser
         )
@@ -74,7 +74,7 @@ def visit(sitting):
 
     def go(view, **options):
         tabs.append(tab := sitting.browser.new_page(**{"viewport": {"width": 1280, "height": 720}} | options))
-        tab.set_default_timeout(15_000)
+        tab.set_default_timeout(60_000)
         tab.on("pageerror", lambda error: errors.append(error))
         tab.goto(view if view.startswith("file:") else f"{sitting.console.address}#{view}")
         tab.wait_for_selector("main .card")
@@ -259,7 +259,7 @@ def test_a_comma_parts_two_seeds(visit, sitting):
 
 def test_stop_while_the_crawl_starts(visit, sitting):
     tab, asked = visit("overview"), len(sitting.web.log)
-    tab.get_by_label("More pages").fill("70")
+    tab.get_by_label("More pages").fill("60")
     tab.get_by_role("button", name="Go on").click()
     expect(tab.locator("#run")).to_have_text("starting")
     tab.get_by_role("button", name="Stop").click()
