@@ -116,9 +116,6 @@ def views(tab, address, console):
         before, began = cpu(console), time.monotonic()
         tab.evaluate("(view) => navigate('#' + view, false, true)", view)
         rows.append([f"`{view}`", f"{time.monotonic() - began:.2f}", f"{cpu(console) - before:.2f}"])
-        # Opening a page has a judge fitted in the background, which is no part of the next view.
-        while tab.evaluate("poll().then(() => state.busy)"):
-            time.sleep(0.5)
     table(["View", "Seconds until drawn", "The server's CPU seconds"], rows)
 
 

@@ -1,22 +1,23 @@
-"""The examples of the tutorial and of the page on extending run as they are written."""
+"""The examples of the manual run as they are written."""
 
 import json
 import os
 import re
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
-from tests.harness import ROOT, environment, kept, records, run
+from tests.harness import FARMING, ROOT, Reply, environment, kept, page, records, run, served
 
 
-def follow(name, folder):
+def follow(name, folder, env=None):
     """Saves the page's Python files under the names that it gives them, and runs its `focused` commands."""
     text = (ROOT / "docs" / name).read_text(encoding="utf-8")
     for file, code in re.findall(r"Save this as\s`(\w+\.py)`:\n\n```python\n(.*?)```", text, re.DOTALL):
         (folder / file).write_text(code)
     commands = re.findall(r"^    ((?:PYTHONPATH=\. )?focused (?:.*\\\n)*.*)", text, re.MULTILINE)
-    env = environment() | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    env = (env or environment()) | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     script = "\n".join(commands).replace("PYTHONPATH=.", "PYTHONPATH=.:$PYTHONPATH")
     done = subprocess.run(["bash", "-ec", script], cwd=folder, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-3000:]
@@ -35,3 +36,34 @@ def test_the_page_on_extending(tmp_path):
     assert min(record["mentions"] for record in records(tmp_path / "violins")) == 2
     assert kept(tmp_path / "in-text") and kept(tmp_path / "near")
     assert json.loads(run("focused", "status", tmp_path / "near", "--json").stdout)["pages"] == 60
+
+
+def test_an_event_is_collected_corrected_handed_over_and_repeated(serve, tmp_path):
+    def story(name, words, more=""):
+        head = '<meta property="article:published_time" content="2013-06-06">'
+        return page(name, words, head=head).replace("<article>", f"<article>{more}")
+
+    site, flood = "http://news.example/", ["flood", "levee", "evacuation", "Dresden", "Elbe", "water", "rescue"]
+    stories = {f"{site}{name}": story(name, flood) for name in ("levee", "night", "flood-insurance")}
+    stories[f"{site}levee"] = story("levee", flood, '<img src="/levee.png">')
+    stories |= {
+        f"{site}sandbags": story("sandbags", ["sand", "shovel", "volunteer"]),
+        f"{site}farms": story("farms", FARMING),
+    }
+    web = serve(stories | {f"{site}levee.png": Reply(b"\x89PNG\r\n\x1a\n", headers={"Content-Type": "image/png"})})
+    web.pages[site] = page("home", flood, [*stories, ("http://elsewhere.example/", "flood levee")])
+
+    assert "Took 2 answers" in follow("archivist.md", tmp_path, web.environment())
+    first, again = tmp_path / "flood", tmp_path / "flood-again"
+    assert kept(first) == kept(again) == {site, f"{site}levee", f"{site}night", f"{site}sandbags"}
+    assert not any("elsewhere" in url for url in web.asked)
+    assert served(web.log).count(f"{site}night") == 2
+    with zipfile.ZipFile(tmp_path / "flood.wacz") as wacz:
+        manifest = json.loads(wacz.read("manifest.json"))
+        assert b"levee.png" in wacz.read("indexes/index.cdx")
+        assert "manifest.json" in [it["path"] for it in json.loads(wacz.read("datapackage.json"))["resources"]]
+    assert manifest == json.loads((first / "manifest.json").read_text())
+    assert manifest["answers"] == {f"{site}flood-insurance": False, f"{site}sandbags": True}
+    assert [manifest["topics"][0][name] for name in ("places", "since")] == [["Dresden"], "2013-06-01"]
+    assert [(it["fetched"], it["finish_reason"]) for it in manifest["runs"]] == [(6, "finished")]
+    assert json.loads((again / "manifest.json").read_text()) | {"runs": None} == manifest | {"runs": None}

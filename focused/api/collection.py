@@ -144,7 +144,9 @@ class Collection:
     def dropped(self) -> Iterator[dict[str, Any]]:
         """The records of the fetched pages that are not kept, each with its `fate` and `reason`."""
         with self._open() as store:
-            yield from self._judged(store, store.pages.batches(Fate.WORDING.keys() - {Fate.KEPT, Fate.INDEX}))
+            yield from self._judged(
+                store, store.pages.batches(Fate.WORDING.keys() - {Fate.KEPT, Fate.WAITING, Fate.INDEX})
+            )
 
     def keep(self, urls: Any) -> "Answered":
         """Keep these pages, given as addresses or records, and judge the others again in their light.

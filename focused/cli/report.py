@@ -21,5 +21,5 @@ def run(options: argparse.Namespace) -> int:
         with open_crawl(options.crawl) as store:
             set_clustering(store, pairs("--clustering", options.clustering))
     Collection(options.crawl).rebuild(title=options.title, description=options.description, operator=options.operator)
-    print(f"Wrote pages.jsonl, clusters.json and report.html in {options.crawl}.")
+    print(f"Wrote pages.jsonl, clusters.json, manifest.json and report.html in {options.crawl}.")
     return 0

@@ -74,6 +74,9 @@ def set_blocks(store: Store, block: Collection[str], unblock: Collection[str], r
     back. The other pages keep their verdicts until `rebuild`.
     """
 
+    if unknown := [site for site in block if remove and not store.browsing.has_site(site)]:
+        raise InputError(f"The crawl has no site {unknown[0]} to remove. Check the spelling, or only block it.")
+
     def run(ledger: Ledger) -> list[str]:
         blocked = sorted({*store.fact("blocked_sites", []), *block} - {*unblock})
         if inside := next((site for site in unblock if within(domain(site), blocked)), None):

@@ -3,13 +3,12 @@
 import hmac
 import re
 from dataclasses import asdict
-from itertools import islice
 from typing import Any, TypeVar
 
 from flask import Blueprint, Flask, Response, abort, jsonify, request, send_file
 from werkzeug.exceptions import HTTPException
 
-from focused.collection.addresses import address_rows, seed_rows
+from focused.collection.addresses import address_rows
 from focused.collection.manifest import manifest
 from focused.collection.report import render_shell
 from focused.console import _history
@@ -25,7 +24,6 @@ from focused.store import public_id
 
 T = TypeVar("T")
 
-_MOST_SEEDS = 2000
 _LARGEST_NUMBER = 10**9
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -116,7 +114,7 @@ def _views(catalogue: Catalogue, runs: Runs, rejudging: Rejudging) -> Blueprint:
             counters = store.counters()
             return {
                 "run": run,
-                "ending": store.fact("ending"),
+                "ending": None if store.fact("files_are_due") else store.fact("ending"),
                 "spent": counters.spent,
                 "budget": store.fact("budget", 0),
                 "kept": counters.kept,
@@ -153,8 +151,7 @@ def _views(catalogue: Catalogue, runs: Runs, rejudging: Rejudging) -> Blueprint:
 
     @views.get("/api/seeds")
     def seeds() -> list[Any]:
-        with catalogue.store() as store:
-            return list(islice(seed_rows(store), _MOST_SEEDS))
+        return catalogue.seeds()
 
     @views.get("/api/manifest")
     def how_it_was_made() -> dict[str, Any]:

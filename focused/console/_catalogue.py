@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from focused.collection.addresses import seed_rows
 from focused.collection.clusters import StoredClusters
 from focused.collection.explanation import explaining_judge
 from focused.collection.overview import Tally, overview, page_row
@@ -39,6 +40,7 @@ class Catalogue:
         self._changed_meanwhile: set[int] = set()
         self._searchable: dict[int, str] = {}
         self._lists: dict[str, list[PageRow]] = {}
+        self._seeds: tuple[int, list[list[Any]]] = 0, []
         self._overview: dict[str, Any] = {}
         self.sites: list[tuple[str, int, int]] = []
         self._judge: tuple[object, Judge | None] = None, None
@@ -177,6 +179,13 @@ class Catalogue:
         if (pages := self._lists.get(name)) is None:
             raise InputError("This list is out of date. Reload the page.")
         return [page.id for page in pages]
+
+    def seeds(self) -> list[list[Any]]:
+        """They are read again no more often than the overview is made, unless some were added."""
+        with self._lock:
+            if self._pages_mark is None or self._seeds[0] != self._version:
+                self._seeds = self._version, list(seed_rows(self._store))
+            return self._seeds[1]
 
     def judge(self) -> Judge | None:
         """As `explain` has it. It is fitted again after a correction, and when the crawl has doubled."""

@@ -80,8 +80,6 @@ class Corrections:
             was, kept, is_known = _treatment(store, site), store.counters().kept, store.browsing.has_site(site)
             if was == "removed" or (was and not remove):
                 return f"{site} is {was} already."
-            if remove and not is_known:
-                raise InputError(f"The crawl has no site {site}, so nothing was removed. Check the spelling.")
             editing.set_blocks(store, {site}, set(), remove)
             if remove:
                 what = f"Removed {site}, with {counted(max(0, kept - store.counters().kept), 'kept page')}."

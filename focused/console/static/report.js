@@ -329,6 +329,7 @@ function whyOf(page) {
     dropped: `Dropped by one of the crawl's own pipelines${score ? `, with a score of ${score}` : ""}.`,
     off_topic: `Dropped as off topic, with a score of ${score}. Pages are kept from 0.50.`,
     rejected: "Dropped by your own answer.",
+    waiting: "On topic so far. It passes the pipelines of your own when the run ends.",
     index: "A feed or sitemap, read only for its links.",
   };
   const verdict = known[page.fate] ?? `Dropped: ${crawl.wording[page.fate]}.`;
