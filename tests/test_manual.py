@@ -1,5 +1,6 @@
 """The examples of the manual run as they are written."""
 
+import gzip
 import json
 import os
 import re
@@ -67,3 +68,22 @@ def test_an_event_is_collected_corrected_handed_over_and_repeated(serve, tmp_pat
     assert [manifest["topics"][0][name] for name in ("places", "since")] == [["Dresden"], "2013-06-01"]
     assert [(it["fetched"], it["finish_reason"]) for it in manifest["runs"]] == [(6, "finished")]
     assert json.loads((again / "manifest.json").read_text()) | {"runs": None} == manifest | {"runs": None}
+
+
+def test_a_corpus_with_structured_fields_is_corrected_and_exported_from_python(serve, tmp_path):
+    def recipe(name, words):
+        head = f'<script type="application/ld+json">{json.dumps({"@type": "Recipe", "name": name})}</script>'
+        return page(name, words, head=head, extra=f'<span class="cook-time">{len(name)} minutes</span>')
+
+    site, cooking = "http://cooking.example/", ["recipe", "oven", "ingredients", "flour", "butter", "dough"]
+    recipes = {"bread": cooking, "scones": cooking, "porridge": ["oats", "milk", "honey"]}
+    web = serve({f"{site}{name}": recipe(name, words) for name, words in recipes.items()})
+    web.pages |= {site: page("home", cooking, [*web.pages, "/farms"]), f"{site}farms": page("farms", FARMING)}
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(encoding="utf-8"), re.DOTALL)[1]
+    (tmp_path / "corpus.py").write_text(code)
+
+    assert site in run("corpus", cwd=tmp_path, env=web.environment()).stdout
+    exported = map(json.loads, gzip.decompress((tmp_path / "recipes.jsonl.gz").read_bytes()).splitlines())
+    assert {it["url"]: (it["structured"][0]["name"], it["time"]) for it in exported} == {
+        f"{site}{name}": (name, f"{len(name)} minutes") for name in recipes
+    }

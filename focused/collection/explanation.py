@@ -6,7 +6,7 @@ from functools import cached_property
 from focused.collection import judging
 from focused.collection.overview import EXPLAINED
 from focused.collection.summary import counted, share_spent
-from focused.collection.terms import weigh_pages
+from focused.collection.terms import weigh_terms
 from focused.documents import is_media, normalise
 from focused.errors import InputError
 from focused.escaping import printable
@@ -174,7 +174,7 @@ class _Explanation:
 
     def _terms(self, page: Page) -> Iterator[str]:
         try:
-            for _, terms in weigh_pages(self._store, self._judge, [page]):
+            if (content := self._store.contents.get(page.id)) and (terms := weigh_terms(self._judge, page, content)):
                 pro, contra = (", ".join(words) or "none" for words in (terms["pro"], terms["contra"]))
                 yield from ("", f"Terms for it: {pro}", f"Terms against it: {contra}", *terms["rules"])
         except InputError as error:

@@ -19,17 +19,17 @@ from focused.collection.clusters import StoredClusters
 from focused.collection.keyword_counts import keyword_counts
 from focused.collection.manifest import manifest
 from focused.collection.overview import Tally, overview, page_row
-from focused.collection.terms import weigh_pages
+from focused.collection.terms import WeighedTerms, weigh_terms
 from focused.files import atomic_file
 from focused.relevance import Judge
 from focused.scratch import scratch_database
-from focused.store import Store
+from focused.store import Fate, Store
 
 _BATCH = 2000
 # A crawl may know millions of addresses that it never fetched. The console lists them all.
 _MOST_OF_ONE_REASON, _MOST_OF_ONE_KIND = 2000, 10_000
-_MOST_WEIGHED = 200
-"""Pages whose terms the report names. Weighing one takes as long as reading it did."""
+_MOST_WEIGHED, _MOST_BYTES_WEIGHED = 500, 300_000
+"""Pages whose terms the report names, and their packed text. Weighing a page takes as long as reading it did."""
 
 
 def render_shell(source: str, connects: bool) -> tuple[str, str]:
@@ -45,8 +45,8 @@ def render_shell(source: str, connects: bool) -> tuple[str, str]:
 
 
 def write_report(store: Store, path: Path, judge: Judge | None = None) -> None:
-    """With the crawl's fitted `judge`, it names the terms for and against the pages nearest the threshold."""
-    weighed = dict(weigh_pages(store, judge, store.pages.least_sure(_MOST_WEIGHED))) if judge else {}
+    """With the crawl's fitted `judge`, it names the terms for and against the pages that were narrowly dropped."""
+    weighed = dict(_weighed(store, judge)) if judge else {}
     keywords = keyword_counts(store)
     before, after = render_shell("offline.js", connects=False)
     with scratch_database(_LeavesOnDisk.TABLE) as database, atomic_file(path) as file:
@@ -66,6 +66,14 @@ def write_report(store: Store, path: Path, judge: Judge | None = None) -> None:
         file.writelines(_blocks("addresses", _address_lists(store, shown)))
         file.write(_block("manifest", manifest(store)))
         file.write(after)
+
+
+def _weighed(store: Store, judge: Judge) -> Iterator[tuple[int, WeighedTerms | None]]:
+    room = _MOST_BYTES_WEIGHED
+    for page in sorted(store.pages.least_sure(_MOST_WEIGHED), key=lambda page: page.fate == Fate.KEPT):
+        if room > 0 and (content := store.contents.get(page.id)):
+            room -= len(content.packed_text)
+            yield page.id, weigh_terms(judge, page, content)
 
 
 class _LeavesOnDisk:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from focused.collection.explanation import path_to
 from focused.collection.judging import stored_topics
 from focused.collection.search_terms import Terms
-from focused.collection.terms import weigh_pages
+from focused.collection.terms import weigh_terms
 from focused.relevance import Judge
 from focused.store import PageRow, Store
 
@@ -35,7 +35,7 @@ def page_details(
     steps = path_to(store, address)[-_LONGEST_PATH:] if address else []
     wanted = {id_, *(step.id for step, _ in steps), *filter(None, [page.replica_of])}
     rows = {found.id: row(found) for found in store.browsing.pages_of(wanted)}
-    terms = dict(weigh_pages(store, judge, [page])).get(id_) if judge else None
+    terms = weigh_terms(judge, page, content) if judge else None
     topics = stored_topics(store)
     marks = {
         "for": terms["pro"] if terms else [],

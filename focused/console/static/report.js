@@ -397,7 +397,7 @@ function drawReader(details, query) {
     path.length > 1 && html("ol", { id: "path" }, path.map(step)),
     text
       ? html("div", { id: "text", dir: "auto" }, text.map(([part, kind]) => (kind ? html("mark", { class: kind }, part) : part)))
-      : quiet(withCode("The report holds no text. `focused serve` shows it, with the terms that counted.")),
+      : quiet(withCode("The report holds no text. `focused serve` shows it, and has the terms for and against every page.")),
   ];
 }
 
