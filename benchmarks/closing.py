@@ -63,7 +63,7 @@ def fill(out, count, length):
         store.atomically(lambda: store.tdm_files.save(*asked))
         for first in range(0, count, 20_000):
             store.atomically(partial(save, range(first, min(count, first + 20_000))))
-        store.atomically(lambda: store.set_counters(dict.fromkeys(("pages", "spent", "kept", "addresses"), count)))
+        store.atomically(lambda: store.add_to_counters(dict.fromkeys(("pages", "spent", "kept", "addresses"), count)))
 
 
 def measure(count, length):

@@ -80,7 +80,7 @@ def fill(out, web, server, size):
             store.pages.save(*pages)
             store.contents.save(*(Content(page.id, template.packed_text, b"", sample) for page in pages))
             added = {"pages": size, "spent": size, "kept": len(kept), "addresses": len(addresses)}
-            store.set_counters({name: getattr(begun, name) + count for name, count in added.items()})
+            store.add_to_counters(added)
             store.set_fact("clusters", {"clusters": clusters})
 
         store.atomically(save)

@@ -70,7 +70,7 @@ class Builder:
 
     def _next(self):
         seq = self.store.counters().pages + 1
-        self.store.set_counters({"pages": seq})
+        self.store.add_to_counters({"pages": 1})
         return seq
 
     def close(self):

@@ -23,7 +23,7 @@ def crawled(tmp_path):
                 crawl.address(f"http://a.test/waiting/{number}", state=State.WAITING, priority=priority)
             crawl.address("http://a.test/final", note="HTTP 500")
             crawl.address("http://a.test/passing", note="HTTP 500", state=State.POSTPONED)
-            crawl.store.set_counters({"spent": len(verdicts), "kept": verdicts.count("+")})
+            crawl.store.add_to_counters({"spent": len(verdicts), "kept": verdicts.count("+")})
             crawl.store.set_fact("budget", len(verdicts))
             return forecast(crawl.store), "\n".join(describe(crawl.store))
 

@@ -75,7 +75,7 @@ def follow(tab, name, within="body"):
 
 def test_figures(varied, show):
     varied.address("http://a.test/next", state=State.WAITING, priority=0.7)
-    varied.store.set_counters({"spent": 35, "kept": 33})
+    varied.store.add_to_counters({"spent": 35, "kept": 33})
     tab, ahead = show(), forecast(varied.store)
     assert text(tab, "#figures") == "Kept 33 Dropped 2 Fetched 35 Harvest 94% Sites 3 Waiting 1"
     assert text(tab, "#top-sites") == "a.test 30 of 30 b.test 3 of 3 c.test 0 of 2"
