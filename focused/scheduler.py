@@ -71,6 +71,7 @@ class Scheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._runtime.crawler.signals.connect(self._recorder.note_download, signals.request_reached_downloader)
+        self._runtime.crawler.signals.connect(self._recorder.note_headers, signals.headers_received)
         with_secrets = partial(download_with_secrets, self._runtime.crawl.scope)
         scrapy_internals.wrap_downloads(self._runtime.crawler, with_secrets)
         self._runtime.scheduling = asyncio.ensure_future(self._keep_trading())
@@ -248,4 +249,4 @@ class _Errback:
         result, reason = classified(error, answered=wire is not None)
         if result is Result.MISSING and not wire:
             logger.error("Could not request %s", flight.lease.address.url, exc_info=error)
-        return replace(visit, result=result, reason=reason)
+        return replace(visit, result=result, reason=reason, cut_short=flight.got_headers or result is Result.TOO_LARGE)

@@ -34,6 +34,7 @@ class Flight:
     follows: list[Follow] = field(default_factory=list)
     """The requests that the spider made of the response."""
     reached_downloader: bool = False
+    got_headers: bool = False
     reached_spider: bool = False
     departed: float = field(default_factory=time.monotonic)
 
@@ -87,6 +88,10 @@ class Recorder:
     def note_download(self, request: Request) -> None:
         if flight := self.flight(request):
             flight.reached_downloader = True
+
+    def note_headers(self, request: Request) -> None:
+        if flight := self.flight(request):
+            flight.got_headers = True
 
     def amend(self, flight: Flight, request: Request) -> bool:
         """Let the flight go on with `request`, if that asks for the same and nothing has been sent yet."""

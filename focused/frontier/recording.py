@@ -310,4 +310,4 @@ def _costs_a_page(visit: Visit) -> bool:
     if not is_budgeted(visit.lease.address) or (visit.document and visit.fate == Fate.INDEX):
         return False
     sent = visit.wire or visit.exchange
-    return 200 <= sent.status < 300 if sent else visit.result is Result.TOO_LARGE
+    return 200 <= sent.status < 300 if sent else visit.cut_short

@@ -76,6 +76,8 @@ class Visit:
     """The answer as the downloader middlewares left it: decompressed, and rendered if `rendered`."""
     wire: Exchange | None = None
     """The answer as it arrived, for the archive."""
+    cut_short: bool = False
+    """The answer began, and then failed. Its status is not known."""
     seconds: float = 0.0
     rendered: bool = False
     side_exchanges: Sequence[Exchange] = ()

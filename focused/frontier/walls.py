@@ -75,8 +75,8 @@ class Walls:
         ):
             visit = replace(visit, fate=Fate.WALL, reason=SAME_PAGE)
         # What may yet turn out to be a wall is not sent on before the closing.
-        visit.reply = reply
-        visit.doubtful |= visit.is_new and bool(self._is_among_the_short(reply) or reply.wall or reply.doubt)
+        visit.reply, is_notice = reply, reply.doubt and reply.length <= LONGEST_NOTICE
+        visit.doubtful |= visit.is_new and bool(self._is_among_the_short(reply) or reply.wall or is_notice)
         return visit
 
     def _is_among_the_short(self, reply: Reply) -> bool:

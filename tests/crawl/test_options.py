@@ -8,7 +8,7 @@ from focused.addon import _was_given_a_topic
 from focused.engine.arguments import read_options
 from focused.errors import InputError
 from focused.options import OPTIONS
-from tests.harness import ROOT, Web, kept, page, redirect, run, served
+from tests.harness import ROOT, SITE_FILES, Web, crawl, kept, page, redirect, run, served
 
 
 def test_every_option_is_in_the_manual():
@@ -46,3 +46,13 @@ def test_the_add_on_leaves_a_spider_its_own_keywords():
     assert _was_given_a_topic(Spider("news", keywords="jazz"))
     assert _was_given_a_topic(Spider("news", about="jazz concerts"))
     assert not _was_given_a_topic(Shop(keywords="shoes"))
+
+
+def test_an_answer_that_breaks_off_counts_against_the_budget(serve, out):
+    def breaks_off(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9999\r\n\r\n<html>")
+        return False
+
+    site = serve({"/": page("home", links=[f"/{n}" for n in range(9)])} | {f"/{n}": breaks_off for n in range(9)})
+    crawl(out, site.address, pages=3)
+    assert len([path for path in site.asked if path not in SITE_FILES]) == 3
