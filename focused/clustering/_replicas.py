@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 # Stores keep the keys, so a change to anything that goes into one needs a migration.
 _BANDS, _ROWS = 9, 2
@@ -26,11 +27,12 @@ _WORD = re.compile(
 _FEWEST_WORDS = 8
 _SHORT = 100  # In a shorter text, one word may be all that the page is about.
 _PHRASE = 8  # Any two texts share some phrases, but not of this many words.
+_FEWEST_SHINGLES = 0.25  # As a share. Each edit spoils about six.
 _CREDIT = 20  # A line that a copy adds, such as a credit, is no longer.
 _BYLINE = 30  # Among the first words, a site that republishes puts its own date.
 # Per unit of cosine given up. So at a threshold of 0.95:
 _OWN_SHARE = 5  # the longer text may lack 25% of the shorter,
-_SURROUNDING_SHARE = 8  # and have 40% besides, such as captions and comments;
+_SURROUNDING_SHARE = 9  # and have 45% besides, such as captions and comments;
 _OWN_PASSAGE = 800  # texts that each have over 40 words of their own in one place are different.
 
 
@@ -43,22 +45,24 @@ class PageText(NamedTuple):
 
 
 def replica_keys(text: str) -> list[int]:
-    """A hash of the whole text, then its MinHash bands, as signed 64-bit numbers. Replicas are likely to share one.
-
-    A shingle is a fixed number of bytes from a word's start, which takes no loop over the words.
-    """
-    data = b" " + text.encode(errors="replace").translate(_FOLDED, _PUNCTUATION)
-    letters = np.frombuffer(data, np.uint8)
-    starts = np.flatnonzero((letters == ord(" ")) | (letters >= _FIRST_BYTE_OF_ASIAN_LETTERS))
-    if len(starts) < _FEWEST_WORDS:
+    """A hash of the whole text, then its MinHash bands, as signed 64-bit numbers. Replicas are likely to share one."""
+    shingles = _shingles(text)
+    if len(shingles) < _FEWEST_WORDS:
         return []
-    windows = np.ndarray(len(data), f"V{_SHINGLE_BYTES}", data + bytes(_SHINGLE_BYTES), strides=1)
-    shingles = windows[starts].view("<u8").reshape(len(starts), -1) @ _RANDOM[: _SHINGLE_BYTES // 8]
-    shingles ^= shingles >> np.uint64(32)
     least = (_RANDOM[-_BANDS * _ROWS :, None].astype(np.uint32) * shingles.astype(np.uint32)).min(axis=1)
     bands = least.reshape(_BANDS, _ROWS) @ _RANDOM[:_ROWS] + _RANDOM[:_BANDS]
     keys: list[int] = np.append(shingles.sum(), bands).view(np.int64).tolist()
     return keys
+
+
+def _shingles(text: str) -> NDArray[np.uint64]:
+    """A hash of a fixed number of bytes from each word's start, which takes no loop over the words."""
+    data = b" " + text.encode(errors="replace").translate(_FOLDED, _PUNCTUATION)
+    letters = np.frombuffer(data, np.uint8)
+    starts = np.flatnonzero((letters == ord(" ")) | (letters >= _FIRST_BYTE_OF_ASIAN_LETTERS))
+    windows = np.ndarray(len(data), f"V{_SHINGLE_BYTES}", data + bytes(_SHINGLE_BYTES), strides=1)
+    hashes: NDArray[np.uint64] = windows[starts].view("<u8").reshape(len(starts), -1) @ _RANDOM[: _SHINGLE_BYTES // 8]
+    return hashes ^ (hashes >> np.uint64(32))
 
 
 def is_replica(page: PageText, first: PageText, threshold: float = 0.95) -> bool:
@@ -71,6 +75,10 @@ def is_replica(page: PageText, first: PageText, threshold: float = 0.95) -> bool
     is_one_site = bool(page.site) and page.site == first.site
     if is_one_site and title & first_title and title - first_title and first_title - title:
         return False
+    # Most pairs are decided here, before the slower reading word by word.
+    fewer, more = sorted((_shingles(page.text), _shingles(first.text)), key=len)
+    if page.text == first.text or (len(fewer) > _SHORT and np.isin(fewer, more).mean() < _FEWEST_SHINGLES):
+        return page.text == first.text and len(fewer) >= _FEWEST_WORDS
     words, first_words = _words(page.text), _words(first.text)
     own, others = _own_passages(words, first_words)
     added, lacking = ([word for passage in side for word in passage.words] for side in (own, others))
@@ -81,7 +89,8 @@ def is_replica(page: PageText, first: PageText, threshold: float = 0.95) -> bool
         or surrounding > _SURROUNDING_SHARE * slack * longer
     ):
         return False
-    if shorter < _SHORT and (missing or cosine < 1 - slack or (surrounding and shorter <= _SHORT // 4)):
+    adds_little = cosine >= 1 - slack or (surrounding <= _CREDIT and not is_one_site)
+    if shorter < _SHORT and (missing or (surrounding and not (adds_little and shorter > _SHORT // 4))):
         return False
     swaps = list(_swaps(own, others))
     if is_one_site:
