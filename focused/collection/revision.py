@@ -129,6 +129,7 @@ def stored_visit(store: Store, page: Page, content: Content) -> Visit:
     visit = Visit(lease, Result.FETCHED, exchange=None if page.edited else archived_exchange(store, page))
     visit.document, visit.doubtful = page.document(content.text, **content.details), True
     visit.added_fields = content.added_fields
+    visit.document.fields = {} if content.packed_items else content.added_fields
     if analysis := stored_analysis(page, content):
         visit.document.listing, visit.document.faceted = analysis.sample.listing, analysis.sample.faceted
         visit.analysis = analysis if page.fate in Fate.JUDGED else None

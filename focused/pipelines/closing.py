@@ -146,7 +146,8 @@ def _final_items(store: Store, pages: list[Page]) -> list[Any]:
     found = []
     for page, content in store.with_contents(pages):
         if page.fate == Fate.KEPT or content.packed_items:
-            items = _unpacked(page, page.document(content.clean_text, **content.details), content.items) or []
+            document = page.document(content.clean_text, fields=content.added_fields, **content.details)
+            items = _unpacked(page, document, content.items) or []
             for item in items:
                 # The closing may have changed the verdict. A score that a part has of its own stays.
                 if page.fate == Fate.KEPT and (is_page_item(item) or (page.waits and page.revisable)):

@@ -21,7 +21,9 @@ def pack(visit: Visit, own: Any, parts: Sequence[Any]) -> str | None:
     """Empty if the stored page gives the item again. None if an item holds what can't be stored as it is."""
     if is_page_item(own):
         own = {name: value for name, value in own.items() if name != "terms"}
-        if not parts and own.keys() == _STANDARD and (own["id"], own["url"]) == (public_id(visit.id), visit.url):
+        added = {name: own[name] for name in own.keys() - _STANDARD}
+        is_standard = own.keys() >= _STANDARD and added == (visit.document.fields if visit.document else {})
+        if not parts and is_standard and (own["id"], own["url"]) == (public_id(visit.id), visit.url):
             return ""
         own["text"] = None
     if own is None and not parts:
