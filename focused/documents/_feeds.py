@@ -89,14 +89,15 @@ def _read_xml(url: str, xml: str) -> tuple[dict[str, str], list[Link]]:
             if len(links) > MAX_LINKS:
                 raise Unreadable("too many links", "feed")
         elif depth == 0:
-            complete = True
+            # A feed may be empty, as that of a search without results is.
+            complete = name != "rdf" or "title" in about
             about.setdefault("language", element.get(f"{_XML}lang", ""))
         elif local_name(element.getparent()) in ("channel", "feed"):
             if name == "link" and element.get("rel") == "next":
                 about["next"] = _resolved(element, element.get("href", ""), url) or ""
             if name not in about or (element.text and not _is_extension(element)):
                 about[name] = element.text or ""
-    if not links and not (complete and "title" in about):
+    if not links and not complete:
         raise Unreadable("malformed feed", "feed")
     return about | {"title": without_tags(about.get("title", ""))}, links
 

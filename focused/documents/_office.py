@@ -104,6 +104,11 @@ def _odt(package: _Package) -> tuple[str, Element]:
     body = content.find("{*}body")
     # A footnote stands in the middle of its sentence.
     body.extend(list(body.iter("{*}note-body")))
+    # A formula is a part of its own, in MathML.
+    for embedded in list(body.iter("{*}object")):
+        formula = package.xml(f"{posixpath.normpath(attribute(embedded, 'href'))}/content.xml")
+        if formula.tag.endswith("}math"):
+            embedded.append(formula)
     return OfficeXml({}, [package.xml("styles.xml"), content]).html(body), package.xml("meta.xml")
 
 

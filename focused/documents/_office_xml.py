@@ -92,14 +92,16 @@ class OfficeXml:
         if name in _CHARACTERS:
             return _CHARACTERS[name]
         # OpenDocument mixes text with elements. In the others, only <t> holds text.
-        is_mixed = "opendocument" in namespace
+        is_mixed = "opendocument" in namespace or namespace.endswith("/MathML")
         inner = escape((element.text or "") if is_mixed or name == "t" else "") + "".join(
             self._children(element, is_mixed)
         )
+        if namespace.endswith("/MathML"):
+            return f"<{name}>{inner}</{name}>"
         if namespace.endswith("/math"):
             return _formula(element, name, inner)
         if tag := self._tag(element, name):
-            inner = f"<{tag}>{inner}</{tag}>"
+            inner = f"<{tag}>{inner}</{tag.partition(' ')[0]}>"
         opening, closing = self._anchor(element, name)
         return opening + inner + closing if inner else ""
 
@@ -161,6 +163,7 @@ class OfficeXml:
         return _link(href) if "://" in href or (href and name == "a") else ("", "")
 
     def _tag(self, element: Element, name: str) -> str | None:
+        """With its attributes."""
         if name == "h":
             return f"h{min(max(_number(attribute(element, 'outline-level')), 1), 6)}"
         if name == "p":
@@ -169,7 +172,7 @@ class OfficeXml:
             lists = [element, *element.iterancestors("{*}list")]
             style = self._defined.get(("list-style", attribute(lists[-1], "style-name")), ())
             level = next((it for it in style if attribute(it, "level") == str(len(lists))), None)
-            return "ol" if attribute(level, "num-format") else "ul"
+            return f"ol start={_number(attribute(level, 'start-value'), 1)}" if attribute(level, "num-format") else "ul"
         if name in ("r", "span"):
             position = (
                 attribute(self._property(element, "{*}rPr/{*}vertAlign"), "val")
@@ -212,6 +215,7 @@ class OfficeXml:
         # The slide's master gives bullets to the paragraphs of its main text.
         inherits = role is not None and attribute(role, "type") in ("", "body") and len(body.findall("{*}p")) > 1
         if numbered is None and bullet is None and (none is not None or not inherits):
+            self._counters.pop(body, None)
             return None
         level = min(_number(attribute(paragraph.find("{*}pPr"), "lvl")), _LIST_LEVELS)
         return self._count(body, level, None if numbered is None else _number(attribute(numbered, "startAt"), 1))

@@ -80,10 +80,11 @@ def _xmp_packets(body: bytes) -> Iterator[Any]:
     """PDFium has no call for them, but a stream is never inside another object, so they can be found in the bytes."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
     for stream in _STREAM.finditer(body):
-        if re.search(rb"/Type\s*/Metadata", dictionary := _dictionary(stream)):
+        if re.search(rb"/Type\s*/Metadata", _dictionary(stream)):
             data = body[stream.end() : body.find(b"endstream", stream.end())]
             with suppress(zlib.error, etree.XMLSyntaxError):
-                data = zlib.decompressobj().decompress(data, MAX_STREAM_BYTES) if b"/Flate" in dictionary else data
+                # By zlib's first byte, as PDFium compresses a decrypted packet without saying so.
+                data = zlib.decompressobj().decompress(data, MAX_STREAM_BYTES) if data.startswith(b"x") else data
                 if (root := etree.fromstring(data, parser)) is not None:
                     yield root
 

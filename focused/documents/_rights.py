@@ -5,7 +5,6 @@ A declaration is a text without spaces: `licence=ADDRESS`, `tdm-reservation=0` o
 `robots:noai`, since it may be for another crawler.
 """
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -15,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focused.documents._addresses import Resolver
 from focused.documents._link_header import header_links
+from focused.documents._structured import linked_data, listed
 
 OPT_OUT_DIRECTIVES = ("noai", "noimageai", "noarchive")
 LICENCE = "licence="
@@ -32,7 +32,6 @@ _RESERVATIONS_IN_XML = (
     " | (//* | //@*)[local-name()='reservation' and contains(namespace-uri(), '/tdmrep')]"
 )
 _MOST_DIRECTIVES = 20
-_LONGEST_LINKED_DATA = 200_000
 _ANCESTORS_CHECKED = 6
 
 
@@ -121,19 +120,9 @@ def _describes_a_part(node: LexborNode) -> bool:
 
 def _licences_in_linked_data(source: str) -> Iterator[str]:
     """schema.org's `license` of the script's top-level things."""
-    if '"license"' not in source or len(source) > _LONGEST_LINKED_DATA:
-        return
-    try:
-        data = json.loads(source, strict=False)
-    except (ValueError, RecursionError):
-        return
-    for thing in _listed(data.get("@graph", data) if isinstance(data, dict) else data):
-        if isinstance(thing, dict) and not _NOT_THE_PAGE.search(str(thing.get("@type"))):
-            for licence in _listed(thing.get("license")):
+    for thing in linked_data(source) if '"license"' in source else ():
+        if not _NOT_THE_PAGE.search(str(thing.get("@type"))):
+            for licence in listed(thing.get("license")):
                 address = licence.get("url") or licence.get("@id") if isinstance(licence, dict) else licence
                 if isinstance(address, str) and _is_absolute(address):
                     yield address
-
-
-def _listed(value: object) -> list[object]:
-    return value if isinstance(value, list) else [value]

@@ -12,7 +12,7 @@ from typing import Self
 from urllib.parse import urljoin
 
 from focused.archive import Exchange, WebArchive, midday
-from focused.documents import normalise
+from focused.documents import normalise, wall_in
 from focused.frontier.ledger import Ledger
 from focused.frontier.politeness import Politeness
 from focused.frontier.scope import site_of
@@ -249,9 +249,10 @@ def _is_down(host: Host, now: float) -> bool:
 
 
 def _is_dead(visit: Visit) -> bool:
-    """A wall, such as a page that says "forbidden", is not dead."""
-    is_missing = visit.exchange is not None and visit.exchange.status in (404, 410)
-    return is_missing or (visit.fate == Fate.ERROR_PAGE and visit.result is Result.FETCHED)
+    """A page that says "forbidden" or "unavailable" is an error page too, but its address is not dead."""
+    if visit.exchange and visit.fate == Fate.ERROR_PAGE:
+        return not wall_in(visit.document, visit.exchange.body, wants_content=False, was_sent_here=False)
+    return visit.exchange is not None and visit.exchange.status in (404, 410)
 
 
 def _is_promising(address: Address) -> bool:

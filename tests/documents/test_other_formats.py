@@ -1,8 +1,11 @@
 import gzip
 import textwrap
 import zlib
+from hashlib import md5
 
 import pytest
+from cryptography.hazmat.decrepit.ciphers.algorithms import ARC4
+from cryptography.hazmat.primitives.ciphers import Cipher
 
 from focused.documents import Unreadable, _limits, parse, refine
 
@@ -70,6 +73,29 @@ def test_a_pdf_reserves_its_rights_in_xmp(reservation, compressed):
     coding, data = (b"/Filter/FlateDecode", zlib.compress(xmp)) if compressed else (b"", xmp)
     added = b"\n9 0 obj\n<</Type/Metadata/Subtype/XML%s>>\nstream\n%s\nendstream\nendobj\n" % (coding, data)
     assert (parse(URL, pdf()).rights, parse(URL, pdf() + added).rights) == ((), ("tdm-reservation=1",))
+
+
+def test_a_pdf_that_only_restricts_printing_reserves_its_rights_too():
+    def rc4(key, data):
+        return Cipher(ARC4(key), None).encryptor().update(data)
+
+    def stream(number, entries, data):
+        locked = rc4(md5(key + bytes([number, 0, 0, 0, 0])).digest()[:10], data)
+        return b"<<%s/Length %d>>stream\n%s\nendstream" % (entries, len(data), locked)
+
+    empty_password = bytes.fromhex("28BF4E5E4E758A4164004E56FFFA01082E2E00B6D0683E802F0CA9FE6453697A")
+    key = md5(empty_password + b"o" * 32 + b"\xf8\xff\xff\xff" + b"a").digest()[:5]
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R/Metadata 5 0 R>>",
+        b"<</Type/Pages/Count 1/Kids[3 0 R]>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 4 0 R>>",
+        stream(4, b"", drawn([(0, 40, "Violins")])),
+        stream(5, b"/Type/Metadata/Subtype/XML", b'<d xmlns:t="http://www.w3.org/ns/tdmrep/" t:reservation="1"/>'),
+        b"<</Filter/Standard/V 1/R 2/P -8/O(%s)/U<%s>>>" % (b"o" * 32, rc4(key, empty_password).hex().encode()),
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % pair for pair in enumerate(objects, 1))
+    document = parse(URL, b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R/Encrypt 6 0 R/ID[(a)(a)]>>\n%%EOF")
+    assert (document.text, document.rights) == ("Violins", ("tdm-reservation=1",))
 
 
 def test_a_bare_pdf_has_its_first_line_as_title_and_its_written_links():

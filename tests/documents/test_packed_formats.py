@@ -1,8 +1,10 @@
 """PDF, office documents and EPUB, which are read in a process of their own."""
 
+import io
 import subprocess
 import sys
 import time
+import zipfile
 
 import psutil
 import pytest
@@ -74,6 +76,13 @@ def math(name, text):
 def test_the_text_of_a_word_file_keeps_its_meaning(runs, text):
     hiding = '<w:style w:styleId="s"><w:rPr><w:vanish/></w:rPr></w:style>'
     assert parse(URL, files.word_file(f"<w:p>{runs}</w:p>", hiding)).text == text
+
+
+def test_a_formula_in_an_odt_file_is_read_as_on_a_page():
+    with zipfile.ZipFile(io.BytesIO(files.odt('So <office:object xlink:href="./Object 1"/>.'))) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    formula = '<math xmlns="http://www.w3.org/1998/Math/MathML"><mfrac><mn>1</mn><mn>2</mn></mfrac></math>'
+    assert "So 1/2." in parse(URL, files.zipped(parts | {"Object 1/content.xml": formula})).text
 
 
 def test_a_link_that_word_splits_is_one_link():

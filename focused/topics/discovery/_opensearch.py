@@ -1,18 +1,17 @@
 """OpenSearch 1.1: description documents, address templates, and results as RSS or Atom."""
 
-import io
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote, urljoin
-from xml.sax import SAXException
 
 from lxml import etree
 
+from focused.documents import Unreadable, parse
 from focused.topics.discovery import _searxng
 from focused.topics.discovery._client import Answer, Client
 from focused.topics.discovery._queries import SearchQuery
-from focused.topics.discovery._service import SearchResult, ServiceError, WrongKind, plain
+from focused.topics.discovery._service import SearchResult, ServiceError, WrongKind
 
 _PARAMETER = re.compile(r"\{([\w:.-]+)(\??)\}")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
@@ -100,27 +99,19 @@ def _read_feed(answer: Answer) -> Feed:
         return Feed(_searxng.results(answer))
     if not is_feed(answer):
         raise WrongKind("did not answer with an RSS or Atom feed")
-    import feedparser
-
-    # Given bytes rather than a stream, feedparser would first try them as a file's name.
-    headers = {"content-location": answer.url, "content-type": answer.headers.get("Content-Type", "text/xml")}
-    parsed = feedparser.parse(io.BytesIO(answer.body), response_headers=headers, sanitize_html=False)
-    results = [
-        SearchResult(entry["link"], plain(entry.get("title")), plain(entry.get("summary")))
-        for entry in parsed.entries
-        if entry.get("link")
-    ]
-    if not results and isinstance(parsed.get("bozo_exception"), SAXException):
-        raise ServiceError("answered with a malformed feed")
-    following = [link.get("href") for link in parsed.feed.get("links", ()) if link.get("rel") == "next"]
-    total, size = (_opensearch_number(parsed.feed, name) for name in ("totalresults", "itemsperpage"))
-    return Feed(results, total, size, following[0] if following else None)
+    try:
+        links = parse(answer.url, answer.body, answer.headers.get("Content-Type")).links
+    except Unreadable as error:
+        raise ServiceError(f"answered with a feed that can't be read ({error})") from None
+    results = [SearchResult(link.url, link.anchor, link.context) for link in links if link.kind == "page"]
+    total, size = (_stated_number(answer.body, name) for name in (b"totalResults", b"itemsPerPage"))
+    return Feed(results, total, size, next((link.url for link in links if link.kind == "feed"), None))
 
 
-def _opensearch_number(feed: dict[str, Any], name: str) -> int | None:
+def _stated_number(feed: bytes, name: bytes) -> int | None:
     """The feed chooses its own prefix for OpenSearch's namespace."""
-    numbers = [_number(value, -1) for key, value in feed.items() if key.endswith(f"_{name}")]
-    return numbers[0] if numbers and numbers[0] >= 0 else None
+    found = re.search(rb"(?i)<[\w.-]+:%s\b[^<>]*>\s*([0-9]{1,12})\s*<" % name, feed)
+    return int(found[1]) if found else None
 
 
 def _number(text: object, otherwise: int) -> int:
