@@ -58,6 +58,7 @@ TOPIC_ARGUMENTS = (
     Option("about", "the topic in a sentence or a paragraph, in place of keywords or beside them", metavar="SENTENCE"),
     Option("like", "addresses of pages on the topic, in place of keywords or beside them", metavar="PAGES"),
     Option("unwanted", "comma-separated words and phrases that count against a page", metavar="WORDS"),
+    Option("required", "terms that a kept page must hold, as in 'Lisbon|Porto, trumpet'", metavar="TERMS"),
     Option("seeds", "a file, or comma-separated addresses", metavar="SEEDS"),
     Option("places", "an event's comma-separated place names", metavar="NAMES"),
     Option("since", "the first day of an event, YYYY-MM-DD", metavar="DATE"),
@@ -88,6 +89,7 @@ class Options:
     )
     at: date | None = argument("DATE", "with `wayback`, crawl the web as it was on this date", read.day)
     manifest: Path | None = argument("FILE", "run the crawl that this manifest.json describes again", read.path)
+    reviewer: str | None = argument("ADDRESS", "a chat-completions API whose model reviews the doubtful pages")
     crawl: str | None = argument("NAME", "the crawl's name in a shared store")
     title: str | None = argument("TEXT", "the collection's title, for its archives and its report")
     description: str | None = argument("TEXT", "what it is, likewise")
@@ -97,6 +99,9 @@ class Options:
     strategy: str | None = setting("FOCUSED_STRATEGY", "a strategy's name or import path", decides=True)
     stemmer: str = setting("FOCUSED_STEMMER", "how words become terms", read.lower_case, "snowball", decides=True)
     semantic: str | None = setting("FOCUSED_SEMANTIC", "an embedding model", read.embedding_model, decides=True)
+    reviewer_model: str | None = setting("FOCUSED_REVIEWER_MODEL", "the name of the reviewer's model")
+    reviewer_key: str | None = setting("FOCUSED_REVIEWER_KEY", "the reviewer's API key", secret=True)
+    reviewer_questions: int = setting("FOCUSED_REVIEWER_QUESTIONS", "the most questions in a crawl", read.whole(), 200)
     content: dict[str, str] = setting("FOCUSED_CONTENT", "each site's CSS selector", read.selectors, {}, decides=True)
     fields: dict[str, str] = setting("FOCUSED_FIELDS", "a CSS or XPath selector for each added field", read.fields, {})
     keep_lists: bool = setting("FOCUSED_KEEP_LISTS", "also keep lists of pages", read.switch, False, decides=True)

@@ -29,6 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--keywords", metavar="WORDS", help="comma-separated words and phrases")
     add("--about", metavar="SENTENCE", help="the topic in a sentence or a paragraph")
     add("--unwanted", metavar="WORDS", help="comma-separated words and phrases that count against a page")
+    add("--required", metavar="TERMS", help="terms that a kept page must hold, as in 'Lisbon|Porto, trumpet'")
     add("--places", metavar="NAMES", help="an event's place names, comma-separated")
     add("--since", metavar="DATE", help="the first day of an event, as YYYY-MM-DD")
     add("--until", metavar="DATE", help="its last day")
@@ -45,7 +46,7 @@ def run(options: argparse.Namespace) -> int:
     from focused.sources import read_source
     from focused.topics import resolve_topics
 
-    fields = {name: getattr(options, name) for name in ("about", "unwanted", "places", "since", "until")}
+    fields = {name: getattr(options, name) for name in ("about", "unwanted", "required", "places", "since", "until")}
     described = options.topic or options.keywords or any(fields.values())
     if not described and not options.model:
         raise InputError("There is nothing to judge by. Give --model, --topic or --keywords.")

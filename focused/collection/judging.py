@@ -56,11 +56,11 @@ def analyse_again(store: Store, judge: Judge) -> None:
     for batch in store.pages.batches([*Fate.JUDGED, Fate.REPLICA, Fate.DROPPED]):
         contents = []
         for page, content in store.with_contents(batch):
-            document = page.document(content.text)
+            document, tags = page.document(content.text, **content.details), tuple[str, ...]()
             if content.sample:  # What only the page's markup showed.
                 old = Sample.from_bytes(content.sample)
-                document.listing, document.faceted = old.listing, old.faceted
-            content.sample = judge.analyse(document).to_bytes()
+                document.listing, document.faceted, tags = old.listing, old.faceted, old.tags
+            content.sample = replace(judge.analyse(document), tags=tags).to_bytes()
             contents.append(content)
         store.atomically(partial(store.contents.save, *contents))
     store.atomically(lambda: store.set_fact("fingerprint", judge.fingerprint))
@@ -70,10 +70,11 @@ def samples_of(store: Store, judge: Judge, pages: list[Page]) -> Iterator[tuple[
     recalled = {page.id: judge.recall(page.id) for page in pages}
     contents = store.contents.get_many(id_ for id_, sample in recalled.items() if sample is None)
     for page in pages:
-        if sample := recalled[page.id]:
+        if (sample := recalled[page.id]) is None and (packed := contents[page.id].sample):
+            sample = replace(Sample.from_bytes(packed), given_score=None if page.revisable else page.score)
+        if sample:
+            sample.reviewed = page.reviewer_says
             yield page, sample
-        elif packed := contents[page.id].sample:
-            yield page, replace(Sample.from_bytes(packed), given_score=None if page.revisable else page.score)
 
 
 def settle(store: Store, judge: Judge, most: int | None = None) -> None:

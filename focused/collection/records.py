@@ -48,6 +48,7 @@ def page_record(store: Store, page: Page, content: Content, background: Backgrou
         "replicas": [replica.url for replica in store.pages.replicas_of(page.id)],
         **background.provenance(page)._asdict(),
         "reviewed": page.answer is not None,
+        "reviewer_answer": page.reviewer_answer,
         **background.rights(page)._asdict(),
     }
     # Before the details were standard fields, a user's pipeline may have added fields with their names.

@@ -97,7 +97,7 @@ def record_answers(ledger: Ledger, judge: Judge, answers: Mapping[int, bool]) ->
             _change(ledger, page, was._replace(answer=True, fate=Fate.OFF_TOPIC))
         else:
             _change(ledger, page, was._replace(answer=True))
-        log_answer(ledger, page.id)
+        log_answer(ledger, page.id, answers[page.id])
     if any(was.answer not in (None, answers[id_]) for id_, was in before.items()):
         order_relearning(ledger)
     return before

@@ -61,6 +61,9 @@ def describe(store: Store) -> list[str]:
     ]
     if fates:
         lines.append(f"Dropped: {_listed([(Fate.WORDING[fate], count) for fate, count in fates.items()])}.")
+    if counters.reviewer_questions:
+        asked, tokens = counted(counters.reviewer_questions, "question"), counted(counters.reviewer_tokens, "token")
+        lines.append(f"The reviewer was asked {asked}, for {tokens}.")
     for heading, counts in (("Failed", failed), ("Not fetched", skipped)):
         if counts:
             lines.append(f"{heading}: {'; '.join(f'{note} ({count:,})' for note, count in counts[:5])}.")

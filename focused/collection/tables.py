@@ -17,7 +17,10 @@ _COLUMNS = (
     *("canonical", "kind", "cluster", "cluster_label", "replicas", "text"),
     *("captured_at", "capture_url"),
 )
-_PROVENANCE_AND_RIGHTS = ("seed", "referrer", "depth", "warc_file", "warc_offset", "reviewed", "licence", "opt_outs")
+_PROVENANCE_AND_RIGHTS = (
+    *("seed", "referrer", "depth", "warc_file", "warc_offset"),
+    *("reviewed", "licence", "opt_outs", "reviewer_answer"),
+)
 _TYPES = {"score": "float64", "cluster": "int64", "depth": "int64", "warc_offset": "int64", "reviewed": "bool"}
 _TYPES["list_chance"] = "float64"
 _CHARACTERS_IN_A_ROW_GROUP = 8_000_000

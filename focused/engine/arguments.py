@@ -67,7 +67,7 @@ def _is_a_file(name: str) -> bool:
 
 
 def _topics(given: Mapping[str, Any]) -> list[Topic]:
-    if any(given.get(name) for name in ("topic", *_SUBJECTS)):
+    if any(given.get(name) for name in ("topic", "required", *_SUBJECTS)):
         return resolve_topics(**{option.name: given.get(option.name) for option in TOPIC_ARGUMENTS})
     if alone := next((name for name in ("seeds", "unwanted") if given.get(name)), None):
         raise InputError(

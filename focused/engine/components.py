@@ -29,6 +29,7 @@ from focused.pipelines import (
     DictionaryFilterPipeline,
     MainTextPipeline,
     ReplicaPipeline,
+    ReviewerPipeline,
     ScorerPipeline,
 )
 
@@ -47,6 +48,7 @@ DEFAULT_PLACES: dict[str, dict[type, float]] = {
         CleanupPipeline: 10,
         DictionaryFilterPipeline: 20,
         ReplicaPipeline: 30,
+        ReviewerPipeline: 35,
         ScorerPipeline: 40,
         MainTextPipeline: 50,
         ClusteringPipeline: 1000,
@@ -104,6 +106,9 @@ class Components:
         pipelines = self.enabled(ScorerPipeline)
         if options.scorer and not pipelines:
             raise InputError("FOCUSED_SCORER is set, but ScorerPipeline is switched off. Remove one of the two.")
+        reviewers = self.enabled(ReviewerPipeline).values()
+        if options.reviewer and not (reviewers and pipelines and max(reviewers) < min(pipelines.values())):
+            raise InputError("`reviewer` needs ReviewerPipeline, and ScorerPipeline after it, in ITEM_PIPELINES.")
         scorers = sorted(filter(None, {*map(_scorer_of, pipelines), options.scorer}))
         if len(scorers) > 1:
             raise InputError(f"FOCUSED_SCORER and ITEM_PIPELINES name the scorers {' and '.join(scorers)}. Keep one.")

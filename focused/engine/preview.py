@@ -34,7 +34,7 @@ from focused.store import Address, address_id
 
 def open_preview(crawler: Crawler, options: Options, components: Components) -> None:
     settings, folder = crawler.settings, TemporaryDirectory(prefix="focused-")
-    harmless = replace(options, out=Path(folder.name), store=None, crawl=None, search=[], own_links=True)
+    harmless = replace(options, out=Path(folder.name), store=None, crawl=None, search=[], reviewer=None, own_links=True)
     runtime = Runtime(crawler, Crawl(harmless))
     for reader in components.enabled(ReadMiddleware):
         previewer = type(reader.__name__, (_PreviewReader, reader), {})

@@ -49,7 +49,9 @@ class Steps:
 
     def score(self, visit: Visit) -> Fate | None:
         sample = self._analyse(visit).sample
-        if visit.is_new and visit.verdict is None:
+        if previous := visit.lease.previous:
+            sample.reviewed = previous.reviewer_says
+        elif visit.verdict is None:
             self.judge.observe(sample, seed=visit.lease.address.seed, key=visit.id)
         fate, visit.verdict = fate_of(self.judge, sample, visit.answer, filtered=False)
         visit.item["score"], visit.item["topic"] = visit.verdict.score, visit.verdict.topic

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from focused.frontier.ledger import Ledger
 from focused.links import Lesson, Strategy
@@ -15,9 +16,13 @@ _LESSONS_PER_OWN_ONE, _LESSONS_PER_SECOND, _LESSONS_IN_A_ROW = 3, 10, 1000
 """How many of the others' lessons a worker learns. It skips the rest, or a page would cost more with every worker."""
 
 
-def log_answer(ledger: Ledger, page: int) -> None:
-    """Tell the running workers that the user judged a page."""
-    ledger.store.lessons.add_answer(page)
+def log_answer(ledger: Ledger, page: int, relevant: bool, by_a_person: bool = True) -> None:
+    """Tell the workers of an answer. If the log still has the page's lesson, and it was wrong, it is taught again."""
+    corrected = None
+    if (packed := ledger.store.lessons.last_of(page)) and (lesson := Lesson.from_bytes(packed)).relevant != relevant:
+        corrected = replace(lesson, score=float(relevant), relevant=relevant).to_bytes()
+    if by_a_person or corrected:
+        ledger.store.lessons.add_answer(page if by_a_person else None, corrected)
 
 
 class Learning:

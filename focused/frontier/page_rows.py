@@ -7,6 +7,7 @@ from focused.archive import Location, timestamp
 from focused.frontier.ledger import Ledger
 from focused.frontier.replicas import ReplicaIndex, stored_analysis, take_over
 from focused.frontier.visit import Analysis, Visit
+from focused.relevance import Review
 from focused.store import Content, Fate, Page
 
 _COLUMN_TYPES = {bool: "bool", int: "int64", float: "float64"}
@@ -37,11 +38,20 @@ def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, C
     if old:
         page.version, page.answer, page.revised = old.version + 1, old.answer, old.revised
         page.revisit_after, page.first_kept = old.revisit_after, old.first_kept
+        page.reviewer_answer = old.reviewer_answer
+    if visit.review:
+        note_review(ledger, page, visit.review)
     content = Content(address.id)
     apply_decision(ledger, visit, page, content)
     if Fate.KEPT in (page.fate, old and old.fate):
         page.revise(ledger.now)
     return page, content
+
+
+def note_review(ledger: Ledger, page: Page, review: Review) -> None:
+    page.reviewer_answer = {True: "yes", False: "no", None: "unclear"}[review.answer]
+    ledger.counters.reviewer_questions += 1
+    ledger.counters.reviewer_tokens += review.tokens
 
 
 def apply_decision(ledger: Ledger, visit: Visit, page: Page, content: Content) -> None:

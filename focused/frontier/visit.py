@@ -9,7 +9,7 @@ from focused.archive import Exchange, Memento
 from focused.documents import DETAILS, Document
 from focused.frontier.lease import Follow, Lease
 from focused.links import ScoredLink
-from focused.relevance import Sample, Verdict
+from focused.relevance import Review, Sample, Verdict
 from focused.store import Fate, Kind, Reply
 
 LONGEST_REASON = 300
@@ -108,6 +108,8 @@ class Visit:
     """The built-in scorer's."""
     awaited_answer: bool | None = None
     """The user's verdict in the crawl that this one repeats."""
+    review: Review | None = None
+    """What a language model replied in this visit."""
     doubtful: bool = False
     """Later pages may change its fate. If it is kept, it is sent on only at the closing."""
 

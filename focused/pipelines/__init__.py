@@ -16,6 +16,7 @@ from focused.pipelines._built_in import (
     ScorerPipeline,
     SvmPipeline,
 )
+from focused.pipelines._reviewer import ReviewerPipeline
 
 __all__ = [
     "CentresPipeline",
@@ -30,6 +31,7 @@ __all__ = [
     "MainTextPipeline",
     "NaiveBayesPipeline",
     "ReplicaPipeline",
+    "ReviewerPipeline",
     "ScorerPipeline",
     "SvmPipeline",
 ]

@@ -40,6 +40,8 @@ class Closing:
         runtime, crawl, store = self._runtime, self._crawl, self._store
         await runtime.drain()
         if not runtime.error and await self._call(crawl.leave, runtime.ended or FinishReason.SHUTDOWN):
+            for pipeline in self._processor.waiting.values():
+                await pipeline.before_the_last_verdicts()
             ids = await self._call(crawl.revise) + await self._call(revision.unfinished_pages, store, crawl.opened_at)
             await self._pass_pipelines(list(dict.fromkeys(ids)))
             while not runtime.error and (ids := await self._call(revision.replace_lost_originals, store)):

@@ -83,6 +83,16 @@ class PagePipeline(Component):
         return item
 
 
+class WaitingPipeline(PagePipeline):
+    """A built-in pipeline that waits for a service, and so works in the event loop."""
+
+    async def process_page(self, visit: Visit) -> None:
+        raise NotImplementedError
+
+    async def before_the_last_verdicts(self) -> None:
+        raise NotImplementedError
+
+
 class ItemProcessor(ItemPipelineManager):
     """The crawl's ITEM_PROCESSOR. `pass_page` runs the pipelines, and `report` then tells Scrapy what came of it."""
 
@@ -99,6 +109,7 @@ class ItemProcessor(ItemPipelineManager):
             for place, pipeline in enumerate(self._pipelines)
             if getattr(pipeline.process_item, "__func__", None) is not PagePipeline.process_item
         }
+        self.waiting = {place: it for place, it in enumerate(self._pipelines) if isinstance(it, WaitingPipeline)}
         self._failures_in_a_row: Counter[int] = Counter()
         self._unfinished: set[asyncio.Future[Any]] = set()
         crawler.signals.connect(self._fill_feeds, signals.feed_slots_initialized)
@@ -156,8 +167,7 @@ class ItemProcessor(ItemPipelineManager):
         try:
             for is_own, places in groupby(range(first, len(self.steps)), lambda it: visit.has_item and it in self._own):
                 if not is_own:
-                    # Built-in pipelines in a row share one call to the crawl's thread.
-                    if fate := await self._runtime.call(self._take_steps, visit, list(places)):
+                    if fate := await self._pass_built_in(visit, list(places)):
                         drop = NotKept(fate)
                         break
                     continue
@@ -183,6 +193,15 @@ class ItemProcessor(ItemPipelineManager):
         # Scrapy's signals hand the item to other code while the crawl's thread stores it.
         visit.item = dict(visit.item)
         return Passed(item, drop)
+
+    async def _pass_built_in(self, visit: Visit, places: list[int]) -> Fate | None:
+        """Those in a row that don't wait share one call to the crawl's thread."""
+        for pipeline, group in groupby(places, self.waiting.get):
+            if pipeline:
+                await pipeline.process_page(visit)
+            elif fate := await self._runtime.call(self._take_steps, visit, list(group)):
+                return fate
+        return None
 
     def _take_steps(self, visit: Visit, places: list[int]) -> Fate | None:
         steps = filter(None, (self.steps[place] for place in places))

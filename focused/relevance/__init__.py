@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from focused.relevance._judge import Judge
-from focused.relevance._sample import OUTLIER, Flaw, Sample, Verdict
+from focused.relevance._sample import OUTLIER, Flaw, Review, Sample, Verdict
 from focused.relevance.choice import SCORERS
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ __all__ = [
     "KNNScorer",
     "LogisticScorer",
     "NaiveBayesScorer",
+    "Review",
     "SVMScorer",
     "Sample",
     "Verdict",

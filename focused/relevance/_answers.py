@@ -1,33 +1,60 @@
-"""What a user's answers add to any scorer."""
+"""What answers, a person's or a model's, add to any scorer."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from focused.relevance._vectors import Floats, Matrix, Vector, logistic, logit
+from focused.relevance._query import HEADING, HELD, MOST_PARTS
+from focused.relevance._vectors import COLUMNS, Floats, logistic
+from focused.relevance._weighing import WeighedPage
 
-# Prior variances, in log odds: of a shift of every score, and of the part that only similar pages share.
-_SHIFT_VARIANCE = 1.0
-_LOCAL_VARIANCE = 16.0
-_KEPT_TERMS = 8000
+PERSON_ERRS, MODEL_ERRS = 0.01, 0.1
+MODEL_EVIDENCE = float(np.log((1 - MODEL_ERRS) / MODEL_ERRS))
+"""What a model's answer adds to the log odds of its own page."""
+# Prior deviations, in log odds: of all scores together, of their slope, and of what only similar pages share.
+_SHIFT, _SLOPE, _PARTS, _GIST, _TERMS, _FAMILY = 1.0, 0.3, 1.5, 2.0, 3.0, 0.5
 
 
 class Correction:
-    """Logistic regression on the answered pages, on top of the scores that they had."""
+    """A Gaussian process on top of the log odds that the answered pages had. `chances` are those of the answers."""
 
-    def __init__(self, vectors: Sequence[Vector], scores: Sequence[float], answers: Sequence[bool]) -> None:
-        matrix = Matrix(vectors)
-        identity = np.eye(len(vectors))
-        kernel = _SHIFT_VARIANCE + _LOCAL_VARIANCE * np.array([matrix.dot(matrix.sum_rows(row)) for row in identity])
-        offsets = np.clip(logit(np.array(scores)), -4, 4)
-        wanted = np.array(answers, np.float64)
+    def __init__(self, pages: Sequence[WeighedPage], topics: Sequence[int], odds: Floats, chances: Floats) -> None:
+        rows = np.array(list(map(_describe, pages, topics, odds.tolist())))
+        self._centre = rows.mean(axis=0) * (np.arange(rows.shape[1]) > 1)
+        rows -= self._centre
+        columns, weights = np.array([it.vector.columns for it in pages]), np.array([it.vector.weights for it in pages])
+        used, places = np.unique(columns, return_inverse=True)
+        terms = np.zeros((len(pages), len(used)), np.float32)
+        np.add.at(terms, (np.arange(len(pages))[:, None], places.reshape(columns.shape)), _TERMS * weights)
+        self._families = np.array([page.family for page in pages])
+        kernel = rows @ rows.T + terms @ terms.T + _FAMILY**2 * (self._families == self._families[:, None])
         # A fixed bound on the curvature makes every step an improvement, which Newton's own steps are not.
-        step = np.linalg.inv(identity + kernel / 4)
-        shares: Floats = np.zeros(len(vectors))
+        step = np.linalg.inv(np.eye(len(pages)) + kernel / 4)
+        odds, shares = np.clip(odds, -4, 4), np.zeros(len(pages))
         for _ in range(40):
-            shares += step @ (wanted - logistic(offsets + kernel @ shares) - shares)
-        self._shift = _SHIFT_VARIANCE * float(shares.sum())
-        self.weights = matrix.named(_LOCAL_VARIANCE * matrix.sum_rows(shares), _KEPT_TERMS)
+            belief = logistic(odds + kernel @ shares)
+            heard = belief * chances / (belief * chances + (1 - belief) * (1 - chances))
+            shares += step @ (heard - belief - shares)
+        self._shares, self._weights = shares, shares @ rows
+        self._terms = np.zeros(COLUMNS, np.float32)
+        self._terms[used] = _TERMS * shares @ terms
+        noise = 1 / np.maximum(belief * (1 - belief), 0.01)
+        variances = 1 / np.linalg.inv(kernel + np.diag(noise)).diagonal() - noise
+        self._own = dict(
+            zip((page.key for page in pages), (kernel @ shares - variances * shares).tolist(), strict=True)
+        )
+        """For an answered page, what the other answers say of it."""
 
-    def apply(self, score: float, vector: Vector) -> float:
-        return float(logistic(logit(score) + self._shift + vector.dot(self.weights)))
+    def shift(self, page: WeighedPage, topic: int, odds: float) -> float:
+        if page.key in self._own:
+            return float(self._own[page.key])
+        alike = self._terms.take(page.vector.columns) @ page.vector.weights
+        alike += _FAMILY**2 * self._shares @ (self._families == page.family)
+        return float(alike + (_describe(page, topic, odds) - self._centre) @ self._weights)
+
+
+def _describe(page: WeighedPage, topic: int, odds: float) -> Floats:
+    parts = np.zeros((2, MOST_PARTS))
+    own = page.matches[topic].parts[[HELD, HEADING], :MOST_PARTS]
+    parts[:, : own.shape[1]] = own * [[_PARTS], [_PARTS / 3]]
+    return np.concatenate([[_SHIFT, _SLOPE * min(max(odds, -4), 4)], parts.ravel(), _GIST * page.gist])

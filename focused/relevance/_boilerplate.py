@@ -4,7 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Container, Sequence
 
-from focused.relevance._vectors import WeighedPage
+from focused.relevance._weighing import WeighedPage
 
 _CONTEXT_TERMS = 3
 _MAX_MENTIONS = 24

@@ -1,235 +1,240 @@
-"""The cosine scorer: one topic's scores, by pseudo-relevance feedback on a crawl's pages in one language.
+"""The cosine scorer: the log odds that a page is on one topic, given a crawl's pages in its language.
 
-The keywords alone decide which pages count as good, on a fixed scale. The good pages' centroid less that of the
-others (Rocchio) then adds to every score. Learned terms never decide what is good, so the topic cannot drift. What is
-learned has a bounded say, and can never drop a page that matches the keywords well.
+Two logistic regressions do it, whose weights `benchmarks/fit_judge.py` fits. The first sets the page's keywords against
+those of the crawl's best pages: the more fully they hold the topic, the more is asked of the rest. It alone says
+which pages are good, so the topic can't drift. The second adds how much nearer a page is to the good pages than to
+the others (Rocchio), and how its siblings turned out.
 """
 
-import math
-from collections.abc import Sequence
-from typing import NamedTuple
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from focused.relevance._vectors import Floats, Matrix, WeighedPage, logistic
+from focused.relevance._query import HEADING, HELD, LEAD, TAG, Query
+from focused.relevance._vectors import COLUMNS, Floats, logistic, logit
+from focused.relevance._weighing import WeighedPage
 
-# Keyword evidence, where a page that is plainly about its keywords has about 1.
-GOOD_FROM, _GOOD_SOFTNESS = 0.5, 0.07
-_SEED_GOOD_FROM = 0.3
-_KEPT_FROM, _ALWAYS_KEPT_FROM = 0.54, 0.8
-_SUSPICIOUS_FROM = 1.6
-_KEYWORD_SLOPE = 9.0
-# Log odds of being on topic, by logistic regression on labelled crawls: see benchmarks/fit_judge.py.
-_WEIGHTS = {
-    "bias": -1.79,
-    "keywords": 2.59,
-    "title": 0.26,
-    "tag": 2.22,
-    "terms": 0.24,
-    "meaning": 2.82,
-    "gist": 16.22,
-    "good:evidence": -1.97,
-    "other:keywords": -2.21,
-    "other:gist": -6.71,
-}
-_WEIGHTS_WITHOUT_MEANING = {
-    "bias": -3.56,
-    "keywords": 3.36,
-    "title": -0.01,
-    "tag": 2.05,
-    "terms": 1.73,
-    "good:evidence": -2.51,
-    "other:keywords": -2.92,
-}
-CRAWL_FEATURES = {"good:evidence": 0.8, "other:keywords": 0.38, "other:gist": -0.06}
-"""How near a crawl's other pages are to its good ones, with the usual values. The nearer, the more a page needs."""
-_LARGEST_CRAWL_EFFECT = 1.0
-_USUAL_PAGES = 5
-"""The usual values count as this many pages."""
-_SHARPNESS = 2.0
-_LARGEST_MEANING_GAP, _LARGEST_GIST_GAP = 0.22, 0.4
-_OTHERS_TO_HALF_TRUST = 2.0
-"""Without other pages to set them against, differences among the good ones only tell the topic's sides apart."""
-_LABEL_WEIGHT = 2.0
-_MAX_PAGES_PER_SITE = 10
+Features = dict[str, Any]
+"""Each is an array with an entry for each page, or one number for all of a crawl."""
+Weights = Mapping[str, Mapping[str, Mapping[str, float]]]
+"""By regression, by the form of the topic, and by feature."""
+
+_COMMON_PART_DISCOUNT = 0.8
+_BEST_PAGES = 6
+_NEARLY_ALL, _WELL_HELD = 0.93, 0.5
+"""A page needs a part that this share of the best pages hold, if it is a name or they hold every part this well."""
+_PAGES_PER_SITE = 10
 """However many pages a site has, they weigh no more than this many from different sites."""
-# The smallest gap assumed between good and other pages, so that a crawl of only good pages is not split in two.
 _LEAST_CONTRAST = 0.6
-_SEMANTIC_SHARE = 0.5
-_KEPT_TERMS = 8000
+"""The smallest gap assumed between good and other pages, so that a crawl of only good pages is not split in two."""
+_USUAL_MEANING = 0.35
+_LOWEST_CUT = 0.18
+_PLAIN_DENSITY, _PLAINLY_HELD = 0.06, 0.42
+"""A page with this share of keywords, or that holds each part of a sentence this fully, is kept in any crawl."""
 
 
-class _Scale(NamedTuple):
-    """Puts similarities on a scale where the good pages have 1 on average and the others 0."""
+@cache
+def fitted_weights() -> Weights:
+    weights: Weights = json.loads((files("focused.relevance") / "weights.json").read_text())
+    return weights
 
-    likeness: float
-    contrast: float
-    span: float
+
+class Batch(NamedTuple):
+    """Pages as arrays, with their matches for one topic."""
+
+    parts: Floats
+    columns: NDArray[np.uint16]
+    weights: Floats
+    gists: Floats
+    meanings: Floats
+    """NaN where there is none."""
+    mentions: Floats
+    lengths: Floats
+    families: list[int]
 
     @classmethod
-    def fit(cls, likeness: Floats, contrast: Floats, good: Floats, bad: Floats) -> "_Scale":
-        typical = max(float(np.average(likeness, weights=good**2)), 1e-3)
-        high = float(np.average(contrast, weights=good**2))
-        low = float(contrast @ bad**2 / (bad @ bad + 0.5))
-        return cls(typical, high, max(high - low, _LEAST_CONTRAST * typical))
+    def of(cls, pages: Sequence[WeighedPage], topic: int, like: Self | None = None) -> Self:
+        """`like` is a batch of the same pages for another topic."""
+        matches = [page.matches[topic] for page in pages]
+        return cls(
+            np.array([match.parts for match in matches]),
+            like.columns if like else np.array([page.vector.columns for page in pages]),
+            like.weights if like else np.array([page.vector.weights for page in pages]),
+            like.gists if like else np.array([page.gist for page in pages]),
+            np.array([match.meaning for match in matches], np.float32),
+            np.array([match.mentions for match in matches], np.float32),
+            np.array([page.length for page in pages], np.float32),
+            [page.family for page in pages],
+        )
 
-    def __call__(self, likeness: Floats | float, contrast: Floats | float) -> Floats:
-        return np.clip(np.minimum(1 + (contrast - self.contrast) / self.span, 2.5 * likeness / self.likeness), -0.5, 2)
+    def sum(self, shares: Floats) -> Floats:
+        """Of the pages' vectors."""
+        return np.bincount(self.columns.ravel(), (self.weights * shares[:, None]).ravel(), COLUMNS).astype(np.float32)
+
+    def dot(self, terms: Floats) -> Floats:
+        return np.asarray(np.einsum("ij,ij->i", terms.take(self.columns), self.weights))
+
+
+class Standard:
+    """What the crawl's best pages show of the topic. `credit` is how far each page may be one of them."""
+
+    def __init__(self, query: Query, pages: Batch, credit: Floats) -> None:
+        self._query, held, count = query, pages.parts[:, HELD], len(credit)
+        holders = (pages.parts > 0).sum(axis=0)
+        # A part that every page has, or has in its title, tells little. A keyword that none has is not missed.
+        weights = query.weights * (1 - _COMMON_PART_DISCOUNT * holders / (count + 4))
+        weights[LEAD] = weights[HELD]
+        if not query.needs_all:
+            weights = np.where(holders[HELD], weights, weights * 2 / (2 + count))
+        self._shares, self._weights = weights / weights.sum(axis=1)[:, None], weights / weights.max(axis=1)[:, None]
+        whole, heading = np.log(0.1 + held) @ self._shares[HELD], pages.parts[:, HEADING] @ self._shares[HEADING]
+        merit = whole + heading / 2 + np.log(credit + 1e-6)
+        best = np.exp(2 * (merit - merit.max()) - np.argsort(np.argsort(-merit, kind="stable")) / _BEST_PAGES)
+        best /= best.sum()
+        self._usual = best @ held
+        words = self._usual[~query.is_number]
+        self._joint = float(words.min()) if len(words) > 1 else 0.0
+        """How fully the best pages hold even the weakest part. Only then do the parts belong together."""
+        self._needed = query.needs_all & (best @ (held > 0) > _NEARLY_ALL) & ~query.is_number
+        self._needed &= query.is_name | (self._joint > _WELL_HELD)
+        self._features = {
+            "bias": 1.0,
+            "has a name": float(query.is_name.any()),
+            "best: whole": float(best @ whole),
+            "best: strongest part": float(self._usual.max()),
+            "best: weakest part": self._joint,
+            "best: heading": float(best @ heading),
+            "best: any in heading": float(best @ (pages.parts[:, HEADING] * self._weights[HEADING]).max(axis=1)),
+        }
+
+    def features(self, pages: Batch) -> Features:
+        held, strongest = pages.parts[:, HELD], (pages.parts * self._weights).max(axis=2)
+        gaps = np.maximum(self._usual - held, 0)
+        return self._features | {
+            "whole": np.log(0.1 + held) @ self._shares[HELD],
+            "strongest part": strongest[:, HELD],
+            "heading": pages.parts[:, HEADING] @ self._shares[HEADING],
+            "lead": strongest[:, LEAD],
+            "any in heading": strongest[:, HEADING],
+            "mentions": np.log(np.clip(pages.mentions, 0.5, 8)),
+            "near in meaning": np.where(np.isnan(pages.meanings), 0, pages.meanings - _USUAL_MEANING),
+            "tag": strongest[:, TAG],
+            "shortfall": np.sqrt(np.einsum("ij,ij->i", gaps, gaps)) * self._query.needs_all,
+            "joint shortfall": gaps.max(axis=1) * self._joint,
+        }
+
+    def lacks_a_part(self, pages: Batch) -> NDArray[np.bool_]:
+        """Whether the page has nothing of a part of the sentence that it needs."""
+        return np.asarray(~pages.parts[:, [HELD, HEADING]].any(axis=1) @ self._needed)
+
+    def plainness(self, pages: Batch) -> Floats:
+        """From 0 up, the page is plainly on topic."""
+        if self._query.needs_all:
+            return np.asarray(3 * np.log(1e-4 + pages.parts[:, HELD].min(axis=1) / _PLAINLY_HELD))
+        return np.asarray(3 * np.log(1e-4 + pages.mentions / (pages.lengths + 20) / _PLAIN_DENSITY))
 
 
 class Feedback:
-    """Without pages it scores by the keywords alone."""
+    """`known` holds the chance that each page is on topic, where an answer or a model gives it, and else NaN."""
 
-    def __init__(self) -> None:
-        self.contrast: dict[str, float] = {}
-        """The learned part of the topic vector."""
-        self.trust = 0.0
-        """From 0 with no page to learn from, toward 1 with many."""
-        self._say = 0.0
-        """The share of a score that comes from what was learned. The rest comes from the keywords."""
-        self.centre: Floats | None = None
-        """The good pages' mean sentence embedding."""
-        self._gist_contrast: Floats | None = None
-        """The good pages' mean gist less that of the others."""
-        self._good_evidence = 1.0
-        self._good_meaning = self._good_gist = 0.0
-        self._crawl: dict[str, float] = {}
-        self._likeness: dict[str, float] = {}
-        self._scale = self._semantic_scale = _Scale(1.0, 1.0, 1.0)
-        self._semantic_contrast: Floats | None = None
-        self._members: dict[int, tuple[float, float]] = {}
+    def __init__(
+        self, query: Query, pages: Batch, known: Floats, penalties: Floats, sites: NDArray[np.intp], weights: Weights
+    ) -> None:
+        self._first, self._second = (weights[it]["all" if query.needs_all else "any"] for it in ("first", "second"))
+        self._standard = Standard(query, pages, np.nan_to_num(known, nan=1.0) * penalties)
+        self.first_features = self._standard.features(pages)
+        odds = self._decide(self.first_features, self._first, pages, self._cut_for(self.first_features, self._first))
+        good = np.where(np.isnan(known), logistic(1.5 * odds) * penalties**2, known) * (pages.weights[:, 0] > 0)
+        # Thousands of poor pages must not add up to a good one.
+        self.good, self._bad = (_shared_out(votes**2, sites) for votes in (good * (good > 0.1), 1 - good))
+        self._learn(pages, odds, np.where(np.isnan(known), logistic(odds), known))
+        self.second_features = self.first_features | self._likeness(pages, self.good, self._bad, self._chances)
+        self._cut = self._cut_for(self.second_features, self._second)
+        self.own_odds = self._decide(self.second_features, self._second, pages, self._cut)
+        """Of the pages that it learned from, each left out of what it is compared with."""
 
-    def fit(self, pages: Sequence[WeighedPage], matrix: Matrix, topic: int) -> "Feedback":
-        """`matrix` holds the pages' vectors."""
-        good, bad = _shares(pages, topic)
-        if good.sum() < 0.5:
-            return self
-        self.trust = float(good.sum() / (good.sum() + 1.5))
-        self._say = self.trust * (1 - 0.5 ** (float(bad.sum()) / _OTHERS_TO_HALF_TRUST))
-        evidence = np.array([page.evidence[topic] for page in pages])
-        # Being like pages that barely made it counts for less than being like clear ones.
-        self._good_evidence = min(float(np.average(evidence, weights=good)), 1.0)
-        good_sum, bad_sum = matrix.sum_rows(good), matrix.sum_rows(bad)
-        self.contrast = matrix.named(good_sum / good.sum() - bad_sum / (bad.sum() + 1), _KEPT_TERMS)
-        if good.sum() - good.max() < 0.5:  # One page can't show how alike the good ones are.
-            return self
-        self._likeness = matrix.named(good_sum / good.sum(), _KEPT_TERMS)
-        similarities = _leave_one_out(matrix.dot(good_sum), matrix.dot(bad_sum), good, bad)
-        self._scale = _Scale.fit(*similarities, good, bad)
-        learned = self._scale(*similarities)
-        self._crawl = {
-            "good:evidence": _shrunk("good:evidence", np.minimum(evidence, 2), good),
-            "other:keywords": _shrunk("other:keywords", np.sqrt(np.minimum(evidence, 2)), bad),
+    def odds(self, pages: Batch) -> Floats:
+        """Of other pages. A page is kept from 0."""
+        features = self._standard.features(pages) | self._likeness(pages, 0.0, 0.0, None)
+        return self._decide(features, self._second, pages, self._cut)
+
+    def _decide(self, features: Features, weights: Mapping[str, float], pages: Batch, cut: float) -> Floats:
+        odds, floor = _weighted(features, weights) - cut, self._standard.plainness(pages)
+        odds = np.where(self._standard.lacks_a_part(pages), -np.logaddexp(0.3, -odds), odds)
+        return np.where(floor > 0, np.maximum(odds, floor), odds)
+
+    @staticmethod
+    def _cut_for(features: Features, weights: Mapping[str, float]) -> float:
+        """F1 is highest if pages are kept from a chance of about half the F1 that the crawl can expect."""
+        chances = np.sort(logistic(_weighted(features, weights)))[::-1]
+        expected = 2 * chances.cumsum() / (np.arange(len(chances)) + 1.5 + chances.sum())
+        return float(logit(max(0.45 * expected.max(), _LOWEST_CUT)))
+
+    def _learn(self, pages: Batch, odds: Floats, chances: Floats) -> None:
+        good, bad, self._chances = self.good, self._bad, chances
+        self._goods, self._bads = float(good.sum()), float(bad.sum())
+        self.trust = self._goods / (self._goods + 1.5)
+        self._sums = pages.sum(good), pages.sum(bad)
+        self._gist_sums = np.array([good @ pages.gists, bad @ pages.gists], np.float32).T
+        self.good_gist = self._gist_sums[:, 0]
+        typical, usual = good / max(self._goods, 1e-9), bad / (self._bads + 1)
+        likeness, contrast = self._compared(map(pages.dot, self._sums), good, bad)
+        self._contrast, alike = float(typical @ contrast), float(typical @ likeness)
+        self._span = max(self._contrast - float(usual @ contrast), _LEAST_CONTRAST * alike, 0.01)
+        self._meaning = float(typical @ np.nan_to_num(pages.meanings))
+        self._share = float(chances.mean())
+        self._families: dict[int, tuple[float, int]] = {}
+        for family, chance in zip(pages.families, chances.tolist(), strict=True):
+            total, count = self._families.get(family, (0.0, 0))
+            self._families[family] = total + chance, count + 1
+        self._features = {
+            "crawl: share on topic": float(chances.sum() / (len(chances) + 3)),
+            "crawl: good pages": float(np.log1p(min(self._goods, 30))),
+            "crawl: good ones alike": min(alike, 0.4),
+            "crawl: odds of others": float(usual @ np.clip(odds, -5, 5)),
+            "crawl: low odds": float(np.clip(np.sort(odds)[len(odds) // 5] + 3, 0, 4) * len(odds) / (len(odds) + 5)),
         }
-        gists = self._fit_meaning(pages, topic, good, bad)
-        embeddings = [page.embedding for page in pages if page.embedding is not None]
-        if len(embeddings) == len(pages):
-            learned += _SEMANTIC_SHARE * (self._fit_embeddings(np.array(embeddings), good, bad) - learned)
-        similarities_by_page = zip(learned.tolist(), gists.tolist(), strict=True)
-        self._members = dict(zip((page.key for page in pages), similarities_by_page, strict=True))
-        return self
 
-    def _fit_meaning(self, pages: Sequence[WeighedPage], topic: int, good: Floats, bad: Floats) -> Floats:
-        """Gives how much nearer to the good pages than to the others each page's gist is."""
-        meanings = np.array([page.meaning[topic] for page in pages if page.meaning is not None])
-        if len(meanings) < len(pages):
-            return np.zeros(len(pages))
-        gists = np.array([page.gist for page in pages], np.float64)
-        good_sum, bad_sum = good @ gists, bad @ gists
-        self._gist_contrast = good_sum / good.sum() - bad_sum / (bad.sum() + 1)
-        _, contrasts = _leave_one_out(gists @ good_sum, gists @ bad_sum, good, bad)
-        self._good_meaning = float(np.average(meanings, weights=good))
-        self._good_gist = float(np.average(contrasts, weights=good**2))
-        gaps = np.clip(contrasts - self._good_gist, -_LARGEST_GIST_GAP, _LARGEST_GIST_GAP)
-        self._crawl["other:gist"] = _shrunk("other:gist", gaps, bad)
-        return contrasts
+    def _compared(self, to: Iterable[Floats], good: Any, bad: Any) -> tuple[Floats, Floats]:
+        """A page's mean similarity to the other good pages, and that less its mean to the other bad ones."""
+        to_good, to_bad = to
+        likeness = (to_good - good) / np.maximum(self._goods - good, 0.3)
+        return likeness, likeness - (to_bad - bad) / (self._bads - bad + 1)
 
-    def _fit_embeddings(self, embeddings: Floats, good: Floats, bad: Floats) -> Floats:
-        good_sum, bad_sum = good @ embeddings, bad @ embeddings
-        self.centre = good_sum / good.sum()
-        self._semantic_contrast = self.centre - bad_sum / (bad.sum() + 1)
-        similarities = _leave_one_out(embeddings @ good_sum, embeddings @ bad_sum, good, bad)
-        self._semantic_scale = _Scale.fit(*similarities, good, bad)
-        return self._semantic_scale(*similarities)
-
-    def score(self, page: WeighedPage, topic: int) -> float:
-        odds = _KEYWORD_SLOPE * (min(page.evidence[topic], 2.0) - _KEPT_FROM)
-        if not self._members:
-            return float(logistic(odds))
-        features = self.features(page, topic)
-        weights = _WEIGHTS if "gist" in features else _WEIGHTS_WITHOUT_MEANING
-        own = sum(weights[name] * value for name, value in features.items() if name not in CRAWL_FEATURES)
-        crawl = sum(weights[name] * features[name] for name in CRAWL_FEATURES if name in features)
-        learned = _SHARPNESS * (own + _limited(crawl, _LARGEST_CRAWL_EFFECT))
-        blended = odds + self._say * (learned - odds)
-        # No other page can push out one that matches the keywords well.
-        floor = _KEYWORD_SLOPE / 2 * (min(page.evidence[topic], 2.0) - _ALWAYS_KEPT_FROM)
-        return float(logistic(max(blended, floor) if floor >= 0 else blended))
-
-    def features(self, page: WeighedPage, topic: int) -> dict[str, float]:
-        """What the weights apply to."""
-        # Leave-one-out: a page must not raise its own score by being in the centroid.
-        terms, gist = self._members.get(page.key) or self._similarities(page)
-        features = {
-            "bias": 1.0,
-            "keywords": math.sqrt(min(page.evidence[topic], 2.0)),
-            "title": page.in_title[topic],
-            "tag": page.tagged[topic],
-            "terms": self._good_evidence * terms,
+    def _likeness(self, pages: Batch, good: Any, bad: Any, own_chances: Floats | None) -> Features:
+        """`good` and `bad` are how much the pages themselves count as such."""
+        trust = (self._goods - good) / (self._goods - good + 1.5)
+        both = trust * (self._bads - bad) / (self._bads - bad + 2)
+        contrast = self._compared(map(pages.dot, self._sums), good, bad)[1]
+        has_gist = pages.gists.any(axis=1)
+        totals, counts = np.array([self._families.get(family, (0.0, 0)) for family in pages.families]).T
+        if own_chances is not None:
+            totals, counts = totals - own_chances, counts - 1
+        return self._features | {
+            "trust": both,
+            "trust with gist": both * has_gist,
+            "terms": both * np.clip((contrast - self._contrast) / self._span, -1.5, 1),
+            "gist": both * has_gist * self._compared((pages.gists @ self._gist_sums).T, good, bad)[1],
+            "meaning": trust * np.where(np.isnan(pages.meanings), 0, pages.meanings - self._meaning),
+            "siblings": (totals - counts * self._share) / (counts + 3),
         }
-        if page.meaning is not None and self._gist_contrast is not None:
-            features["meaning"] = _limited(page.meaning[topic] - self._good_meaning, _LARGEST_MEANING_GAP)
-            features["gist"] = _limited(gist - self._good_gist, _LARGEST_GIST_GAP)
-        return features | self._crawl
 
-    def _similarities(self, page: WeighedPage) -> tuple[float, float]:
-        """By terms, and by gist."""
-        learned = float(self._scale(page.vector.dot(self._likeness), page.vector.dot(self.contrast)))
-        if page.embedding is not None and self.centre is not None and self._semantic_contrast is not None:
-            semantic = self._semantic_scale(page.embedding @ self.centre, page.embedding @ self._semantic_contrast)
-            learned += _SEMANTIC_SHARE * (float(semantic) - learned)
-        if page.gist is None or self._gist_contrast is None:
-            return learned, 0.0
-        return learned, float(page.gist @ self._gist_contrast)
+    def contrast(self, columns: NDArray[np.uint16]) -> Floats:
+        """How much more each of these terms weighs in the good pages than in the others."""
+        good, bad = (sums.take(columns) for sums in self._sums)
+        return np.asarray(good / max(self._goods, 0.5) - bad / (self._bads + 1))
 
 
-def _limited(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
+def _weighted(features: Features, weights: Mapping[str, float]) -> Floats:
+    return np.asarray(sum(weights.get(name, 0.0) * value for name, value in features.items()))
 
 
-def _shrunk(name: str, values: Floats, weights: Floats) -> float:
-    """How far the weighted mean lies above the usual value of one of `CRAWL_FEATURES`. Near 0 while pages are few."""
-    return float((values - CRAWL_FEATURES[name]) @ weights / (weights.sum() + _USUAL_PAGES))
-
-
-def _shares(pages: Sequence[WeighedPage], topic: int) -> tuple[Floats, Floats]:
-    """How much each page counts as on topic, and as off topic."""
-    evidence = np.array([page.evidence[topic] for page in pages])
-    good = logistic((evidence - GOOD_FROM) / _GOOD_SOFTNESS)
-    good[good < 0.05] = 0  # Thousands of poor pages must not add up to a good one.
-    # A seed with less evidence is a portal, not an example.
-    good[np.array([page.seed for page in pages]) & (evidence >= _SEED_GOOD_FROM)] = 1
-    # Real pages hardly ever have so many keywords, and those that do would dominate the centroid.
-    weight = 1 / (1 + (evidence / _SUSPICIOUS_FROM) ** 6)
-    labelled = np.zeros(len(pages), bool)
-    for row, page in enumerate(pages):
-        if page.given is not None:
-            good[row] = page.given[topic]
-        good[row] *= page.penalty[topic] ** 2
-        if page.label is not None and not np.isnan(page.label[topic]):
-            good[row], labelled[row] = page.label[topic], True
-    sites = np.unique([page.site for page in pages], return_inverse=True)[1]
-    readable = np.array([bool(page.vector.terms) for page in pages])
-
-    def shared_out(votes: Floats) -> Floats:
-        """Moves votes from suspicious pages and large sites to the others, and keeps their total."""
-        fair = votes * weight / (1 + np.bincount(sites, votes)[sites] / _MAX_PAGES_PER_SITE)
-        return np.where(labelled, _LABEL_WEIGHT * votes, fair * votes.sum() / max(fair.sum(), 1e-9))
-
-    return shared_out(good * readable), shared_out((1 - good) * readable)
-
-
-def _leave_one_out(to_good: Floats, to_bad: Floats, good: Floats, bad: Floats) -> tuple[Floats, Floats]:
-    """Each page's mean similarity to the other good pages, and that less its mean to the other bad ones."""
-    likeness = np.maximum(to_good - good, 0) / np.maximum(good.sum() - good, 1e-9)
-    return likeness, likeness - np.maximum(to_bad - bad, 0) / (bad.sum() - bad + 1)
+def _shared_out(votes: Floats, sites: NDArray[np.intp]) -> Floats:
+    """Moves votes from large sites to the others, and keeps their total."""
+    fair = votes / (1 + np.bincount(sites, votes)[sites] / _PAGES_PER_SITE)
+    return np.asarray(fair * votes.sum() / max(fair.sum(), 1e-9))

@@ -1,9 +1,12 @@
 """Decides, page by page, what a crawl keeps."""
 
 import hashlib
+import logging
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -13,19 +16,27 @@ from focused.documents import Document
 from focused.errors import InputError
 from focused.relevance._boilerplate import keyword_contexts
 from focused.relevance._describing import with_terms_of_pages, with_terms_of_sentence
-from focused.relevance._explaining import strongest_terms
+from focused.relevance._feedback import fitted_weights
 from focused.relevance._learning import MAX_SETTLED, Learner
-from focused.relevance._query import protected_words
-from focused.relevance._sample import OUTLIER, THRESHOLD, Flaw, Sample, Verdict, make_sample
-from focused.relevance._topic_vector import TopicVector
-from focused.relevance._vectors import WeighedPage
-from focused.relevance._weighing import Weigher
+from focused.relevance._query import all_keywords, protected_words
+from focused.relevance._sample import OUTLIER, THRESHOLD, Flaw, Sample, Verdict, known_language, make_sample
+from focused.relevance._sentence import Sentence
+from focused.relevance._vectors import logistic, unit
+from focused.relevance._weighing import WeighedPage, Weigher
 from focused.relevance.choice import choose_scorer, read_examples
 from focused.text import Analyzer, Embedder
 from focused.topics import Topic
 
-_SAMPLE_FORMAT = 2
-_SETTLED_MARGIN = 0.45
+logger = logging.getLogger(__name__)
+
+_SAMPLE_FORMAT = 3
+_SURE, _SURE_AT_FIRST, _FIRST_PAGES = 2.0, 5.0, 60
+"""A verdict is settled from these log odds. The bar falls as the crawl shows what its best pages are like."""
+_HIGHEST_ODDS = 5.0
+"""Scores approach these log odds, so that the best pages still differ in two digits."""
+_LEARNED_TERM_WEIGHT = 0.6
+_TERMS_FOR, _TERMS_AGAINST = 10, 5
+_PAGES_BEFORE_WARNING, _NAMED_KEYWORDS = 30, 5
 _MAX_LIKED = 20
 """Further `like` addresses are only seeds."""
 
@@ -51,7 +62,8 @@ class Judge:
         if not topics and model is None:
             raise InputError("There is nothing to judge by. Give a topic, keywords or a model.")
         self._keep_lists = keep_lists
-        topics = [with_terms_of_sentence(topic, Analyzer(stemmer, ())) if topic.about else topic for topic in topics]
+        described = [with_terms_of_sentence(topic, stemmer) for topic in topics]
+        topics = [topic for topic, _ in described]
         shown = list(read_examples(topics, examples)) if examples else []
         choice = self._choice = choose_scorer(topics, scorer, model, stemmer, shown)
         self.topics, self.scorer = tuple(topics or choice.topics), choice.name
@@ -62,16 +74,19 @@ class Judge:
         made_from = (_SAMPLE_FORMAT, self.analyzer.stemmer, self.analyzer.keywords, semantic, choice.reads_text)
         self.fingerprint = hashlib.sha256(repr(made_from).encode()).hexdigest()[:16]
         """Changes when stored samples must be analysed again."""
-        self._described = self.topics
+        self._described, self._pages_observed = self.topics, 0
+        self._sentences = [sentence for _, sentence in described] or [Sentence([], [])] * len(self.topics)
         self._examples = [(self._sample(document), topic, wanted) for document, topic, wanted in shown]
         self._liked: dict[tuple[int, str], Document] = {}
         self._prepare()
 
     def _prepare(self) -> None:
         liked = [(self._sample(document), topic, True) for (topic, _), document in sorted(self._liked.items())]
-        self._weigher = Weigher(self.topics, self.analyzer, self._choice, self._examples, liked)
-        self._learner = Learner(len(self.topics), self._weigher.examples, keywords_only=self.scorer == "dictionary")
-        self._vector = TopicVector(self._weigher, self._learner, self.embedder)
+        wanted = [(sample, topic) for sample, topic, is_wanted in self._examples if is_wanted]
+        self._weigher = Weigher(self.topics, self._sentences, self.analyzer, self._choice, wanted)
+        examples = [(self._weigher.weigh(it), topic, is_on) for it, topic, is_on in (*self._examples, *liked)]
+        self._learner = Learner(self._weigher.queries, examples, self._choice.say, fitted_weights())
+        self._term_weights: tuple[object, dict[str, dict[str, float]]] = None, {}
         self._observed: dict[int, WeighedPage] = {}
 
     def like(self, pages: Mapping[str, Document]) -> None:
@@ -102,7 +117,7 @@ class Judge:
         language = document.language
         terms = self.analyzer.terms(f"{document.title}\n{document.text}", language) if terms is None else list(terms)
         sample = self._sample(document, terms)
-        keywords = {term for query in self._weigher.queries(language) for term in query.keywords or query.weights}
+        keywords = {term for query in self._weigher.queries(language) for term in query.keywords or query.dictionary}
         sample.contexts = keyword_contexts(terms, keywords, f"{sample.host} {sample.listing}")
         return sample
 
@@ -117,15 +132,36 @@ class Judge:
     def in_dictionary(self, sample: Sample, least: int = 1) -> bool:
         """Whether the page holds `least` dictionary terms. By default, a page that is on topic always passes."""
         weights = self.term_weights(sample.language)
-        found = sum(weights[term] > 0 for term in weights.keys() & sample.counts.keys())
-        return found >= least or (least == 1 and self.judge(sample).score >= THRESHOLD)
+        found = islice((term for term in sample.counts if weights.get(term, 0) > 0), least)
+        return len(list(found)) == least or (least == 1 and self.judge(sample).score >= THRESHOLD)
 
     def observe(self, sample: Sample, seed: bool = False, answer: bool | None = None, key: int | None = None) -> None:
         """Learns from one crawled page. The first few thousand can be recalled by their `key`."""
         page = self._weigher.weigh(sample)
         if key is not None and len(self._observed) < MAX_SETTLED:
             self._observed[key] = page
-        self._learner.observe(page, seed, answer)
+        self._learner.observe(page, answer, sample.reviewed)
+        self._pages_observed += 1
+        if self._pages_observed == _PAGES_BEFORE_WARNING:
+            self.warn_of_unseen_keywords()
+
+    def hear(self, sample: Sample, relevant: bool) -> None:
+        """Takes a language model's answer about an observed page, as evidence that may be wrong."""
+        sample.reviewed = relevant
+        self._learner.hear(self._weigher.weigh(sample), relevant)
+
+    def warn_of_unseen_keywords(self) -> None:
+        """Names the keywords that no page has held, which are often misspelt."""
+        phrases = {
+            word for it in self._sentences for part in it.parts for word, share in part.words.items() if share < 1
+        }
+        languages = list(self._learner.fits)
+        words = (word for code in languages for it in self._weigher.queries(code) for word in it.keywords.values())
+        if unseen := [word for word in dict.fromkeys(words) if word not in self._weigher.seen and word not in phrases]:
+            nearest = ((word, self.analyzer.nearest_seen(word)) for word in unseen[:_NAMED_KEYWORDS])
+            named = [f"{word!r} (the nearest word seen is {near!r})" if near else repr(word) for word, near in nearest]
+            others = f" and {len(unseen) - len(named):,} more" if len(unseen) > len(named) else ""
+            logger.warning("No page so far holds the keyword %s%s.", ", ".join(named), others)
 
     def recall(self, key: int) -> Sample | None:
         """An observed page without its terms: enough to `settle` and `judge`, at a tenth of the cost."""
@@ -137,22 +173,26 @@ class Judge:
 
         Only the first few thousand are read, so give seeds and answered pages first and the rest shuffled.
         """
-        self._learner.start_over((self._weigher.weigh(sample), seed, answer) for sample, seed, answer in pages())
+        self._learner.start_over((self._weigher.weigh(it), answer, it.reviewed) for it, _, answer in pages())
 
     def judge(self, sample: Sample) -> Verdict:
         page = self._weigher.weigh(sample)
-        best, score = self._learner.best(page)
+        best, odds = self._learner.best(page, sample.reviewed)
         # A user's own scorer is not second-guessed.
-        if score >= THRESHOLD and not self._choice.reads_text and (flaw := self._learner.flaw(page)):
+        if odds >= 0 and not self._choice.reads_text and (flaw := self._learner.flaw(page)):
             return Verdict(OUTLIER, 0.0, False, flaw)
+        is_given = page.given is not None and self._choice.say == 1
+        score = float(logistic(odds if is_given or odds < 0 else _HIGHEST_ODDS * math.tanh(odds / _HIGHEST_ODDS)))
         if page.listing and not self._keep_lists:
             return Verdict(OUTLIER, score, False, Flaw.LISTING)
-        kept, settled = score >= THRESHOLD, page.given is not None or abs(score - THRESHOLD) >= _SETTLED_MARGIN
-        return Verdict(self.topics[best].name if kept else OUTLIER, score, kept, settled=settled)
+        bar = _SURE + (_SURE_AT_FIRST - _SURE) * math.exp(-self._learner.memory.offered / _FIRST_PAGES)
+        settled = is_given or abs(odds) >= bar
+        return Verdict(self.topics[best].name if odds >= 0 else OUTLIER, score, odds >= 0, settled=settled)
 
     def topic_scores(self, sample: Sample) -> list[float]:
-        """The page's score for each topic, before what the user's answers add."""
-        return [float(score) for score in self._learner.scores(self._weigher.weigh(sample))]
+        """The page's score for each topic, before what answers add."""
+        page = self._weigher.weigh(sample)
+        return [float(it) for it in logistic(self._learner.odds(page)) * [match.penalty for match in page.matches]]
 
     def best_topic(self, sample: Sample) -> str:
         """The topic that fits best, however badly: the one for a page that the user keeps against the verdict."""
@@ -166,11 +206,36 @@ class Judge:
 
     def term_weights(self, language: str = "en") -> Mapping[str, float]:
         """1 for a keyword, less for a learned term, -1 for an unwanted one. The same object until the judge learns."""
-        return self._vector.term_weights(language)
+        if self._term_weights[0] is not self._learner.fits:
+            self._term_weights = self._learner.fits, {}
+        language, by_language = known_language(language), self._term_weights[1]
+        if language not in by_language:
+            merged: dict[str, float] = {}
+            for topic, query in enumerate(self._weigher.queries(language)):
+                own = dict(query.link_weights)
+                for term, weight in self._learned_terms(language, topic).items():
+                    if term not in query.unwanted:
+                        own[term] = max(_LEARNED_TERM_WEIGHT * weight, own.get(term, 0.0))
+                merged = merged | {term: max(it, merged.get(term, -1.0)) for term, it in own.items()} if merged else own
+            by_language[language] = merged
+        return by_language[language]
+
+    def _learned_terms(self, language: str, topic: int) -> Mapping[str, float]:
+        fit = self._learner.fits.get(known_language(language))
+        return fit.learned_terms[topic] if fit else {}
 
     def topic_embedding(self) -> NDArray[np.float32] | None:
         """A unit vector for the topics' keywords and best pages; None without `semantic`."""
-        return self._vector.embedding()
+        if self._description is None:
+            return None
+        fitted = (each for fit in self._learner.fits.values() if fit for each in fit.topics)
+        learned = sum(each.trust * unit(each.good_gist[-len(self._description) :]) for each in fitted)
+        return np.asarray(unit(self._description + learned), np.float32)
+
+    @cached_property
+    def _description(self) -> NDArray[np.float32] | None:
+        texts = [", ".join([*all_keywords(topic), *topic.places]) or topic.name for topic in self.topics]
+        return self.embedder.embed(texts).sum(axis=0) if self.embedder else None
 
     def penalties(self, sample: Sample) -> dict[str, float]:
         """The topic's rules that cut the page's score, in words, each with the share that it leaves."""
@@ -180,13 +245,23 @@ class Judge:
 
     def explain(self, sample: Sample) -> list[tuple[str, float]]:
         """The terms that weighed most for the page, then those most against it."""
-        topic = self._best(sample)
-        return strongest_terms(
-            self._weigher.term_weights(sample),
+        topic, page = self._best(sample), self._weigher.term_weights(sample)
+        query, fit = (
             self._weigher.queries(sample.language)[topic],
-            self._learner.feedback(sample.language)[topic].contrast,
-            self._choice.explain(sample, topic) if self._choice.explain else None,
+            self._learner.fits.get(known_language(sample.language)),
         )
+        if self._choice.explain:
+            shares = dict(self._choice.explain(sample, topic))
+        else:
+            vector = self._weigher.weigh(sample).vector
+            contrast = fit.topics[topic].contrast(vector.columns).tolist() if fit else []
+            learned = dict(zip(vector.terms, contrast, strict=False))
+            shares = {
+                term: it * (learned.get(term, 0.0) + query.dictionary.get(term, 0.0) / 2) for term, it in page.items()
+            }
+        shares |= {term: -weight for term, weight in page.items() if term in query.unwanted}
+        ranked = sorted(shares.items(), key=lambda pair: -abs(pair[1]))
+        return [it for it in ranked if it[1] > 0][:_TERMS_FOR] + [it for it in ranked if it[1] < 0][:_TERMS_AGAINST]
 
     def _best(self, sample: Sample) -> int:
         return self._learner.best(self._weigher.weigh(sample))[0]

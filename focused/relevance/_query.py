@@ -1,4 +1,4 @@
-"""A topic as terms of one language: its keywords, its dictionary, and the rules that cut a page's score."""
+"""A topic as terms of one language: its parts, its dictionary, and the rules that cut a page's score."""
 
 import math
 import unicodedata
@@ -10,17 +10,22 @@ from itertools import islice
 import numpy as np
 
 from focused.relevance._sample import Sample
-from focused.relevance._vectors import Floats, term_idf
+from focused.relevance._sentence import Part, Sentence
+from focused.relevance._vectors import Floats
 from focused.text import Analyzer
 from focused.topics import Topic
 
 DICTIONARY_SIZE = 200
-_PHRASE_WORD_WEIGHT = 0.3
-_DICTIONARY_SHARE = 0.5
-_DICTIONARY_POWER = 1.5
-_DICTIONARY_DISCOUNT = 0.15
-# No page holds all of a long list, so keywords beyond this many dilute the cosine less.
-_USUAL_KEYWORDS = 10
+MOST_PARTS = 16
+"""The keywords of a longer list share these, so that its length costs nothing."""
+HELD, HEADING, LEAD, TAG = range(4)
+"""The rows of `Query.measure`."""
+_PHRASE_WORD_WEIGHT, _GROWN_TERM_WEIGHT = 0.3, 0.5
+_NAME_WEIGHT, _NUMBER_WEIGHT = 1.3, 0.4
+# As in BM25: a part is half held at five mentions in a page of usual length.
+_HALF_HELD, _LENGTH_SHARE, _USUAL_LENGTH = 5.0, 0.6, 500
+_DECLARED, _IN_ADDRESS, _MENTIONS_IN_A_HEADING = 0.6, 0.7, 2.0
+_LEAD_TERMS = 40
 # Unwanted terms halve a score when they weigh this share of the keywords.
 _UNWANTED_SHARE = 0.25
 # What is left of a score when the page is about another place or time.
@@ -39,7 +44,13 @@ def all_keywords(topic: Topic) -> list[str]:
 
 def protected_words(topics: Iterable[Topic]) -> list[str]:
     """What an analyzer must leave whole for these topics."""
-    return sorted({word for topic in topics for word in (*all_keywords(topic), *topic.unwanted, *topic.places)})
+    lists = (words for it in topics for words in (all_keywords(it), it.unwanted, it.places, *required_words(it)))
+    return sorted({word for words in lists for word in words})
+
+
+def required_words(topic: Topic) -> list[list[str]]:
+    """A kept page holds one of each list."""
+    return [[word.strip() for word in words.split("|")] for words in topic.required]
 
 
 def dictionary_weights(occurrences: Floats, idf: Floats, size: int = DICTIONARY_SIZE) -> Floats:
@@ -61,74 +72,112 @@ def grow_dictionary(samples: Iterable[Sample], analyzer: Analyzer, language: str
 
 
 class Query:
-    """`grown` is the dictionary that the topic's examples in this language give, by term."""
+    """The parts of a topic are those of its sentence, all of which a page needs, or else its keywords.
 
-    def __init__(self, topic: Topic, analyzer: Analyzer, language: str, grown: Mapping[str, float]) -> None:
-        def terms_of(words: Iterable[str]) -> list[str]:
-            return [term for term in dict.fromkeys(analyzer.keyword_term(word, language) for word in words) if term]
+    `grown` is the dictionary that the topic's examples in this language give, by term.
+    """
 
-        self._topic = topic
+    def __init__(
+        self, topic: Topic, sentence: Sentence, analyzer: Analyzer, language: str, grown: Mapping[str, float]
+    ) -> None:
+        def terms_of(words: Iterable[str]) -> dict[str, str]:
+            return {term: word for word in words if (term := analyzer.keyword_term(word, language))}
+
+        self._topic, self._analyzer, self._language = topic, analyzer, language
         own = topic.keywords_by_language.get(language)
         self.keywords = terms_of([*topic.keywords, *own] if own else all_keywords(topic))
-        self.unwanted = terms_of(topic.unwanted)
-        self.places = terms_of(topic.places)
+        """Their spellings, by term."""
+        self.unwanted, self.places = terms_of(topic.unwanted), terms_of(topic.places)
         people = [place + ending for place in topic.places if len(place) > 3 for ending in _PEOPLE_ENDINGS]
         self._place_terms = {*self.places, *terms_of(people)}
+        self._required = {" or ".join(words): set(terms_of(words)) for words in required_words(topic)}
+        self.keyword_words = {word for term in self.keywords for word in term.split()}
 
-        shares = {part: _PHRASE_WORD_WEIGHT for term in self.keywords for part in term.split()}
-        shares.update(dict.fromkeys(self.keywords, 1.0))
-        self.keyword_parts = frozenset(shares)
-        """The keywords, and the words of those that are phrases."""
-        listed = {term: weight for word, weight in topic.dictionary.items() for term in analyzer.terms(word, language)}
-        further = {term: weight for term, weight in {**grown, **listed}.items() if weight > 0}
-        self.dictionary = {term: 0.5 * weight / max(further.values()) for term, weight in further.items()} | shares
+        further = {analyzer.keyword_term(word, language): weight for word, weight in topic.dictionary.items()}
+        further = {term: weight for term, weight in (*further.items(), *grown.items()) if term and weight > 0}
+        heaviest = max(further.values(), default=1.0)
+        self.dictionary = {term: weight / heaviest for term, weight in further.items()}
         """How surely each term marks the topic, up to 1 for a keyword."""
+        self.dictionary |= {word: max(_PHRASE_WORD_WEIGHT, self.dictionary.get(word, 0)) for word in self.keyword_words}
+        self.dictionary |= dict.fromkeys(self.keywords, 1.0)
         for term in self.unwanted:
             self.dictionary.pop(term, None)
-        self.idf = dict(zip(self.dictionary, term_idf(analyzer, list(self.dictionary), language).tolist(), strict=True))
+        needed = dict.fromkeys([*self.places, *(term for terms in self._required.values() for term in terms)], 1.0)
+        self.link_weights = self.dictionary | needed | dict.fromkeys(self.unwanted, -1.0)
 
-        length = _length({term: self.idf.get(term, 0.0) for term in self.keywords})
-        weights = {term: share * self.idf.get(term, 0.0) / length for term, share in shares.items()}
-        if further:
-            # Any page matches a little of a long dictionary, so its weak terms and its length are discounted.
-            sharp = {term: weight**_DICTIONARY_POWER for term, weight in further.items() if term in self.dictionary}
-            discount = min(1.0, _USUAL_KEYWORDS / len(further)) ** _DICTIONARY_DISCOUNT
-            scale = discount / (math.hypot(*sharp.values()) or 1.0)
-            share = _DICTIONARY_SHARE if shares else 1.0
-            weights = {
-                term: (1 - share) * weights.get(term, 0.0) + share * scale * sharp.get(term, 0.0)
-                for term in weights | sharp
-            }
-        self.weights = weights
-        self.terms = frozenset((*weights, *self.keywords, *self.unwanted))
-        """The terms whose weights in a page `cosine` and `penalties` read."""
+        parts = [
+            Part({analyzer.keyword_term(word, language): share for word, share in part.words.items()}, part.is_name)
+            for part in sentence.parts
+        ]
+        in_sentence = {term for part in parts for term in part.words}
+        listed = [{term: 1.0} for term in self.keywords if term not in in_sentence]
+        listed += [
+            {term: _GROWN_TERM_WEIGHT * self.dictionary[term]}
+            for term in sorted(further, key=further.__getitem__, reverse=True)
+            if term in self.dictionary and term not in self.keywords
+        ]
+        self.needs_all = len(parts) > 1
+        room = min(len(listed), 1 if self.needs_all else MOST_PARTS - len(parts))
+        parts += [Part({term: it[term] for it in listed[start::room] for term in it}) for start in range(room)]
+        self._parts_of: dict[str, list[tuple[int, float]]] = {}
+        for index, part in enumerate(parts):
+            for term, share in part.words.items():
+                self._parts_of.setdefault(term, []).append((index, share))
+        self.terms = self._parts_of.keys() | self.keywords.keys() | self.keyword_words | self.unwanted.keys()
+        """All that `measure` and `penalties` look for."""
+        self.is_name = np.array([part.is_name for part in parts] or [False])
+        self.is_number = np.array([all(map(str.isdigit, part.words)) for part in parts] or [False])
+        self.weights = np.where(self.is_number, _NUMBER_WEIGHT, np.where(self.is_name, _NAME_WEIGHT, 1.0))
 
-    def cosine(self, page: Mapping[str, float]) -> float:
-        return sum(weight * page[term] for term, weight in self.weights.items() if term in page)
+    def measure(self, sample: Sample, places: Mapping[str, int], length: int, tags: Sequence[Sequence[str]]) -> Floats:
+        """From 0 to 1 for each part: how fully the page holds it, and has it in its heading, its lead and its tags.
 
-    def share_of_keywords(self, terms: Sequence[str]) -> float:
-        if all(term not in self.keywords for term in terms):
-            return 0.0
-        return sum(term in self.keyword_parts for term in terms) / len(terms)
+        `places` tells where each of `terms` first stands among the page's.
+        """
+        mentions, heading, lead, tagged = rows = [[0.0] * len(self.weights) for _ in range(4)]
+        for term, place in places.items():
+            for part, share in self._parts_of.get(term, ()):
+                mentions[part] += share * sample.counts[term]
+                lead[part] = max(lead[part], min(2 * share, 1) * math.exp(-place / _LEAD_TERMS))
+        labels: list[tuple[list[float], Sequence[str], float]]
+        labels = [(heading, sample.title, 1.0), (heading, sample.address, _IN_ADDRESS)]
+        labels += [(tagged, tag, 1 / sum(" " not in term for term in tag)) for tag in tags if tag]
+        for row, terms, weight in labels:
+            for term in terms:
+                for part, share in self._parts_of.get(term, ()):
+                    row[part] = max(row[part], min(2 * share, 1) * min(weight * (1 + term.count(" ")), 1))
+        mentions = [times + _MENTIONS_IN_A_HEADING * it for times, it in zip(mentions, heading, strict=True)]
+        half = _HALF_HELD * (1 - _LENGTH_SHARE + _LENGTH_SHARE * length / _USUAL_LENGTH)
+        rows[HELD] = [max(times / (times + half), _DECLARED * tag) for times, tag in zip(mentions, tagged, strict=True)]
+        rows[HEADING] = list(map(max, heading, tagged))
+        for part, _ in self._parts_of.get((sample.published or "")[:4], ()):
+            rows[HELD][part] = max(rows[HELD][part], _DECLARED)
+        return np.array(rows, np.float32)
+
+    def lacks(self, sample: Sample) -> list[str]:
+        """The required words that the page doesn't hold."""
+        return [words for words, terms in self._required.items() if sample.counts.keys().isdisjoint(terms)]
 
     def dictionary_sum(self, sample: Sample) -> float:
         """The sum of TF × IDF over the dictionary, TF being a term's share of the page."""
-        counts = sample.counts
-        found = sum(counts[term] * share * self.idf[term] for term, share in self.dictionary.items() if term in counts)
-        return found / (counts.total() + 20)
+        terms = sorted(self.dictionary.keys() & sample.counts.keys())
+        idf = map(math.sqrt, self._analyzer.rarities(terms, self._language))
+        found = sum(sample.counts[term] * self.dictionary[term] * its for term, its in zip(terms, idf, strict=True))
+        return found / (sample.counts.total() + 20)
 
     def penalties(self, sample: Sample, page: Mapping[str, float]) -> dict[str, float]:
-        """A factor for the score from each rule (dates, places, unwanted terms), keyed by the reason to show."""
-        shares = {"its date is outside the window": self._in_window(sample.published)}
-        if sample.captured_at:
-            shares["it was captured far outside the window"] = self._in_window(
-                sample.captured_at, _GRACE_DAYS_TO_CAPTURE
-            )
+        """A factor for the score from each rule, by the reason to show. `page` has the weights of its `terms`."""
+        shares = {f"it lacks the required term {words}": 0.0 for words in self.lacks(sample)}
+        wanted = [term for term in page if term in self.keywords]
+        if self._topic.since or self._topic.until:
+            shares["its date is outside the window"] = self._in_window(sample.published)
+            captured = self._in_window(sample.captured_at, _GRACE_DAYS_TO_CAPTURE)
+            shares["it was captured far outside the window"] = captured
         if self.places and self._could_name_a_place(sample.counts):
-            shares["it hardly names the places"] = self._in_place(sample.counts)
-        if against := sum(page.get(term, 0.0) for term in self.unwanted):
-            wanted = max(sum(page.get(term, 0.0) for term in self.keywords), 0.2)
-            shares["it holds unwanted terms"] = 1 / (1 + (against / (_UNWANTED_SHARE * wanted)) ** 2)
+            shares["it hardly names the places"] = self._in_place(sample.counts, wanted)
+        if against := sum(weight for term, weight in page.items() if term in self.unwanted):
+            limit = _UNWANTED_SHARE * max(sum(map(page.__getitem__, wanted)), 0.2)
+            shares["it holds unwanted terms"] = 1 / (1 + (against / limit) ** 2)
         return shares
 
     def _could_name_a_place(self, counts: Counter[str]) -> bool:
@@ -137,10 +186,10 @@ class Query:
         # A tenth is enough: Japanese is written in three scripts.
         return not scripts or any(scripts[_script(place)] * 10 >= scripts.total() for place in self.places)
 
-    def _in_place(self, counts: Counter[str]) -> float:
+    def _in_place(self, counts: Counter[str], keywords: list[str]) -> float:
         mentions = sum(counts[term] for term in self._place_terms)
         # One mention in a long report on the subject is likely a comparison.
-        expected = 0.5 + 0.1 * sum(counts[term] for term in self.keywords)
+        expected = 0.5 + 0.1 * sum(counts[term] for term in keywords)
         return 1 - (1 - _OTHER_EVENT) * math.exp(-mentions / expected)
 
     def _in_window(self, published: str | None, extra_days: int = 0) -> float:
@@ -155,12 +204,3 @@ class Query:
 
 def _script(term: str) -> str:
     return "LATIN" if term[0].isascii() else unicodedata.name(term[0], "").partition(" ")[0]
-
-
-def _length(weights: Mapping[str, float]) -> float:
-    """The length of the keywords' vector. A page is in one script, so a list in two counts as its longer half."""
-    by_script: dict[str, list[float]] = {}
-    for term, weight in weights.items():
-        by_script.setdefault(_script(term), []).append(weight)
-    lengths = (math.hypot(*part) * min(1.0, _USUAL_KEYWORDS / len(part)) ** 0.25 for part in by_script.values())
-    return max(lengths, default=0.0) or 1.0

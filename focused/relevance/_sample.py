@@ -6,19 +6,23 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 from urllib.parse import unquote
 
 from focused.documents import Document
-from focused.relevance._tags import own_tags
-from focused.relevance._vectors import WeighedPage
+from focused.relevance._tags import declared_kinds, own_tags
 from focused.text import Analyzer
 from focused.zstd import zstd
+
+if TYPE_CHECKING:
+    from focused.relevance._weighing import WeighedPage
 
 OUTLIER = "outlier"
 THRESHOLD = 0.5
 MAX_LANGUAGES = 256
 _MAX_TITLE_TERMS = 30
+_LATER_FIELDS = ("captured_at", "host", "listing", "faceted", "contexts", "tags", "kinds", "section")
+"""A sample from an earlier release has only the first of these, or none."""
 
 
 class Flaw(StrEnum):
@@ -37,6 +41,14 @@ class Verdict(NamedTuple):
     flaw: Flaw | None = None
     settled: bool = True
     """False while what the crawl learns later may still turn the verdict."""
+
+
+class Review(NamedTuple):
+    """A language model's reply about a page."""
+
+    answer: bool | None
+    """None if the reply was empty, cut off or unclear."""
+    tokens: int
 
 
 @dataclass(slots=True)
@@ -63,14 +75,19 @@ class Sample:
     """For a listing or a facet, hashes of the terms around its keywords."""
     tags: tuple[str, ...] = ()
     """The tags and categories that the page shows as its own."""
+    kinds: tuple[str, ...] = ()
+    """What it declares itself to be, such as "recipe" or "job posting"."""
+    section: str = ""
+    """The first folder of its address."""
+    reviewed: bool | None = None
+    """A language model's answer. It is not packed."""
     given_score: float | None = None
     """The score that a user's own pipeline gave the page, for the judge to learn from. It is not packed."""
-    weighed: WeighedPage | None = field(default=None, compare=False, repr=False)
+    weighed: "WeighedPage | None" = field(default=None, compare=False, repr=False)
     """What the judge made of it, if it comes from `Judge.recall`."""
 
     def to_bytes(self) -> bytes:
-        # Not in the first release.
-        later = [self.captured_at, self.host, self.listing, self.faceted, self.contexts, self.tags]
+        later = [getattr(self, name) for name in _LATER_FIELDS]
         head = json.dumps([self.language, self.title, self.address, self.published, self.text, *later]).encode()
         counts = struct.pack(f"<{len(self.counts)}I", *self.counts.values())
         sizes = struct.pack("<3I", len(head), len(counts), len(self.embedding))
@@ -87,9 +104,8 @@ class Sample:
         numbers = struct.unpack_from(f"<{counts_size // 4}I", data, counts_at)
         counts = Counter(dict(zip(data[terms_at:].decode().split("\n"), numbers, strict=False)))
         sample = cls(counts, language, tuple(title), tuple(address), published, text, data[embedding_at:terms_at])
-        if later:
-            sample.captured_at, sample.host, sample.listing, sample.faceted, contexts, tags = later
-            sample.contexts, sample.tags = tuple(contexts), tuple(tags)
+        for name, value in zip(_LATER_FIELDS, later, strict=False):
+            setattr(sample, name, tuple(value) if isinstance(value, list) else value)
         return sample
 
 
@@ -114,4 +130,6 @@ def make_sample(document: Document, analyzer: Analyzer, terms: Iterable[str] | N
         listing=document.listing,
         faceted=document.faceted,
         tags=() if document.listing else own_tags(document.links),
+        kinds=declared_kinds(document.structured),
+        section=path.rstrip("/").rpartition("/")[0].partition("/")[0].strip("0123456789")[:40],
     )

@@ -49,6 +49,8 @@ class Choice(NamedTuple):
     reads_text: bool = False
     topics: Sequence[Topic] = ()
     """The model's own, where none were given."""
+    say: float = 1.0
+    """The share that `scores` have in a page's log odds. The keywords have the rest."""
 
 
 def read_examples(topics: Sequence[Topic], read: Callable[[Path], Iterable[Document]]) -> Iterator[Example]:

@@ -23,6 +23,8 @@ class Counters:
     """Changes to the stored lists of sites. Workers read the lists again when it grows."""
     pipeline_edits: int = 0
     """Pages that a user's pipeline changed, scored or dropped."""
+    reviewer_questions: int = 0
+    reviewer_tokens: int = 0
     built: int = 0
     """How often the final files were written."""
     built_at_lease: int = 0

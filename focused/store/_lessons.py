@@ -27,8 +27,12 @@ class LessonLog:
     def add(self, worker: str, page: int | None, lesson: bytes | None) -> None:
         self._database.insert("lessons", ("worker", "page", "lesson"), [(worker, page, lesson)])
 
-    def add_answer(self, page: int) -> None:
-        self.add(REVIEWER, page, None)
+    def add_answer(self, page: int | None, lesson: bytes | None) -> None:
+        self.add(REVIEWER, page, lesson)
+
+    def last_of(self, page: int) -> bytes | None:
+        statement = "SELECT lesson FROM lessons WHERE page = ? AND lesson IS NOT NULL ORDER BY seq DESC LIMIT 1"
+        return next((bytes(lesson) for (lesson,) in self._database.execute(statement, page)), None)
 
     def ask_news(self, after: int, reader: str, all_pages: bool) -> Asked[list[News]]:
         """Pages that the user has answered come along, and with `all_pages` those of other workers too."""

@@ -29,8 +29,8 @@ class Pages(Table[Page]):
     def for_learning(self) -> Iterator[list[Page]]:
         """Judged pages in an order that doesn't depend on the order of fetching: seeds and answered pages first."""
         fates = list(Fate.ANSWERABLE)
-        yield from self._batches("fate IN ?? AND (seed OR answer IS NOT NULL)", fates)
-        yield from self._batches("fate IN ?? AND NOT seed AND answer IS NULL", fates)
+        yield from self._batches("fate IN ?? AND (seed OR answer IS NOT NULL OR reviewer_answer IS NOT NULL)", fates)
+        yield from self._batches("fate IN ?? AND NOT seed AND answer IS NULL AND reviewer_answer IS NULL", fates)
 
     def least_sure(self, count: int) -> list[Page]:
         judged = [Fate.KEPT, Fate.OFF_TOPIC, Fate.DROPPED]

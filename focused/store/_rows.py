@@ -274,6 +274,12 @@ class Page:
     """False if no item stood for the page, so that the closing has none to send to a project's pipelines."""
     waits: bool = False
     """It was kept, and has not reached the feeds yet. Once it has, only a user's correction takes it back."""
+    reviewer_answer: str | None = None
+    """A language model's "yes", "no" or "unclear". It is evidence, and `answer` overrules it."""
+
+    @property
+    def reviewer_says(self) -> bool | None:
+        return {"yes": True, "no": False}.get(self.reviewer_answer or "")
 
     def __post_init__(self) -> None:
         self.fate, self.seed, self.empty_shell = Fate(self.fate), bool(self.seed), bool(self.empty_shell)

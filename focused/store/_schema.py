@@ -138,6 +138,7 @@ ALTER TABLE lessons ALTER COLUMN seq SET DEFAULT nextval('lesson_numbers')
 """
 
 _VERSION_3 = """
+ALTER TABLE pages ADD COLUMN reviewer_answer TEXT;
 ALTER TABLE pages ADD COLUMN waits BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE contents ADD COLUMN packed_items {bytes};
 DROP TABLE replica_keys;

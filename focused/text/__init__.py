@@ -2,7 +2,9 @@
 
 from focused.text._analyzer import Analyzer
 from focused.text._embedder import DEFAULT_MODEL, Embedder
+from focused.text._segmenting import split_unspaced
 from focused.text._stemmers import STEMMERS, make_stemmer
+from focused.text._stop_words import stop_words
 from focused.text._word_embedder import WordEmbedder, word_embedder
 from focused.text._words import chunks, fold, is_unspaced, words
 
@@ -16,6 +18,8 @@ __all__ = [
     "fold",
     "is_unspaced",
     "make_stemmer",
+    "split_unspaced",
+    "stop_words",
     "word_embedder",
     "words",
 ]

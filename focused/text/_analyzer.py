@@ -1,10 +1,12 @@
 """From text to terms."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
-from itertools import repeat
-from typing import TYPE_CHECKING, cast
+from itertools import chain, compress, count, groupby, repeat
+from typing import TYPE_CHECKING, Any, cast
 
 from focused.errors import InputError
 from focused.text._compounds import Compounds
@@ -24,6 +26,10 @@ _CACHED_CHUNKS = 150_000
 """In all languages together."""
 _CACHED_LANGUAGES = 100
 _LONGEST_WORD = 40
+_PIECE = 100_000
+"""Characters. A longer text is read piece by piece."""
+_MOST_DIFFERENT_TERMS = 100_000
+"""Past this many, a text gives only keywords and terms that it has given before."""
 _SHORTEST_FOR_THE_TABLE = 1500
 """Characters. Under that, setting up its arrays costs more than they save."""
 
@@ -63,11 +69,7 @@ class Analyzer:
 
     def counts(self, text: str, language: str = "en") -> Counter[str]:
         """How often each term occurs in `text`, in the order of first occurrence."""
-        known = self._language(language)
-        terms = self._sequence(text, known)
-        counts = Counter(terms)
-        counts.update(phrase for _, phrase in known.phrases_in(terms, known.phrases.keys() & counts.keys()))
-        return counts
+        return Counter(self.terms(text, language))
 
     def keyword_term(self, keyword: str, language: str = "en") -> str:
         """The one term that stands for one of `keywords`; empty if it has no letter or digit."""
@@ -86,6 +88,16 @@ class Analyzer:
                     tally[pair] += times
         return dict(pair for pair, _ in reversed(tally.most_common()))
 
+    def nearest_seen(self, word: str) -> str | None:
+        """The most alike of the other words that it has lately read."""
+        word, own = word.lower(), {chunk for keyword in self.keywords for chunk in chunks(keyword)}
+        seen = {chunk.decode() for known in self._languages.values() for chunk in known.keys() - own}
+        found = []
+        for part in word.split():
+            close = sorted(each for each in seen if abs(len(each) - len(part)) < 3)
+            found += [part] if part != word and self.rarity(part) < RAREST else get_close_matches(part, close, 1, 0.7)
+        return " ".join(found) if len(found) == len(word.split()) and found != word.split() else None
+
     def rarity(self, term: str, language: str = "en") -> float:
         """A term's IDF in the language at large: near 0 for the commonest, and about 9 for any that is not listed."""
         return self._language(language).rarities.get(term, RAREST)
@@ -95,7 +107,16 @@ class Analyzer:
         return list(map(self._language(language).rarities.get, terms, repeat(RAREST)))
 
     def _sequence(self, text: str, known: "_Language") -> list[str]:
-        return known.sequence(text) if len(text) < _SHORTEST_FOR_THE_TABLE else self._in_bulk([text], known)[0]
+        if len(text) < _SHORTEST_FOR_THE_TABLE:
+            return known.sequence(text)
+        if len(text) <= _PIECE:
+            return self._in_bulk([text], known)[0]
+        seen, terms = {term: term for term in known.keyword_parts}, list[str]()
+        most = len(seen) + _MOST_DIFFERENT_TERMS
+        for piece in re.finditer(rf"(?s).{{1,{_PIECE}}}\S{{0,100}}", text):
+            found = self._in_bulk([piece[0]], known)[0]
+            terms += map(seen.setdefault, found, found) if len(seen) < most else filter(None, map(seen.get, found))
+        return terms
 
     def _in_bulk(self, texts: Sequence[str], known: "_Language") -> list[list[str]]:
         spaced = list(map(spaced_chunks, map(self._literals.protect, texts)))
@@ -151,20 +172,24 @@ class _Language(dict[bytes, Terms]):
         self._literals = literals
         self._stem, self._stem_anew = make_stemmer(stemmer, code), uncached_stemmer(stemmer, code)
         split = [[word for chunk in chunks(literals.protect(keyword)) for word in words(chunk)] for keyword in keywords]
-        self._stop_words = stop_words(code)
-        for parts in split:
-            if len(parts) == 1 or all(fold(part) in self._stop_words for part in parts):
-                self._stop_words -= set(map(fold, parts))
+        folded = [set(map(fold, parts)) for parts in split]
+        self._stop_words = stop_words(code).difference(*filter(stop_words(code).issuperset, folded))
         self._lone_letters = {
             word for parts in split for word in parts if is_unspaced(word) and len(letters(word)) == 1
         }
-        keyword_words = (word for parts in split for word in parts if fold(word) not in self._stop_words)
+        keyword_words = [word for parts in split for word in parts if fold(word) not in self._stop_words]
+        self._keyword_words = {word for word in keyword_words if len(word) > 1}
         self._compounds = Compounds(code, keyword_words, self._stem) or None
-        self.phrases: dict[str, list[list[str]]] = {}
-        """The terms of each phrase, by its first."""
+        self.keyword_parts: set[str] = set()
+        self._phrases: dict[str, Any] = {}
+        """A trie of terms. The empty key holds the phrase that ends there."""
         for phrase in map(self.sequence, keywords):
-            if len(phrase) > 1 and phrase not in self.phrases.setdefault(phrase[0], []):
-                self.phrases[phrase[0]].append(phrase)
+            self.keyword_parts.update(phrase)
+            if len(phrase) > 1:
+                node = self._phrases
+                for term in phrase:
+                    node = node.setdefault(term, {})
+                node[""] = " ".join(phrase)
 
     def __missing__(self, chunk: bytes) -> Terms:
         terms: Terms
@@ -173,8 +198,8 @@ class _Language(dict[bytes, Terms]):
             word = chunk.decode()
             is_term = 1 < len(word) <= _LONGEST_WORD and word not in self._stop_words
             terms = one_copy(self._stem_anew(word)) if is_term else ""
-        else:
-            terms = tuple([one_copy(term) for term, _ in self.terms_and_words(chunk)])
+        elif not (terms := self._literals.terms.get(chunk, "")):
+            terms = tuple(map(one_copy, chain.from_iterable(map(self.terms_of_word, words(chunk)))))
             terms = "".join(terms) if len(terms) < 2 else terms
         if len(chunk) <= _LONGEST_WORD:
             self._cached.take_one()
@@ -182,15 +207,23 @@ class _Language(dict[bytes, Terms]):
         return terms
 
     def terms_and_words(self, chunk: bytes) -> Iterator[tuple[str, str]]:
+        """A pair of letters, a literal and a keyword inside a compound are spelled as their terms are."""
         if literal := self._literals.terms.get(chunk):
             yield literal, literal
-            return
-        for word in words(chunk):
-            if not word.isascii() and is_unspaced(word):
-                yield from ((pair, pair) for pair in letter_pairs(word, self._lone_letters))
-            elif 1 < len(word) <= _LONGEST_WORD and fold(word) not in self._stop_words:
-                yield (word if word.isdigit() else self._stem(word)), word
-                yield from self._compounds.keywords_in(word) if self._compounds else ()
+        for word in () if literal else words(chunk):
+            for place, term in enumerate(self.terms_of_word(word)):
+                yield term, term if place or is_unspaced(word) else word
+
+    def terms_of_word(self, word: str) -> Iterable[str]:
+        if is_unspaced(word):
+            return letter_pairs(word, self._lone_letters)
+        if not 1 < len(word) <= _LONGEST_WORD or fold(word) in self._stop_words:
+            return ()
+        inside = self._compounds.keywords_in(word) if self._compounds else []
+        if not (word.isalpha() or word.isdigit() or word in self._keyword_words):  # As in "python3" and "ciscn2019".
+            runs = ("".join(run) for _, run in groupby(word, str.isdigit))
+            inside += [run if run.isdigit() else self._stem(run) for run in runs if run in self._keyword_words]
+        return [word if word.isdigit() else self._stem(word), *inside]
 
     def sequence(self, text: str) -> list[str]:
         """The terms of `text` in order, without phrases."""
@@ -200,23 +233,20 @@ class _Language(dict[bytes, Terms]):
         return [term for terms in found for term in ((terms,) if isinstance(terms, str) else terms)]
 
     def with_phrases(self, terms: list[str]) -> list[str]:
-        if self.phrases and not self.phrases.keys().isdisjoint(terms):
-            for end, phrase in sorted(self.phrases_in(terms, self.phrases.keys() & terms), reverse=True):
-                terms.insert(end, phrase)
-        return terms
-
-    def phrases_in(self, terms: list[str], firsts: Iterable[str]) -> Iterator[tuple[int, str]]:
-        """Where each phrase that starts with one of `firsts` ends in `terms`, and its term."""
-        for first in sorted(firsts):
-            start = -1
-            try:
-                while True:
-                    start = terms.index(first, start + 1)
-                    for phrase in self.phrases[first]:
-                        if terms[start : start + len(phrase)] == phrase:
-                            yield start + len(phrase), " ".join(phrase)
-            except ValueError:
-                continue
+        if not self._phrases:
+            return terms
+        found = []
+        for start in compress(count(), map(self._phrases.__contains__, terms)):
+            node, end = self._phrases, start
+            while end < len(terms) and (node := node.get(terms[end], {})):
+                end += 1
+                if "" in node:
+                    found.append((end, node[""]))
+        merged, done = [], 0
+        for end, phrase in sorted(found):
+            merged += [*terms[done:end], phrase]
+            done = end
+        return merged + terms[done:]
 
     @cached_property
     def rarities(self) -> Mapping[str, float]:

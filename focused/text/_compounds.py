@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from focused.text._rarity import word_bands
 from focused.text._stop_words import stop_words
-from focused.text._words import fold
+from focused.text._words import any_of, fold
 
 # What may stand between two parts, as the "s" does in "Schifffahrtsmuseum".
 _LINKS = {
@@ -33,7 +33,7 @@ class Compounds:
 
     >>> from focused.text import make_stemmer
     >>> Compounds("de", ["deich", "art"], make_stemmer("snowball", "de")).keywords_in("deichbruch")
-    [('deich', 'deich')]
+    ['deich']
     """
 
     def __init__(self, language: str, keywords: Iterable[str], stem: Callable[[str], str]) -> None:
@@ -42,18 +42,18 @@ class Compounds:
         self._links = ("", *_LINKS.get(language, ()))
         self._keywords = {stem(word): word for word in keywords if len(word) >= _SHORTEST_PART and language in _LINKS}
         roots = {_shared_start(fold(word), term) for term, word in self._keywords.items()}
-        self._starts = re.compile(f"(?=({'|'.join(map(re.escape, sorted(roots, key=len, reverse=True)))}))")
+        self._starts = re.compile(f"(?=({any_of(roots)}))")
         self._longest = max(map(len, self._keywords.values()), default=0) + _LONGEST_ENDING
 
     def __bool__(self) -> bool:
         return bool(self._keywords)
 
-    def keywords_in(self, word: str) -> list[tuple[str, str]]:
-        """The term and the spelling of each keyword that is a part of the word. A keyword itself is not split."""
+    def keywords_in(self, word: str) -> list[str]:
+        """The term of each keyword that is a part of the word. A keyword itself is not split."""
         folded = fold(word)
         if not self._starts.search(folded) or self._stem(word) in self._keywords:
             return []
-        return [(term, self._keywords[term]) for term in dict.fromkeys(self._parts(folded))]
+        return list(dict.fromkeys(self._parts(folded)))
 
     def _parts(self, word: str) -> Iterator[str]:
         for found in self._starts.finditer(word):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from focused.text._stop_words import stop_words
-from focused.text._words import chunks, fold, is_unspaced
+from focused.text._words import any_of, chunks, fold, is_unspaced
 
 _SYMBOLIC = re.compile(r"\w[+#]+$|^\.\w|\w[/&.:@]\w", re.ASCII)
 
@@ -14,27 +14,26 @@ class Literals:
 
     def __init__(self, keywords: Iterable[str]) -> None:
         found = dict(literal for keyword in keywords for literal in _literals_in(keyword))
-        ordered = sorted(found, key=lambda spelling: (-len(spelling), spelling))
-        self._stand_ins = [f" 0literal{index}x " for index in range(len(ordered))]
+        exact = [spelling for spelling, case_matters in found.items() if case_matters]
+        any_case = [spelling.lower() for spelling, case_matters in found.items() if not case_matters]
+        self._stand_ins = {spelling: f" 0literal{index}x " for index, spelling in enumerate([*exact, *any_case])}
         self.terms = {
-            stand_in.strip().encode(): spelling if found[spelling] else fold(spelling)
-            for stand_in, spelling in zip(self._stand_ins, ordered, strict=True)
+            stand_in.strip().encode(): spelling if found.get(spelling) else fold(spelling)
+            for spelling, stand_in in self._stand_ins.items()
         }
         """The term of each stand-in."""
-        choices = "|".join(f"({_pattern(spelling, found[spelling])})" for spelling in ordered)
-        self._pattern = re.compile(rf"(?<![A-Za-z0-9À-ɏ])(?:{choices})(?![A-Za-z0-9À-ɏ])") if ordered else None
+        choices = "|".join([f"(?i:{any_of(any_case)})"] * bool(any_case) + [any_of(exact)] * bool(exact))
+        choices = choices.replace("\\ ", r"\s+")
+        # "C" is not in "C++", nor "I" in "I'm".
+        whole = rf"(?<![A-Za-z0-9À-ɏ])(?:{choices})(?![A-Za-z0-9À-ɏ])(?!(?<=\b\w)(?<![/&.:@]\w)[+#'’])"
+        self._pattern = re.compile(whole) if found else None
 
     def protect(self, text: str) -> str:
-        if self._pattern is None:
-            return text
-        return self._pattern.sub(lambda match: self._stand_ins[(match.lastindex or 1) - 1], text)
+        return self._pattern.sub(self._stand_in, text) if self._pattern else text
 
-
-def _pattern(spelling: str, case_matters: bool) -> str:
-    pattern = r"\s+".join(map(re.escape, spelling.split()))
-    if len(spelling) == 1:
-        pattern += "(?![+#'’])"  # "C" is not in "C++", nor "I" in "I'm".
-    return pattern if case_matters else f"(?i:{pattern})"
+    def _stand_in(self, match: re.Match[str]) -> str:
+        spelling = " ".join(match[0].split())
+        return self._stand_ins.get(spelling) or self._stand_ins.get(spelling.lower(), spelling)
 
 
 def _is_dropped(word: str) -> bool:

@@ -32,7 +32,7 @@ def rarities(stemmer: str, language: str) -> Mapping[str, float]:
     for band, listed in enumerate(word_bands(language)):
         frequency = 10 ** (-band / 100)
         for word in words(b" ".join(chunks(" ".join(listed)))):
-            for term in letter_pairs(word, ()) if is_unspaced(word) else (stem(word),):
+            for term in letter_pairs(word) if is_unspaced(word) else (stem(word),):
                 frequencies[term] = frequencies.get(term, 0.0) + frequency
     # Terms of one frequency share one float, which saves memory.
     by_share = {share: -math.log(-math.expm1(-share * _PAGE_WORDS)) for share in set(frequencies.values())}

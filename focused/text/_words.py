@@ -2,15 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Sequence, Set
 from functools import cache
+from itertools import groupby
+from operator import add
 from typing import Any
 
 # ASCII letters go to lower case and ASCII punctuation to spaces. Bytes of other scripts pass.
 _ASCII_WORDS = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(256)
 )
-_DASHES_AND_QUOTES = re.compile(rb"\xe2\x80[\x90-\x95\x98-\xa3]")
+# Dashes and quotes, and the stops, commas and brackets of Chinese and Japanese.
+_PUNCTUATION = re.compile(rb"\xe2\x80[\x90-\x95\x98-\xa3]|\xe3\x80[\x80-\x82\x88-\x91]|\xef\xbc[\x81-\x8f\x9a-\x9f]")
 # Accents, and the vowel points of Hebrew and Arabic. Indic and Thai marks are letters in their own right.
 _ACCENTS = re.compile("(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "œ": "oe", "æ": "ae"})
@@ -30,7 +33,7 @@ def chunks(text: str) -> list[bytes]:
 def spaced_chunks(text: str) -> bytes:
     """The same with spaces between them."""
     data = text.encode("utf-8", "replace").translate(_ASCII_WORDS)
-    return data if text.isascii() else _DASHES_AND_QUOTES.sub(b" ", data)
+    return data if text.isascii() else _PUNCTUATION.sub(b" ", data)
 
 
 @cache
@@ -65,19 +68,32 @@ def is_unspaced(word: str) -> bool:
     return _UNSPACED_START.match(word) is not None
 
 
-def letters(run: str) -> list[str]:
+def letters(run: str) -> Sequence[str]:
     """The characters of `run`, each with its marks."""
-    return _find_all(_patterns()[1], run)
+    return run if run.isalpha() else _find_all(_patterns()[1], run)
 
 
-def letter_pairs(run: str, alone: Container[str]) -> Iterator[str]:
+def letter_pairs(run: str, alone: Set[str] = frozenset()) -> Iterable[str]:
     """The overlapping pairs that stand in for words where there are no spaces, and any letter that is in `alone`."""
     parts = letters(run)
-    for index, letter in enumerate(parts):
-        if letter in alone:
-            yield letter
-        if index + 1 < len(parts):
-            yield letter + parts[index + 1]
+    pairs = map(add, parts, parts[1:])
+    if not alone or alone.isdisjoint(parts):
+        return pairs
+    return [term for letter in parts for term in (letter if letter in alone else "", next(pairs, "")) if term]
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A pattern for the longest of `texts`. Shared beginnings are written once, so a long list is no slower.
+
+    >>> any_of(["ab", "abc", "ad"])
+    'a(?:b(?:c|)|d)'
+    """
+    branches = []
+    for first, group in groupby(sorted(set(texts)), lambda text: text[:1]):
+        rests = [text[1:] for text in group]
+        branches.append(re.escape(first) + (any_of(rests) if len(rests) > 1 else re.escape(rests[0])))
+    branches.sort(key=lambda branch: not branch)
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
 
 
 def fold(text: str) -> str:

@@ -13,7 +13,7 @@ from focused.topics._files import StrPath, exists
 from focused.topics._seeds import SeedSource, load_seeds
 from focused.topics._topic import Topic
 from focused.topics._topic_file import load_without
-from focused.topics._words import word_list
+from focused.topics._words import required_terms, word_list
 
 _WORDS_IN_A_NAME = 6
 
@@ -28,6 +28,7 @@ def resolve_topics(
     about: str | None = None,
     like: SeedSource | None = None,
     unwanted: str | Sequence[str] | None = None,
+    required: str | Sequence[str] | None = None,
 ) -> list[Topic]:
     """The topics that the arguments describe. What is given beside `topic` replaces what its file says."""
     given: dict[str, Any] = {}
@@ -52,11 +53,13 @@ def resolve_topics(
         given["about"] = str(about).strip()
     if unwanted:
         given["unwanted"] = word_list(unwanted, "unwanted")
+    if required:
+        given["required"] = required_terms(word_list(required, "required"))
     subject = next((name for name in ("keywords", "about", "like") if given.get(name)), None)
 
     replaced = {*given, *(("vocabulary", "concepts") if "keywords" in given else ())}
     topics = [item if isinstance(item, Topic) else load_without(item, replaced) for item in _named(topic)]
-    if not topics and not subject:
+    if not topics and not subject and not given.get("required"):
         raise InputError(
             "Say what to look for: give a topic, like 'music', or keywords, like 'opera, string quartet', "
             "or a sentence as `about`, or pages as `like`."
@@ -76,8 +79,8 @@ def _named(topic: StrPath | Topic | Sequence[StrPath | Topic] | None) -> list[St
 
 def _name_after(given: dict[str, Any]) -> str:
     """The first keyword, or else the start of the sentence, or else the end of the first address."""
-    if "keywords" in given:
-        name: str = given["keywords"][0]
+    if "keywords" in given or given.keys().isdisjoint(("about", "like")):
+        name: str = given["keywords"][0] if "keywords" in given else given["required"][0].partition("|")[0]
     elif "about" in given:
         name = "-".join(re.findall(r"\w+", given["about"].lower())[:_WORDS_IN_A_NAME])[:80]
     else:

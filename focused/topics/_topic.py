@@ -32,6 +32,7 @@ class Topic:
         description: Free text.
         about: The topic as a sentence or a paragraph, from which keywords are derived.
         like: Addresses of pages on the topic, from which keywords are derived. They are seeds too.
+        required: Terms that a kept page must hold. Each may have alternatives, as "Lisbon|Porto" has.
         credentials: The user and password that a seed came with, by origin. Never written to a file or a store.
         secret_seeds: The seeds that came with a key in their query. In `seeds` and `like` they have a placeholder.
     """
@@ -51,6 +52,7 @@ class Topic:
     credentials: Mapping[str, tuple[str, str]] = field(default_factory=dict, repr=False, compare=False)
     about: str = ""
     like: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
     secret_seeds: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:

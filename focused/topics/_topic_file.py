@@ -18,12 +18,12 @@ from focused.topics._ready import bundled_name, bundled_text, bundled_topics
 from focused.topics._seeds import SeedList, load_seeds
 from focused.topics._toml import line_of, parse_toml
 from focused.topics._topic import Topic
-from focused.topics._words import distinct, language_code, word_list
+from focused.topics._words import distinct, language_code, required_terms, word_list
 
 _FORMAT = 1
 _KEYS = (
     "format", "name", "description", "keywords", "unwanted", "seeds", "places", "since", "until",
-    "examples", "counterexamples", "dictionary", "vocabulary", "concepts", "about", "like",
+    "examples", "counterexamples", "dictionary", "vocabulary", "concepts", "about", "like", "required",
 )  # fmt: skip
 _USUAL_MISTAKES = {
     "version": "format", "title": "name", "topic": "name", "terms": "keywords", "words": "keywords",
@@ -70,6 +70,7 @@ def write_topic(topic: Topic, path: StrPath) -> None:
         "about": topic.about,
         "like": topic.like,
         "unwanted": topic.unwanted,
+        "required": topic.required,
         "seeds": [seed for seed in topic.seeds if seed not in topic.like],
         "places": topic.places,
         "since": topic.since,
@@ -125,6 +126,7 @@ class _TopicFile:
             keywords=keywords.pop(None, ()),
             keywords_by_language={language: words for language, words in keywords.items() if language and words},
             unwanted=self._words("unwanted"),
+            required=required_terms(self._words("required")),
             seeds=tuple(seeds.addresses.values()),
             credentials={**like.credentials, **seeds.credentials},
             places=self._words("places"),
@@ -137,7 +139,9 @@ class _TopicFile:
             like=tuple(like.addresses.values()),
         )
         described = topic.keywords or topic.keywords_by_language or topic.dictionary or topic.examples
-        if not (described or topic.about or topic.like) and {"keywords", "about", "like"}.isdisjoint(self._replaced):
+        if not (described or topic.about or topic.like or topic.required) and {"keywords", "about", "like"}.isdisjoint(
+            self._replaced
+        ):
             raise InputError(f'{self._path} has no keywords. Add a line like keywords = ["opera", "string quartet"].')
         return topic
 

@@ -22,6 +22,14 @@ def word_list(value: object, where: str) -> tuple[str, ...]:
     return distinct(map(str, value))
 
 
+def required_terms(terms: Iterable[str]) -> tuple[str, ...]:
+    """Each with only a bar between its alternatives."""
+    found = [distinct(term.split("|")) for term in terms]
+    if not all(words and all(any(map(str.isalnum, word)) for word in words) for words in found):
+        raise InputError("required has an entry without a word. Give terms, like 'Lisbon|Porto, trumpet'.")
+    return tuple(map("|".join, found))
+
+
 def distinct(words: Iterable[str]) -> tuple[str, ...]:
     tidy = (" ".join(unicodedata.normalize("NFC", word).split()) for word in words)
     return tuple(dict.fromkeys(word for word in tidy if word))

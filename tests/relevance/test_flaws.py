@@ -8,7 +8,6 @@ from collections import Counter
 import pytest
 
 from focused.documents import Document, parse
-from focused.errors import InputError
 from focused.relevance import Flaw, Judge, Sample
 from focused.topics import Topic, load_topic, write_topic
 from focused.zstd import zstd
@@ -122,34 +121,6 @@ def test_a_sample_of_the_first_release_is_judged():
     sample = Sample.from_bytes(zstd.compress(packed))
     assert sample.counts == Counter(violin=3, play=1)
     assert Judge([Topic("music", KEYWORDS)]).judge(sample).kept
-
-
-@pytest.mark.parametrize(
-    ("about", "keywords", "unwanted"),
-    [
-        ("I want articles about jaguars in the rainforest, but not cars.", {"jaguars", "rainforest"}, ("cars",)),
-        ("Jaguars, not only in Brazil. I don't want pages about cars.", {"jaguars", "brazil"}, ("cars",)),
-        ("Pythons (not programming) and how they avoid predators", {"pythons", "avoid", "predators"}, ("programming",)),
-        ("I'd like to find good articles explaining how vaccines work", {"vaccines"}, ()),
-        ("The history of New York's subway", {"New York", "subway", "history"}, ()),
-        ("Speeches by Barack Obama", {"speeches", "barack", "obama"}, ()),
-        ("The Who and their tours", {"The Who", "tours"}, ()),
-        ("C++ and .NET memory", {"C++", ".NET", "memory"}, ()),
-        ("Bees, not least for almonds, no-till farming", {"bees", "almonds", "till", "farming"}, ()),
-        ("Loud music but not noise, and how to tune drums", {"loud", "music", "tune", "drums"}, ("noise",)),
-        ("La historia de los volcanes y los terremotos", {"historia", "volcanes", "terremotos"}, ()),
-        ("Die Geschichte der Eisenbahn, aber keine Modelle", {"geschichte", "eisenbahn"}, ("modelle",)),
-        ("Die Geschichte der Eisenbahn und ihrer Lokomotiven", {"geschichte", "eisenbahn", "lokomotiven"}, ()),
-    ],
-)
-def test_keywords_from_a_sentence(about, keywords, unwanted):
-    [topic] = Judge([Topic("topic", about=about)]).topics
-    assert (set(topic.keywords), topic.unwanted) == (keywords, unwanted)
-
-
-def test_a_sentence_that_says_nothing_is_refused():
-    with pytest.raises(InputError, match="no telling word"):
-        Judge([Topic("topic", about="Pages about this and that.")])
 
 
 def test_about_and_like_in_a_topic_file(tmp_path):

@@ -95,6 +95,7 @@ def test_stop_words_follow_the_language():
         (".NET", "en", "on .NET 8", "a fishing net"),
         ("9/11", "en", "after 9/11", "9 or 11, on 19/11"),
         ("The Who", "en", "a song by The Who", "the who and the why"),
+        ("CISCN", "zh", "参加CISCN2019的题解", "参加CISCNA的题解"),
         ("will", "en", "her last will", "her last wish"),
         ("box office", "en", "at the Box-Offices", "an office box"),
         ("history of art", "en", "the history of art", "the art of history"),

@@ -1,0 +1,152 @@
+"""Reads a topic that was given as a sentence."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from focused.documents import detect_language
+from focused.text import Analyzer, is_unspaced, split_unspaced, stop_words, word_embedder
+
+_MOST_PARTS = 12
+_EXCLUSION = re.compile(
+    r"(?:(?:(?:\bbut|[,;.(]|^) *(?:not(?! only| just| least)|no(?! longer|[-.]))|"
+    r"[;.] *(?:ignore|skip|leave out|exclude|avoid)|"
+    r"\b(?:nothing (?:about|on)|except|excluding|rather than|not interested in|(?:do not|don['\u2019]t) (?:want|need)|"
+    r"aber (?:nicht|keine?)|mais pas|sauf|pero no|excepto|ma non|mas não|maar niet|но не|αλλά όχι))\b|但?不(?:包括|要))"
+    r"((?:(?!, and (?:how|why|what|where|who|also)\b)[^.;)。])*)",
+    re.I,
+)
+# How people ask for a topic, which says nothing about it.
+_REQUEST = re.compile(
+    r"\b(?:(?:(?:web ?)?(?:pages?|sites?)|articles?|(?:blog )?posts?|blogs?|stories|news|documents?|information|"
+    r"material|content|texts?|writing|coverage|resources) +(?=about|on\b|that|which|regarding|concerning|related|"
+    r"discussing|covering|describing|explaining|dealing)\w+|(?:i|we)(?: am|'m| are|'re)? +(?:want|need|looking|"
+    r"interested|would like)|(?:i|we)'d like|everything|not least|"
+    r"^(?:please )?(?:find|collect|gather|crawl)|^(?:web ?)?pages)\b"
+    r"(?: to (?:find|collect|read|know|learn|see|get)\b)?",
+    re.I,
+)
+# A quotation, a word with its symbols, as in "C++", ".NET" and "9/11", or a mark that ends a phrase.
+_TOKEN = re.compile(
+    r"[\"“]\w[^\"“”]{1,60}[\"”]|(?:(?<!\S)\.)?[^\s,;:.!?()\"“”'’\-–—，。、；：]+(?:[.:][^\W_]+)*|['’]\w*|[,;:.!?()，。、；：]"
+)
+_OR = frozenset({"or", "oder", "ou", "o", "или", "ή", "或", "或者"})
+_AND = frozenset({"and", "und", "et", "y", "e", "и", "και", "和", "与"})
+_COMMAS = frozenset(",，、")
+_FUNCTION_WORDS = frozenset("的 了 想 找 文章 网页 について に関する 의 에 을 를 은 는 이 가 와 과 대한".split())  # noqa: SIM905
+_EVERYDAY_RARITY, _RARITY_GAP, _SURNAME_RARITY, _TELLING_RARITY = 1.5, 3.0, 3.5, 4.5
+_PHRASE_BONUS, _PART_OF_A_NAME = 0.5, 0.7
+_AKIN = 0.33
+
+
+class Part(NamedTuple):
+    """Something that a page on the topic holds, in any of these words."""
+
+    words: dict[str, float]
+    """How much a mention of each counts."""
+    is_name: bool = False
+
+
+class Sentence(NamedTuple):
+    parts: list[Part]
+    unwanted: list[str]
+
+
+def read_sentence(text: str, stemmer: str = "snowball") -> Sentence:
+    """
+    >>> parts, unwanted = read_sentence("Pages about jazz concerts in New York or Lisbon, but not tickets")
+    >>> [list(part.words) for part in parts], unwanted
+    ([['jazz', 'jazz concerts'], ['concerts', 'jazz concerts'], ['New York', 'Lisbon']], ['tickets'])
+    """
+    analyzer, language = Analyzer(stemmer), detect_language(text, "und")
+    if text.isascii():  # A few words are easily taken for another language. The right one has more stop words.
+        language = min(("en", language), key=lambda each: len(analyzer.terms(text, each)))
+    reader = _Reader(analyzer, language)
+    parts = reader.parts(_REQUEST.sub(" . ", _EXCLUSION.sub(" . ", text)))
+    excluded = reader.parts(_REQUEST.sub(" ", " . ".join(f", {each}" for each in _EXCLUSION.findall(text))))
+    wanted = {analyzer.keyword_term(word, language) for part in parts for word in part.words}
+    words = dict.fromkeys(word for part in excluded for word, share in part.words.items() if share == 1)
+    return Sentence(parts, [word for word in words if analyzer.keyword_term(word, language) not in wanted])
+
+
+class _Unit(NamedTuple):
+    """A word, a name or a quotation, and the tokens between it and the one before."""
+
+    text: str
+    is_name: bool
+    gap: set[str]
+
+
+class _Reader:
+    def __init__(self, analyzer: Analyzer, language: str) -> None:
+        self._analyzer, self._language = analyzer, language
+
+    def parts(self, text: str) -> list[Part]:
+        units = list(self._units(text))
+        parts: list[Part] = []
+        in_list = False
+        for before, unit in zip([None, *units], units, strict=False):
+            words = {unit.text: 1.0}
+            if unit.is_name and " " in unit.text:  # "Obama" stands for "Barack Obama", but not "York" for "New York".
+                rarities = {word: self._rarity(word) for word in unit.text.split() if word.istitle()}
+                if max(rarities.values(), default=0) > _TELLING_RARITY:
+                    words |= {word: _PART_OF_A_NAME for word, rarity in rarities.items() if rarity > _SURNAME_RARITY}
+            # Any one will do of "a or b", of "a, b and c", and of "food and drink".
+            in_list = before is not None and bool(
+                unit.gap & _OR
+                or (unit.gap & _COMMAS and unit.gap <= _COMMAS | _AND)
+                or (unit.gap and unit.gap <= _AND and (in_list or self._are_akin(before.text, unit.text)))
+            )
+            if in_list:
+                parts[-1] = Part(parts[-1].words | words, parts[-1].is_name and unit.is_name)
+                continue
+            if before and not (unit.gap or unit.is_name or before.is_name or unit.text.isdigit()):
+                phrase = ("" if is_unspaced(unit.text) else " ").join([before.text, unit.text])
+                parts[-1].words[phrase] = words[phrase] = _PHRASE_BONUS
+            parts.append(Part(words, unit.is_name))
+        by_first = {
+            self._analyzer.keyword_term(next(iter(it.words)), self._language) or str(it): it for it in parts[::-1]
+        }
+        rarest = sorted(by_first.values(), key=lambda part: (not part.is_name, -self._rarity(next(iter(part.words)))))
+        return [part for part in parts if any(part is kept for kept in rarest[:_MOST_PARTS])]
+
+    def _units(self, text: str) -> Iterator[_Unit]:
+        tokens = [word for token in _TOKEN.findall(text) for word in split_unspaced(token, self._language)]
+        rarities = list(map(self._rarity, tokens))
+        # Everyday words are left out if the sentence has much rarer ones.
+        least = max(min(_EVERYDAY_RARITY, max(rarities, default=0) - _RARITY_GAP), 1e-9)
+        # Capitals mark no name in a headline, nor in German.
+        has_names = self._language != "de" and any(map(str.islower, tokens))
+        gap: set[str] = set()
+        place = 0
+        while place < len(tokens):
+            end = place + 1
+            while has_names and end < len(tokens) and tokens[place][0].isupper() and tokens[end][0].isupper():
+                end += 1
+            opens = place == 0 or tokens[place - 1] in ".!?"
+            if opens and rarities[place] < _TELLING_RARITY and any(rarities[place + 1 : end]):
+                end = place + 1  # As in "The Kashmir" or "Using Python".
+            words = " ".join(tokens[place:end])
+            is_name = end > place + 1 or words[0] in '"“' or (has_names and not opens and words[0].isupper())
+            if (is_name and len(words) > 1) or rarities[place] >= least:
+                yield _Unit(
+                    words.strip('"“”') if is_name or not (words.istitle() and words.isalpha()) else words.lower(),
+                    is_name,
+                    gap,
+                )
+                gap = set()
+            else:
+                gap.add(words.lower())
+            place = end
+
+    def _rarity(self, word: str) -> float:
+        """0 for a stop word."""
+        if is_unspaced(word) and (word in stop_words(self._language) or word in _FUNCTION_WORDS):
+            return 0.0
+        is_literal = word[-1] in "+#" or (word.isupper() and word not in "AI") or word == "AI" or is_unspaced(word)
+        terms = self._analyzer.terms(word, self._language)
+        return max(self._analyzer.rarities(terms, self._language), default=_TELLING_RARITY * is_literal)
+
+    def _are_akin(self, word: str, other: str) -> bool:
+        first, second = word_embedder().embed([word, other])
+        return bool(first @ second > _AKIN)
