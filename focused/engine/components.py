@@ -60,6 +60,7 @@ _REQUIRED = {
     SpiderOutputMiddleware: "has the pages recorded",
     Ending: "closes the store",
 }
+_OURS = ("focused.pipelines.", "focused.middlewares.", "focused.extensions.", "scrapy.")
 _READERS_OF_TERMS = (DictionaryFilterPipeline, ReplicaPipeline, ScorerPipeline)
 
 
@@ -96,6 +97,9 @@ class Components:
     def enabled(self, kind: type) -> dict[type, float]:
         """The order of each component of that kind."""
         return {found: order for found, order in self._places.items() if order is not None and _is_a(found, kind)}
+
+    def are_all_built_in(self) -> bool:
+        return all(getattr(found, "__module__", "").startswith(_OURS) for found in self._places)
 
     def applied_to(self, options: Options) -> Options:
         """The options, without what is switched off and with the scorer that a pipeline names."""

@@ -1,5 +1,7 @@
 """Sets Scrapy up for a focused crawl, and opens the crawl."""
 
+import atexit
+import gc
 import logging
 import os
 import re
@@ -54,6 +56,13 @@ _FOR_A_SPIDERS_REQUESTS = (
     "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
     "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware",
 )
+_TAKEN_OVER = (
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware",
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
+    "scrapy.downloadermiddlewares.retry.RetryMiddleware",
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware",
+)
 _EXPORTERS = {"csv": "focused.extensions.feeds.CsvExporter", "xml": "focused.extensions.feeds.XmlExporter"}
 
 
@@ -93,7 +102,12 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
     logging.getLogger("scrapy.crawler").addFilter(without_logins)
     _check_feeds(settings)
     _set_up_scrapy(spider, settings)
-    options = Components(settings).applied_to(options)
+    components = Components(settings)
+    options = components.applied_to(options)
+    is_our_process = type(spider) is FocusedSpider and settings["COMMANDS_MODULE"] == "focused.commands"
+    if is_our_process and components.are_all_built_in() and "." not in f"{options.scorer}{options.strategy}":
+        # The collection at Python's exit takes a third of a small crawl. A user's code may need it to close files.
+        atexit.register(gc.freeze)
     if options.render and not options.replay:
         from focused.middlewares.browser import install
 
@@ -192,6 +206,10 @@ def _set_up_scrapy(spider: Spider, settings: Settings) -> None:
         # Nothing makes a request of a page, and yet each item would pass through all of these.
         for middleware in _FOR_A_SPIDERS_REQUESTS:
             settings["SPIDER_MIDDLEWARES_BASE"].pop(middleware, None)
+    if type(spider) is FocusedSpider and not any(settings[name] for name in DEFAULT_PLACES):
+        # Every request is then the frontier's, which does these jobs itself.
+        for middleware in _TAKEN_OVER:
+            settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(middleware, None)
     # Even switched off, these are imported, which takes longer than all of the crawl's own start.
     for switch, extension in _PORTS.items():
         if not settings.getbool(switch):
