@@ -63,7 +63,7 @@ def test_keywords_edited_in_the_console_judge_it_again(stored):
             farming = {it.url for it in store.browsing.pages() if "/f" in it.url}
         # The home page links to both subjects.
         assert kept(out) - {f"{SITE}/"} == farming != set()
-        console.post("undo")
+        console.post("undo", number=1)
         console.until(lambda state: not state["busy"])
         assert kept(out) == before
     finally:
