@@ -16,6 +16,7 @@ import shutil
 import tempfile
 import tomllib
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -80,7 +81,8 @@ def read_corpus(folder, cache_folder):
                 if url and (target := exchange.header("Location")) and (target := documents.normalise(target, url)):
                     redirects[documents.address_key(url)] = documents.address_key(target)
                 elif url and exchange.status == 200 and "html" in kind:
-                    pages[documents.address_key(url)] = documents.parse(url, exchange.content(), kind)
+                    with suppress(documents.Unreadable):
+                        pages[documents.address_key(url)] = documents.parse(url, exchange.content(), kind)
     key_of, tags = cache(documents.address_key), {key: own_tags(page.links) for key, page in pages.items()}
     links = {}
     for key, page in pages.items():
@@ -200,8 +202,8 @@ def narrow_crawls(folder, pages, links, tags):
             yield from both_forms(group, name, about, keywords, keys, relevant, near - relevant)
     for site, wanted, about, keywords in SENTENCES["tagged"]:
         relevant = {key for key in having(tags, wanted.split()) if site_of(key) == site}
-        start = min((key for key in pages if site_of(key) == site and pages[key].listing), key=len)
-        keys = stand_in(pages, links, [start], relevant, keywords.split(", "), max(100, 3 * len(relevant)))
+        starts = heapq.nsmallest(3, (key for key in pages if site_of(key) == site), len)
+        keys = stand_in(pages, links, starts, relevant, keywords.split(", "), max(100, 3 * len(relevant)))
         keys = [key for key in keys if site_of(key) == site]
         yield from both_forms("tagged", wanted, about, keywords.split(", "), keys, relevant, set(), True)
 
@@ -240,7 +242,7 @@ def weigh(crawl, pages, tags):
     samples = (replace(judge.analyse(pages[key]), tags=() if crawl.hides_tags else tags[key]) for key in keys)
     weighed = list(map(judge._weigher.weigh, samples))
     queries = {code: judge._weigher.queries(code) for code in {"en", *(page.language for page in weighed)}}
-    relevant, near = (np.array([key in some for key in keys]) for some in (crawl.relevant, crawl.near))
+    relevant, near = (np.array([key in some for key in keys], bool) for some in (crawl.relevant, crawl.near))
     return Weighed(crawl.group, crawl.name, queries, weighed, relevant, ~near)
 
 
@@ -251,14 +253,16 @@ def all_crawls(corpora, cache_folder):
         crawls = list(broad_crawls(corpora / name, pages, links, labels))
         crawls += narrow_crawls(corpora / "narrow", pages, links, labels) if name == "blogs" else []
         for number, crawl in enumerate(crawls):
-            yield (whole := weigh(crawl, pages, tags))
+            if not (whole := weigh(crawl, pages, tags)).relevant.any():
+                continue
+            yield whole
             if crawl.group in ("narrow", "blogs", "schools", "tagged", "broad sentences"):
                 if whole.relevant.sum() > 8:
                     yield whole.some("only good pages", np.flatnonzero(whole.relevant)[:40])
                 yield whole.some("only bad pages", np.flatnonzero(~whole.relevant & whole.counted)[-40:])
                 in_passing = [0 < page.matches[0].mentions < 3 for page in whole.pages]
                 yield whole.some("passing mentions", np.flatnonzero(~whole.relevant & whole.counted & in_passing)[:40])
-                yield whole.some("first pages", np.arange(3 + number % 15))
+                yield whole.some("first pages", np.arange(min(3 + number % 15, len(whole.pages))))
 
 
 def examples(crawls, weights, stage):

@@ -8,6 +8,14 @@ from typing import Any
 
 from focused.escaping import printable
 
+_LABELLERS = {
+    "person": "you",
+    "reviewer": "the reviewer",
+    "pipeline": "your pipelines",
+    "crawler": "the crawler's own verdicts",
+    "keywords": "keywords",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -67,6 +75,15 @@ def _as_text(report: dict[str, Any]) -> str:
     lines += [row(name, figures) + "  chosen" * (name == report["scorer"]) for name, figures in report["tried"].items()]
     if report["f1"] is None:
         lines.append("Precision and F1 can't be measured without pages that are off the topic.")
+    labellers = report["labelled_by"]
+    lines.append(
+        f"Measured against labels from {', '.join(f'{_LABELLERS[by]} ({n:,})' for by, n in labellers.items())}."
+    )
+    if labellers.keys() & {"crawler", "keywords"}:
+        lines.append(
+            "Agreeing with the crawler or with keywords doesn't show that the model is right, so a crawl with "
+            "keywords gives it a limited say. Answers in `focused review` raise it."
+        )
     for topic in report["topics"]:
         lines.append("")
         if len(report["topics"]) > 1:

@@ -1,6 +1,7 @@
 """Trains a scorer from a crawl or another source of examples, for `focused train` and `Collection.train`."""
 
 import logging
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from focused.relevance.labels import label_by_keywords
 from focused.relevance.model_file import save_model
 from focused.relevance.training import Training, train
 from focused.sources import read_source
-from focused.store import is_crawl
+from focused.store import Fate, is_crawl, open_crawl
 from focused.topics import Topic, resolve_topics, write_topic
 
 logger = logging.getLogger(__name__)
@@ -62,14 +63,21 @@ def train_model(options: TrainingOptions) -> dict[str, Any]:
     if options.dictionary and (options.dictionary.exists() or options.dictionary == options.out):
         raise InputError(f"{options.dictionary} is taken. Give --dictionary the name of a new file.")
     topics = resolve_topics(options.topic, options.keywords) if options.topic or options.keywords else []
-    labelled = _labelled(options, topics)
+    labellers = Counter[str]()
+    labelled = _labelled(options, topics, labellers)
 
     scorer = "svm" if options.kernel == "rbf" else scorer
     features = None if options.features == "all" else options.features
     training = train(labelled, scorer, features=features, kernel=options.kernel, stemmer=options.stemmer)
     written = _write_dictionaries(training, topics, options.dictionary) if options.dictionary else []
-    save_model(training.model, options.out)
-    return _report(training) | {"model": str(options.out), "dictionaries": written}
+    labellers = labellers or Counter({"keywords" if topics else "person": len(training.marks)})
+    independent = 1 - (labellers["crawler"] + labellers["keywords"]) / labellers.total()
+    save_model(replace(training.model, independent=independent), options.out)
+    return _report(training) | {
+        "labelled_by": dict(labellers.most_common()),
+        "model": str(options.out),
+        "dictionaries": written,
+    }
 
 
 def _starts_like_a_model(path: Path) -> bool:
@@ -78,7 +86,7 @@ def _starts_like_a_model(path: Path) -> bool:
         return file.read(2) == b"PK" or "model" in path.name.lower()
 
 
-def _labelled(options: TrainingOptions, topics: list[Topic]) -> Labelled:
+def _labelled(options: TrainingOptions, topics: list[Topic], labellers: Counter[str]) -> Labelled:
     source = options.source
     if options.k and not topics:
         raise InputError("-k counts keywords. Give them with --keywords or --topic.")
@@ -93,11 +101,23 @@ def _labelled(options: TrainingOptions, topics: list[Topic]) -> Labelled:
     if topics:
         return label_by_keywords(read_source(source), topics, options.k, options.stemmer)
     if is_crawl(source):
-        kept = {page.url for page in read_source(source, kept_only=True)}
-        return ((page, ["positive"] * (page.url in kept)) for page in read_source(source))
+        return _from_crawl(source, labellers)
     pages = read_source(source)
     logger.warning("%s has no labels, so every page counts as on topic. --labels or --keywords gives some.", source)
     return ((page, ["positive"]) for page in pages)
+
+
+def _from_crawl(folder: Path, labellers: Counter[str]) -> Labelled:
+    """Counts who gave each label. A list or a replica is dropped whatever its topic, so it is no counterexample."""
+    with open_crawl(folder) as store:
+        for page, content in store.read_pages([Fate.KEPT, Fate.OFF_TOPIC, Fate.NO_TERMS, Fate.REJECTED, Fate.DROPPED]):
+            if page.fate == Fate.DROPPED and page.score >= page.RELEVANT_FROM:
+                continue
+            kept = page.fate == Fate.KEPT if page.answer is None else page.answer
+            sources = {"person": page.answer is not None, "reviewer": page.reviewer_says == kept}
+            sources |= {"pipeline": not page.revisable or page.fate == Fate.DROPPED, "crawler": True}
+            labellers[next(name for name, gave in sources.items() if gave)] += 1
+            yield page.document(content.text), ["positive"] * kept
 
 
 def _write_dictionaries(training: Training, topics: list[Topic], path: Path) -> list[str]:

@@ -67,7 +67,7 @@ class Judge:
         shown = list(read_examples(topics, examples)) if examples else []
         choice = self._choice = choose_scorer(topics, scorer, model, stemmer, shown)
         self.topics, self.scorer = tuple(topics or choice.topics), choice.name
-        self.trained = choice.scores is not None
+        self.trained = choice.scores is not None and choice.say > 0.5
         """Whether the scores come from a model or the user's own scorer, and not from keywords."""
         self.analyzer = Analyzer(choice.stemmer, protected_words(self.topics))
         self.embedder = Embedder(semantic) if semantic else None
@@ -250,7 +250,7 @@ class Judge:
             self._weigher.queries(sample.language)[topic],
             self._learner.fits.get(known_language(sample.language)),
         )
-        if self._choice.explain:
+        if self._choice.explain and self.trained:
             shares = dict(self._choice.explain(sample, topic))
         else:
             vector = self._weigher.weigh(sample).vector

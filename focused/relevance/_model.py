@@ -64,6 +64,8 @@ class Model:
     heads: Sequence[Head]
     """A page gets the lowest of their scores."""
     dictionaries: Sequence[dict[str, float]]
+    independent: float = 1.0
+    """The share of its labels that came neither from keywords nor from a crawl's own verdicts."""
 
     @cached_property
     def _vocabulary(self) -> dict[str, int]:

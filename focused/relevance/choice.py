@@ -13,6 +13,7 @@ import numpy as np
 
 from focused.documents import Document
 from focused.errors import InputError
+from focused.relevance._query import all_keywords
 from focused.relevance._sample import Sample
 from focused.relevance._vectors import Floats
 from focused.topics import Topic
@@ -34,6 +35,7 @@ SCORERS = {
 }
 """Each scorer's name, and the name of its estimator."""
 UNTRAINED = ("cosine", "dictionary")
+_LEAST_SAY = 0.15
 _MOST_EXAMPLES = 1000
 Example = tuple[Document, int, bool]
 """A page, the index of its topic, and whether it is an example or a counterexample."""
@@ -89,7 +91,14 @@ def choose_scorer(
             raise InputError(f"The scorer {name} cannot use the model {model}. Give one or the other.")
         return Choice(name, stemmer, plug_in(name, topics, examples), reads_text=True)
     if model is not None:
-        return _from_file(Path(model), name, topics)
+        choice = _from_file(Path(model), name, topics)
+        if choice.say == 1 or not (topics and all(map(all_keywords, topics))):
+            return choice._replace(say=1.0)
+        # It knows little that the keywords don't, and unlike them it can't follow the crawl to other sites.
+        logger.info(
+            "%s learned from a crawl's verdicts or from keywords, so it has %.0f%% of the say.", model, 100 * choice.say
+        )
+        return choice._replace(dictionaries=())
     if name is None or name in UNTRAINED:
         return Choice(name or "cosine", stemmer)
     return _from_examples(name, stemmer, topics, examples)
@@ -154,4 +163,4 @@ def _from_model(model: "Model", columns: list[list[int]]) -> Choice:
         return model.explain(sample, own[int(model.scores([sample])[0, own].argmax())])
 
     dictionaries = [{term: weight for i in own for term, weight in model.dictionaries[i].items()} for own in columns]
-    return Choice(model.scorer, model.stemmer, scores, explain, dictionaries)
+    return Choice(model.scorer, model.stemmer, scores, explain, dictionaries, say=max(model.independent, _LEAST_SAY))

@@ -34,6 +34,7 @@ def save_model(model: Model, path: Path) -> None:
         "topics": model.topics,
         "rules": [type(head.rule).__name__ for head in model.heads],
         "dictionaries": model.dictionaries,
+        "independent": model.independent,
         "terms": model.terms,
     }
     try:
@@ -73,7 +74,8 @@ def load_model(path: Path) -> Model:
             heads = [_head(archive, index, RULES[name]) for index, name in enumerate(header["rules"])]
         dictionaries = [{term: float(weight) for term, weight in each.items()} for each in header["dictionaries"]]
         topics = [str(topic) for topic in header["topics"]]
-        model = Model(header["scorer"], header["stemmer"], topics, header["terms"], heads, dictionaries)
+        independent = min(1.0, max(0.0, float(header.get("independent", 1))))
+        model = Model(header["scorer"], header["stemmer"], topics, header["terms"], heads, dictionaries, independent)
         trial = model.scores([Sample(Counter(model.terms))])
         if trial.shape != (1, len(dictionaries)) or len(topics) != len(dictionaries) or not np.isfinite(trial).all():
             raise ValueError("the parts don't fit together")

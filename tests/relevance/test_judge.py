@@ -8,6 +8,8 @@ import pytest
 
 from focused.documents import Document
 from focused.relevance import Judge, Sample, _learning
+from focused.relevance.model_file import save_model
+from focused.relevance.training import train
 from focused.topics import Topic
 
 MUSIC = Topic("music", ("music", "song", "orchestra", "piano"))
@@ -188,6 +190,27 @@ def test_answers_carry_over_to_like_pages(texts):
     assert concerts_kept > 0.9
 
 
+@pytest.mark.parametrize(("independent", "kept_by_keywords"), [(1.0, False), (0.1, True)])
+def test_a_model_of_a_crawl_s_own_verdicts_does_not_overrule_the_keywords(
+    texts, tmp_path, independent, kept_by_keywords
+):
+    """The model has seen only one side of the topic, as one of a crawl's first sites has."""
+    labelled = [(page(text), ["t"] * (name == "music")) for name in ("music", "law") for text in texts(name, 10)]
+    save_model(replace(train(labelled, "svm").model, independent=independent), tmp_path / "m")
+    pages = texts("music", 10, 1) + texts("space", 10) + texts("law", 10, 1)
+    found = kept([Topic("t", MUSIC.keywords + SPACE.keywords)], pages, model=tmp_path / "m")
+    assert (all(found[:10]), all(found[10:20]), any(found[20:])) == (True, kept_by_keywords, False)
+
+
+def test_a_model_s_answer_turns_only_a_doubtful_page(texts):
+    judge, _ = settled([MUSIC], texts("music", 20) + texts("law", 20))
+    clear = [judge.analyse(page(texts(subject, 1, 5)[0])) for subject in ("music", "law")]
+    for sample, wrong in zip(clear, (False, True), strict=True):
+        judge.observe(sample)
+        judge.hear(sample, wrong)
+    assert [judge.judge(sample).kept for sample in clear] == [True, False]
+
+
 def test_learned_terms_reach_short_texts_and_explanations(texts):
     judge, _ = settled([MUSIC], texts("music", 20) + texts("law", 20))
     assert 1 > judge.match("piano music") > judge.match("piano") > judge.match("violin") > judge.match("jury") == 0
@@ -230,6 +253,8 @@ def test_keywords_need_no_heavy_library():
 import sys
 from focused.documents import Document
 from focused.relevance import Judge
+from focused.relevance.model_file import save_model
+from focused.relevance.training import train
 from focused.topics import Topic
 judge = Judge([Topic("music", ("music",))])
 judge.observe(judge.analyse(Document("", text="music")))

@@ -11,6 +11,7 @@ from focused.documents import Document
 from focused.errors import InputError
 from focused.links import Lesson
 from focused.relevance import Review, reviewer
+from focused.relevance.model_file import load_model
 from focused.relevance.reviewer import Reviewer
 from focused.store import address_id, open_crawl
 from focused.topics import Topic
@@ -155,6 +156,16 @@ def test_answers_decide_doubtful_pages_and_a_person_overrules_them(reviewed):
     assert url not in kept(out)
     with open_crawl(out) as store:
         assert not Lesson.from_bytes(store.lessons.last_of(address_id(url))).relevant
+
+
+def test_training_on_a_crawl_says_whose_labels_it_had(reviewed, tmp_path):
+    report = json.loads(
+        run("focused", "train", reviewed[0], "--scorer", "svm", "--out", tmp_path / "m", "--json").stdout
+    )
+    labellers = report["labelled_by"]
+    assert sum(labellers.values()) == report["pages"]
+    assert min(labellers["crawler"], labellers["reviewer"]) > 10
+    assert load_model(tmp_path / "m").independent == pytest.approx(1 - labellers["crawler"] / report["pages"])
 
 
 def test_a_reviewer_that_is_down_loses_no_page_and_a_wrong_key_starts_nothing(serve, tmp_path):

@@ -65,9 +65,9 @@ def test_a_sentence_that_says_nothing_is_refused():
 
 
 def test_a_page_needs_every_part_of_a_sentence():
-    whole = [page(number, *["Lisbon"] * 4, *["trumpeters"] * 4, title="Trumpeters in Lisbon") for number in range(8)]
-    halves = [page(50 + n, *[word] * 12, title=word) for n, word in enumerate(["Lisbon", "trumpeters"] * 8)]
-    found = verdicts(Topic("topic", about="trumpeters in Lisbon"), whole + halves + others())
+    whole = [page(number, *["Lisbon"] * 4, *["buskers"] * 4, title="Buskers in Lisbon") for number in range(8)]
+    halves = [page(50 + n, *[word] * 12, title=word) for n, word in enumerate(["Lisbon", "buskers"] * 8)]
+    found = verdicts(Topic("topic", about="buskers in Lisbon"), whole + halves + others())
     assert [verdict.kept for verdict in found] == [True] * 8 + [False] * 46
     assert max(verdict.score for verdict in found) < 0.995
 
