@@ -11,6 +11,7 @@ from focused.relevance import Judge, Sample, _learning
 from focused.relevance.model_file import save_model
 from focused.relevance.training import train
 from focused.topics import Topic
+from tests.relevance.conftest import WORDS
 
 MUSIC = Topic("music", ("music", "song", "orchestra", "piano"))
 SPACE = Topic("space", ("planet", "orbit", "galaxy"))
@@ -195,11 +196,12 @@ def test_a_model_of_a_crawl_s_own_verdicts_does_not_overrule_the_keywords(
     texts, tmp_path, independent, kept_by_keywords
 ):
     """The model has seen only one side of the topic, as one of a crawl's first sites has."""
-    labelled = [(page(text), ["t"] * (name == "music")) for name in ("music", "law") for text in texts(name, 10)]
+    labelled = [(page(text), ["t"] * (name == "music")) for name in WORDS for text in texts(name, 10)]
     save_model(replace(train(labelled, "svm").model, independent=independent), tmp_path / "m")
-    pages = texts("music", 10, 1) + texts("space", 10) + texts("law", 10, 1)
+    space_law = [f"planet orbit galaxy planet orbit galaxy {text}" for text in texts("law", 10, 2, 50)]
+    pages = texts("music", 10, 1) + space_law + texts("cooking", 10)
     found = kept([Topic("t", MUSIC.keywords + SPACE.keywords)], pages, model=tmp_path / "m")
-    assert (all(found[:10]), all(found[10:20]), any(found[20:])) == (True, kept_by_keywords, False)
+    assert (all(found[:10]), any(found[10:20]), any(found[20:])) == (True, kept_by_keywords, False)
 
 
 def test_a_model_s_answer_turns_only_a_doubtful_page(texts):
