@@ -96,7 +96,7 @@ def past(tmp_path_factory):
 def test_pages_are_kept_under_their_original_addresses(past):
     paths = ("/", "/versions", "/three", "/zipped", "/folder/", "/folder/four", "/spelt", "/violin-mapped")
     assert kept(past.out) == {f"{B}/one", f"{B}/two", "http://parked.example/", *(A + it for it in (*paths, "/noai"))}
-    assert "from 2 sites" in past.output
+    assert "from 3 sites" in past.output
 
 
 def test_no_site_is_asked_or_even_resolved_and_a_resume_needs_only_the_folder(past):
