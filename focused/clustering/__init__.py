@@ -3,13 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from focused.clustering._options import ClusterOptions, ClusterPage
+from focused.clustering._options import LEFTOVERS, ClusterOptions, ClusterPage
 from focused.clustering._replicas import PageText, is_replica, replica_keys
 from focused.clustering._tree import walk_clusters
 
 if TYPE_CHECKING:
     from focused.clustering._estimator import PotentialClustering
-    from focused.clustering._pages import LEFTOVERS, cluster_pages, clustered, nearest_clusters
+    from focused.clustering._pages import cluster_pages, clustered, nearest_clusters
 
 __all__ = [
     "LEFTOVERS",
@@ -27,7 +27,7 @@ __all__ = [
 
 # Imported on first use: a running crawl needs neither SciPy nor scikit-learn from here.
 _LAZY = {"PotentialClustering": "_estimator"}
-_LAZY |= dict.fromkeys(("LEFTOVERS", "cluster_pages", "clustered", "nearest_clusters"), "_pages")
+_LAZY |= dict.fromkeys(("cluster_pages", "clustered", "nearest_clusters"), "_pages")
 
 if not TYPE_CHECKING:
 

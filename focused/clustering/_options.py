@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple, Self
 
 from focused.errors import InputError
 
+LEFTOVERS = "other pages"
+"""The label of the pages that resemble no other."""
 METHODS = ("refined", "plain")
 _DEFAULT_T = {"refined": 100, "plain": 30}
 

@@ -15,7 +15,7 @@ from focused.clustering._distance import distances
 from focused.clustering._division import SAMPLE, Division, Piece, divide
 from focused.clustering._labels import label
 from focused.clustering._layout import layout
-from focused.clustering._options import ClusterOptions, ClusterPage
+from focused.clustering._options import LEFTOVERS, ClusterOptions, ClusterPage
 from focused.clustering._spool import TABLES, PileAddresses, Spool, page_vector
 from focused.clustering._tree import walk_clusters
 from focused.clustering._vectors import (
@@ -30,7 +30,6 @@ from focused.clustering._vectors import (
 from focused.scratch import scratch_database
 from focused.text import Analyzer
 
-LEFTOVERS = "other pages"
 # A cluster is split if it has too many pages to look through, or much of its group. The least share keeps the
 # number of splits, and so the time, in bounds for a large collection.
 _LARGE, _LEAST_SHARE = 50, 0.02

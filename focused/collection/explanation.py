@@ -30,7 +30,7 @@ _REMEDIES: dict[str, str] = {
     Note.PATTERN_NOT_ALLOWED: "See FOCUSED_ALLOW_PATTERNS.",
     Note.TOO_DEEP: "See DEPTH_LIMIT.",
 }
-_PAGES_TO_FIT = 300
+_PAGES_TO_FIT = 200
 """With the seeds and the answered pages first, these give much the same terms as all pages would."""
 
 
@@ -104,6 +104,8 @@ class _Explanation:
         yield f"Fetched at {page.fetched_at}: {fate}."
         if page.fate in EXPLAINED:
             yield EXPLAINED[page.fate]
+        if page.reviewer_answer:
+            yield f"The reviewer, a language model, answered: {page.reviewer_answer}."
         if page.replica_of is not None and (original := self._store.pages.get(page.replica_of)):
             yield f"The first copy is {original.url}"
         if page.title:
@@ -166,7 +168,7 @@ class _Explanation:
         except InputError as error:
             yield f"The evidence can't be weighed here. {error}"
             return
-        Learning(self._store, "explain", strategy, self._judge).restore()
+        Learning(self._store, "explain", strategy, self._judge).restore(as_a_reader=True)
         effects = [(name, effect) for name, effect in strategy.explain(waiting) if abs(effect) >= _LEAST_EFFECT]
         if effects:
             yield "The evidence, as the strategy weighs it now:"

@@ -45,6 +45,7 @@ def manifest(store: Store) -> dict[str, Any]:
         "settings": {name: value for name, value in sorted(remembered.items()) if not name.islower()},
         "model": {"sha256": hashlib.sha256(model).hexdigest()} if model else None,
         "answers": store.fact(_AWAITED_ANSWERS, {}) | {page.url: bool(page.answer) for page in sorted(answered)},
+        "reviewer_answers": store.browsing.reviewer_answers(),
         "sites": {name: store.fact(f"{name}_sites", []) for name in ("blocked", "removed")},
         "runs": [{name: it for name, it in run.items() if name != "spent_before"} for run in store.fact("runs", [])],
         "versions": _versions(),

@@ -151,4 +151,5 @@ def page_row(page: Page | PageRow, clusters: StoredClusters) -> list[Any]:
         *(page.topic, page.language, page.published, clusters.leaf_of(page), page.reason),
         None if page.answer is None else bool(page.answer),
         None if page.replica_of is None else public_id(page.replica_of),
+        page.reviewer_answer,
     ]

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any
 
-from focused.clustering import LEFTOVERS, ClusterOptions, ClusterPage, clustered, nearest_clusters, walk_clusters
+from focused import clustering
+from focused.clustering import LEFTOVERS, ClusterOptions, ClusterPage, walk_clusters
 from focused.collection.clusters import cluster_heads, cluster_urls, save_clusters
 from focused.options import Options
 from focused.relevance import Sample
@@ -50,7 +51,7 @@ def current_clusters(store: Store, analyzer: Analyzer, options: Options) -> Iter
             yield result
             return
         pages = (_cluster_page(*pair) for pair in store.read_pages([Fate.KEPT]))
-        with clustered(pages, settings, matrix_dir, analyzer) as result:
+        with clustering.clustered(pages, settings, matrix_dir, analyzer) as result:
             earlier.pass_ids_on(result["clusters"], ids)
             size = sum(cluster["size"] for cluster in result["clusters"])
             save_clusters(store, result, {"size": size, "changed": 0, "fetched": fetched, "next_id": next(ids)})
@@ -135,7 +136,7 @@ class _EarlierClusters:
         for group, ids in newcomers.items():
             paths = dict(_paths([it for it in self._top if (it["topic"], it["language"]) == group]))
             examples = {leaf: self._read(self._first_ids(leaf, _EXAMPLES)) for leaf in paths}
-            for url, leaf in nearest_clusters(examples, self._read(ids), analyzer):
+            for url, leaf in clustering.nearest_clusters(examples, self._read(ids), analyzer):
                 path = [self._leftovers(*group, new_ids)] if leaf is None else paths[leaf]
                 self._database.executemany("INSERT INTO members VALUES (?, ?)", [(id_, url) for id_ in path])
         return list(self._described(self._top))

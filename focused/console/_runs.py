@@ -117,7 +117,8 @@ def _continued_feeds(store: Store) -> dict[str, Any]:
     for name, options in store.fact("feeds", {}).items():
         if options is None:
             raise InputError(f"The console can't write the feed {name}. Run the crawl's own command to go on.")
-        path, options = Path(name), options | {"overwrite": False}
+        path, options = Path(name), options | {"mode": "append"}
+        options.pop("overwrite", None)
         if options.get("format") == "csv" and path.exists() and path.stat().st_size:
             options["item_export_kwargs"] = {"include_headers_line": False}
         elif options.get("format") in ("json", "xml") and path.exists():

@@ -39,12 +39,11 @@ def take_from_manifest(path: Path, spider: str, arguments: dict[str, Any], setti
         raise InputError(f"{path}: its `topics` or `seeds` are damaged ({error!r}).") from error
     arguments["topic"] = arguments.get("topic") or [replace(first, seeds=tuple(seeds)), *others]
     for name, value in described["arguments"].items():
-        if arguments.get(name) not in (None, "", []):
-            continue
-        if name == "reviewer":  # It would be sent the user's key.
-            logger.warning("That crawl had a reviewer, %s. To ask one, give `reviewer`.", printable(str(value)))
-        elif name in _TAKEN or (name in ARGUMENTS and ARGUMENTS[name].remembered):
+        is_taken = name in _TAKEN or (name in ARGUMENTS and ARGUMENTS[name].remembered)
+        if is_taken and arguments.get(name) in (None, "", []):
             arguments[name] = taken[name] = value
+    if described.get("reviewer_answers") and not arguments.get("reviewer"):
+        logger.warning("A language model reviewed that crawl's pages. To ask one again, give `reviewer`.")
     # Only what a crawl remembers is taken, and so no setting that names a file to write.
     for name, value in users_settings(BaseSettings(described["settings"], "cmdline"), own_spider=False).items():
         if (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]:

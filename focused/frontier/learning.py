@@ -36,9 +36,16 @@ class Learning:
         self._pages_from_others = 0
         self._allowance, self._allowance_at = float(_LESSONS_IN_A_ROW), time.monotonic()
 
-    def restore(self) -> None:
+    def save_for_readers(self) -> None:
+        """At the closing, so that `explain` has no lessons to go through. A run learns them with its own judge."""
+        self.catch_up(self.ask_news()())
+        if state := self._strategy.state():
+            self._store.set_blob(f"{self._name} for readers", self._learned.to_bytes(8) + state)
+
+    def restore(self, as_a_reader: bool = False) -> None:
         """Take up the snapshot and the lessons after it. The judge is restored from the stored pages."""
-        if snapshot := self._store.blob(self._name):
+        names = [self._name, f"{self._name} for readers"] if as_a_reader else [self._name]
+        if snapshot := max(self._store.blob(name) or b"" for name in names):
             self._learned = int.from_bytes(snapshot[:8])
             self._strategy.restore(snapshot[8:])
         for seq, lesson in self._store.lessons.after(self._learned):

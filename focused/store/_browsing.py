@@ -52,6 +52,7 @@ class PageRow(NamedTuple):
     reason: str | None
     answer: bool | None
     replica_of: int | None
+    reviewer_answer: str | None
 
 
 class Browsing:
@@ -77,6 +78,12 @@ class Browsing:
         return {
             id_: bool(answer) for id_, answer in self._execute("SELECT id, answer FROM pages WHERE answer IS NOT NULL")
         }
+
+    def reviewer_answers(self) -> dict[str, str]:
+        """By address."""
+        return dict(
+            self._execute("SELECT url, reviewer_answer FROM pages WHERE reviewer_answer IS NOT NULL ORDER BY url")
+        )
 
     def parents(self, ids: Collection[int]) -> dict[int, str]:
         """The public id of the address that led to each of these. A seed has none."""

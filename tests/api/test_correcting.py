@@ -30,7 +30,10 @@ def crawled(tmp_path_factory):
         patch.setattr("os.environ", environment())
         settings = {"DOWNLOAD_DELAY": 0, "ITEM_PIPELINES": {NoAdverts: 500}, "SHOP_API_KEY": "sesame"}
         settings["FOCUSED_SITE_HEADERS"] = {site.address: {"Authorization": "Bearer sesame"}}
-        seeds, out = site.address.replace("//", "//me:sesame@"), tmp_path_factory.mktemp("loop") / "out"
+        seeds, out = (
+            [site.address.replace("//", "//me:sesame@"), f"{site.address}/gone?api_key=sesame"],
+            tmp_path_factory.mktemp("loop") / "out",
+        )
         focused.crawl(keywords=KEYWORDS, seeds=seeds, out=out, settings=settings)
         yield SimpleNamespace(site=site, out=out, url=f"{site.address}/{{}}".format)
 

@@ -122,12 +122,13 @@ def test_search_ignores_typography(crawl, show):
 
 
 def test_why_a_page_was_kept_or_dropped(varied, show):
-    varied.page("http://a.test/far", "Far", "violin barley violins")
+    varied.page("http://a.test/far", "Far", "violin barley violins", reviewer_answer="yes")
     varied.address("http://a.test/far", parent=address_id("http://b.test/1"))
     tab = show("#pages?words=far")
     follow(tab, "Far")
     assert text(tab, "#why").startswith(
-        "Kept for the topic music, with a score of 0.90. Pages are kept from 0.50. Keywords in it: violin ×2, barley ×1"
+        "Kept for the topic music, with a score of 0.90. Pages are kept from 0.50. "
+        "The reviewer, a language model, answered: yes. Keywords in it: violin ×2, barley ×1"
     )
     assert tab.locator(".terms-for mark").count() > 0
     assert text(tab, "#path") == "Musée du cor kept0.60 Far kept0.90"

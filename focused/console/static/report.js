@@ -14,8 +14,8 @@ let controls = {};
 /** The view on screen: its name and query, and perhaps `update(query)` and `onkey(key)`. */
 let current = {};
 
-function readPage([id, url, site, title, fate, score, topic, language, published, cluster, reason, answer, original, parent, keywords, terms]) {
-  return { id, url, site, title, fate, score, topic, language, published, cluster, reason, answer, original, parent, keywords, terms };
+function readPage([id, url, site, title, fate, score, topic, language, published, cluster, reason, answer, original, reviewer, parent, keywords, terms]) {
+  return { id, url, site, title, fate, score, topic, language, published, cluster, reason, answer, original, reviewer, parent, keywords, terms };
 }
 
 const nameOf = (page) => isolated(page.title || decoded(page.url));
@@ -262,7 +262,7 @@ function drawValue(value) {
 }
 
 async function manifestView() {
-  const { runs, topics, answers, seeds, arguments: given, settings, model, sites, versions } = await source.manifest();
+  const { runs, topics, answers, seeds, arguments: given, settings, model, sites, versions, reviewer_answers: reviewed } = await source.manifest();
   const moment = (time) => time.replace("T", " ").replace("Z", " UTC");
   const drawRun = ({ kind, started, ended, finish_reason, fetched, kept }) =>
     html("li", {}, html("div", {}, moment(started), quiet([kind, ended ? `until ${moment(ended)}` : "no end was recorded", finish_reason?.replaceAll("_", " ")].filter(Boolean).join(" · "))),
@@ -281,6 +281,7 @@ async function manifestView() {
       card("Versions", drawValue(versions)),
     ),
     card("Answers", growingList("answer-list", Object.entries(answers), drawAnswer, { style: "rows" })),
+    Object.keys(reviewed).length && card("A language model's answers", drawValue(reviewed)),
   ];
 }
 
@@ -343,6 +344,7 @@ function drawPage(page, query, before) {
     page.language !== "und" && crawl.languages.length > 1 && languageName(page.language),
     page.published,
     page.reason,
+    page.reviewer && `reviewer: ${page.reviewer}`,
     page.keywords,
   ].filter(Boolean);
   return html(
@@ -386,6 +388,7 @@ function drawReader(details, query) {
       "div",
       { id: "why" },
       html("p", {}, whyOf(page)),
+      page.reviewer && html("p", {}, `The reviewer, a language model, answered: ${page.reviewer}.`),
       original && html("p", {}, "The first copy is ", openLink(original)),
       page.keywords && html("p", {}, html("span", { class: "quiet" }, "Keywords in it: "), isolated(page.keywords)),
       keywords && html("p", {}, html("span", { class: "quiet" }, "Keywords in it: "), keywords.length ? keywords.map(held) : "none"),
