@@ -53,7 +53,7 @@ class Addon:
 
     def score(self, item: Any) -> float | None:
         """In a pipeline whose items have no `score` field: the built-in scorer's score of the item's page."""
-        from focused.pipelines.processor import in_hand
+        from focused.pipelines.chain import in_hand
 
         visit, _ = in_hand.get()
         return visit.verdict.score if visit and visit.verdict else None

@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> list[int]:
     """Give the scorer's own pages its current verdict, and every answered page the user's.
 
-    A page that has been sent on is left alone, unless the user has corrected something since the last revision.
+    A page that has been sent on stays kept, unless the user has corrected something since the last revision.
     Gives the ids of the pages that should now be kept but have never passed the later pipelines. They stay as they
     are until `admit` is called with them.
     """
@@ -38,14 +38,16 @@ def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> 
     corrections = _corrections(store, options)
     is_corrected = store.fact("revised_for") != corrections
     for batch in store.pages.batches(Fate.ANSWERABLE):
-        unsent = (page for page in batch if is_corrected or page.waits or page.fate != Fate.KEPT)
-        open_to_revision = [page for page in unsent if _is_open_to_revision(page, options)]
+        open_to_revision = [page for page in batch if _is_open_to_revision(page, options)]
         changed = []
         for page, sample in samples_of(store, judge, open_to_revision):
             # A recalled sample has no terms to look up, so the filter's first verdict on it is reused.
             filtered = page.fate == Fate.NO_TERMS if sample.weighed else options.dictionary_filter
             fate, verdict = fate_of(judge, sample, page.answer, filtered)
             new = replace(page, fate=fate, topic=verdict.topic, score=verdict.score)
+            is_final = page.fate == Fate.KEPT and not (page.waits or is_corrected)
+            if is_final and (fate, verdict.topic) != (page.fate, page.topic):
+                continue
             if fate == Fate.KEPT != page.fate and store.with_contents([page])[0][1].packed_clean_text is None:
                 promoted.append(page.id)
             elif new != page:

@@ -70,7 +70,7 @@ class _PreviewProcessor(ItemProcessor):
     async def process_item_async(self, item: Any) -> Any:
         if is_page_item(item) and (url := normalise(item["url"])):
             visit = Visit(Lease(0, Address(address_id(url), url, site_of(url))), document=Document(url))
-            self.wait_for(passing := asyncio.ensure_future(self.pass_own_item(visit, item)))
+            self.wait_for(passing := asyncio.ensure_future(self.chain.pass_own_item(visit, item)))
             return (await passing).item_or_raise()
         return await super().process_item_async(item)
 

@@ -89,12 +89,12 @@ class SpiderOutputMiddleware(Component):
     async def _send_and_land(
         self, flight: Flight, response: Response | None, items: list[Any], error: Exception | None
     ) -> None:
-        processor, visit = ItemProcessor.of(self._crawler), flight.visit or Visit(flight.lease)
+        chain, visit = ItemProcessor.of(self._crawler).chain, flight.visit or Visit(flight.lease)
         is_judged = visit.needs_verdict
-        results = await processor.pass_page(visit, items)
+        results = await chain.pass_page(visit, items)
         if is_judged and error and not isinstance(error, CloseSpider) and not (visit.has_item or visit.packed_items):
             visit.lose_to(error)
         with self._feeds.sending():
-            await processor.report(results, response)
+            await chain.report(results, response)
             self._handled.discard(flight)
             self._recorder.land(flight)

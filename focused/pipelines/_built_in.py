@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from focused.collection.outputs import write_clusters
 from focused.engine.services import RunComponent
 from focused.engine.steps import Steps
-from focused.pipelines.processor import PagePipeline
+from focused.pipelines.chain import PagePipeline
 
 
 class CleanupPipeline(PagePipeline):

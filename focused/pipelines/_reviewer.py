@@ -18,7 +18,7 @@ from focused.frontier.lease import FinishReason
 from focused.frontier.ledger import Ledger, transact
 from focused.frontier.page_rows import note_review
 from focused.frontier.visit import Visit
-from focused.pipelines.processor import WaitingPipeline
+from focused.pipelines.chain import WaitingPipeline
 from focused.relevance import Review, Sample
 from focused.store import Fate, Page
 

@@ -20,7 +20,7 @@ from focused.frontier.visit import Visit
 from focused.items import is_page_item
 from focused.options import SETTINGS
 from focused.pipelines import stored_items
-from focused.pipelines.processor import ItemProcessor, Passed, give_verdict
+from focused.pipelines.chain import Chain, Passed, give_verdict
 from focused.store import Fate, Page, Store
 
 logger = logging.getLogger(__name__)
@@ -29,9 +29,9 @@ _NEW_EACH_TIME = re.compile(r"%\((time|batch_)")
 
 
 class Closing:
-    def __init__(self, runtime: Runtime, processor: ItemProcessor) -> None:
+    def __init__(self, runtime: Runtime, chain: Chain) -> None:
         self._runtime = runtime
-        self._processor = processor
+        self._chain = chain
         self._crawl, self._store, self._call = runtime.crawl, runtime.crawl.store, runtime.call
         # A recrawl runs without the project's spider and pipelines, so their items wait for its next run.
         self._lacks_the_project = bool(runtime.options.recrawl)
@@ -40,7 +40,7 @@ class Closing:
         runtime, crawl, store = self._runtime, self._crawl, self._store
         await runtime.drain()
         if not runtime.error and await self._call(crawl.leave, runtime.ended or FinishReason.SHUTDOWN):
-            for pipeline in self._processor.waiting.values():
+            for pipeline in self._chain.waiting.values():
                 await pipeline.before_the_last_verdicts()
             ids = await self._call(crawl.revise) + await self._call(revision.unfinished_pages, store, crawl.opened_at)
             await self._pass_pipelines(list(dict.fromkeys(ids)))
@@ -66,7 +66,7 @@ class Closing:
         for start in range(0, len(ids), at_once):
             pages = await self._call(self._recall, ids[start : start + at_once])
             results = await asyncio.gather(*(self._pass_page(*page) for page in pages))
-            await self._processor.report([passed for of_a_page in results for passed in of_a_page])
+            await self._chain.report([passed for of_a_page in results for passed in of_a_page])
             if self._runtime.error:
                 return
             await self._commit(partial(self._admit, [visit for visit, *_ in pages]))
@@ -96,9 +96,8 @@ class Closing:
         """The page goes on from the built-in pipeline that dropped or held it, or else starts again."""
         assert visit.lease.previous is not None
         fate = visit.lease.previous.fate
-        steps = (Steps.score, Steps.filter) if fate == Fate.NO_TERMS else (Steps.score,)
-        first = next((place for place, step in enumerate(self._processor.steps) if step in steps), 0)
-        return await self._processor.pass_page(visit, items, first if fate in Fate.JUDGED else 0)
+        first = self._chain.place_of(Steps.score, *[Steps.filter] * (fate == Fate.NO_TERMS))
+        return await self._chain.pass_page(visit, items, first if fate in Fate.JUDGED else 0)
 
     def _admit(self, visits: list[Visit], ledger: Ledger) -> None:
         for visit in visits:
@@ -117,7 +116,7 @@ class Closing:
             pages for batch in self._store.pages.batches([Fate.KEPT]) if (pages := [it for it in batch if it.waits])
         )
         while pages := await self._call(next, batches, None):
-            await self._processor.report(list(map(Passed, await self._call(_final_items, self._store, pages))))
+            await self._chain.report(list(map(Passed, await self._call(_final_items, self._store, pages))))
             await self._commit(partial(mark, pages))
 
     async def _commit(self, work: Any) -> None:

@@ -1,116 +1,26 @@
-"""Runs a page's items through the pipelines, and notes on its `Visit` what comes of them."""
+"""The crawl's ITEM_PROCESSOR."""
 
 import asyncio
-import numbers
 import time
-from collections import Counter
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from contextvars import ContextVar
-from itertools import groupby
-from typing import Any, ClassVar, NamedTuple, Self, cast
+from typing import Any, Self
 
-from itemadapter import ItemAdapter, is_item
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DropItem
-from scrapy.http import Response
 from scrapy.pipelines import ItemPipelineManager
 
 from focused.engine import scrapy_internals
-from focused.engine.services import Component, Runtime
-from focused.engine.steps import Steps, new_item
-from focused.engine.thread import CrawlThread
-from focused.errors import FocusedError, InputError
-from focused.frontier.visit import LONGEST_REASON, Visit
-from focused.items import is_page_item
-from focused.pipelines import stored_items
-from focused.store import Fate, Page
-
-_FAILURES_THAT_END_THE_CRAWL = 20
-
-
-class NotKept(DropItem):
-    """How a built-in pipeline drops a page."""
-
-    def __init__(self, fate: Fate) -> None:
-        super().__init__(Fate.WORDING[fate], log_level="DEBUG")
-        self.fate = fate
-
-
-class Passed(NamedTuple):
-    """An item as it left the pipelines, with the exception that stopped it."""
-
-    item: Any
-    error: BaseException | None = None
-
-    def item_or_raise(self) -> Any:
-        if isinstance(self.error, NotKept):
-            # Raised itself, it would hold Scrapy's frame and be held by it, with the page, until a collection.
-            raise NotKept(self.error.fate)
-        if isinstance(self.error, FocusedError | asyncio.CancelledError):
-            raise DropItem(str(self.error), log_level="DEBUG")
-        if self.error:
-            raise self.error
-        return self.item
-
-
-in_hand: ContextVar[tuple[Visit | None, bool]] = ContextVar("in_hand", default=(None, False))
-"""The page of the item in a pipeline, and whether the item stands for the whole page."""
-_to_report: ContextVar[Passed | None] = ContextVar("to_report", default=None)
-
-
-def fields_of(item: Any) -> dict[str, Any]:
-    return item if isinstance(item, dict) else cast(dict[str, Any], ItemAdapter(item))
-
-
-class PagePipeline(Component):
-    """Takes one of the `Steps` with the items that stand for pages, and passes on all others."""
-
-    step: ClassVar[Callable[[Steps, Visit], Fate | None]]
-    needs = ("steps", "thread")
-
-    def __init__(self, steps: Steps, thread: CrawlThread) -> None:
-        self._steps = steps
-        self._thread = thread
-
-    async def process_item(self, item: Any) -> Any:
-        visit, is_page = in_hand.get()
-        if visit and is_page:
-            visit.item = fields_of(item)
-            if fate := await self._thread.call(type(self).step, self._steps, visit):
-                raise NotKept(fate)
-        return item
-
-
-class WaitingPipeline(PagePipeline):
-    """A built-in pipeline that waits for a service, and so works in the event loop."""
-
-    async def process_page(self, visit: Visit) -> None:
-        raise NotImplementedError
-
-    async def before_the_last_verdicts(self) -> None:
-        raise NotImplementedError
+from focused.engine.services import Runtime
+from focused.pipelines.chain import Chain, being_reported
+from focused.pipelines.closing import Closing, fill_feeds
 
 
 class ItemProcessor(ItemPipelineManager):
-    """The crawl's ITEM_PROCESSOR. `pass_page` runs the pipelines, and `report` then tells Scrapy what came of it."""
+    """Its `chain` runs the pipelines for a page's items, and its closing comes before the pipelines close."""
 
     def __init__(self, *pipelines: Any, crawler: Crawler) -> None:
         super().__init__(*pipelines, crawler=crawler)
         self._runtime = Runtime.of(crawler)
-        self._pipelines = [pipeline for pipeline in pipelines if hasattr(pipeline, "process_item")]
-        self.steps = [
-            getattr(type(it), "step", None) if isinstance(it, PagePipeline) else None for it in self._pipelines
-        ]
-        # The project's own are called one at a time, so that an item is known as it was when one dropped it.
-        self._own = {
-            place: ItemPipelineManager(pipeline, crawler=crawler)
-            for place, pipeline in enumerate(self._pipelines)
-            if getattr(pipeline.process_item, "__func__", None) is not PagePipeline.process_item
-        }
-        self.waiting = {place: it for place, it in enumerate(self._pipelines) if isinstance(it, WaitingPipeline)}
-        self._failures_in_a_row: Counter[int] = Counter()
+        self.chain = Chain([pipeline for pipeline in pipelines if hasattr(pipeline, "process_item")], self._runtime)
         self._unfinished: set[asyncio.Future[Any]] = set()
         crawler.signals.connect(self._fill_feeds, signals.feed_slots_initialized)
 
@@ -125,183 +35,17 @@ class ItemProcessor(ItemPipelineManager):
         self._unfinished.add(work)
         work.add_done_callback(self._unfinished.discard)
 
-    async def pass_page(self, visit: Visit, items: list[Any], first: int = 0) -> list[Passed]:
-        """Decide on a page, from the pipeline at place `first` on. Gives the items that don't wait in the store."""
-        if not visit.needs_verdict:
-            if visit.fate not in (None, Fate.UNREADABLE, Fate.INDEX):
-                return [Passed(item, NotKept(visit.fate)) for item in items]
-            results = await self._pass_parts(None, items)
-            visit.packed_items = stored_items.pack_roughly(visit, None, [it.item for it in results if not it.error])
-            return results
-        own = next(filter(is_page_item, items), None)
-        parts, visit.has_item = [item for item in items if item is not own], own is not None
-        passed = await self.pass_own_item(visit, (visit.item or new_item(visit)) if own is None else own, first, parts)
-        own, results = (passed.item, [passed]) if visit.has_item else (None, [])
-        packed = stored_items.pack(visit, own, parts)
-        if visit.fate != Fate.KEPT or visit.before_pipelines or (parts and self._holds_back(visit, own, parts)):
-            # What can't be stored can't be sent later, so its verdict is final.
-            visit.packed_items, visit.revisable = packed or "", visit.revisable and packed is not None
-            visit.added_fields = stored_items.added_fields(own, ())
-            assert visit.fate is not None
-            return [] if visit.fate == Fate.KEPT else results + [Passed(part, NotKept(visit.fate)) for part in parts]
-        passed_parts = await self._pass_parts(visit, parts)
-        if own is None:
-            self._decide_by_parts(visit, passed_parts)
-        results += passed_parts
-        if visit.fate != Fate.KEPT:
-            visit.packed_items = packed or ""
-            return results
-        parts = [it.item for it in passed_parts if not it.error]
-        packed = stored_items.pack(visit, own, parts) if parts or passed_parts else packed
-        visit.doubtful &= packed is not None
-        visit.packed_items = stored_items.pack_roughly(visit, own, parts) if packed is None else packed
-        visit.added_fields = stored_items.added_fields(own, parts)
-        return [it for it in results if it.error or not visit.doubtful]
-
-    async def pass_own_item(
-        self, visit: Visit, item: Any, first: int = 0, parts: Sequence[Any] | None = None
-    ) -> Passed:
-        """The item that stands for the page. Without `parts` it never waits. Only built-in steps see a stand-in."""
-        original, steps, token = item, self._runtime.steps, in_hand.set((visit, True))
-        visit.item, drop = item, cast(BaseException | None, None)
-        try:
-            for is_own, places in groupby(range(first, len(self.steps)), lambda it: visit.has_item and it in self._own):
-                if not is_own:
-                    if fate := await self._pass_built_in(visit, list(places)):
-                        drop = NotKept(fate)
-                        break
-                    continue
-                for place in places:
-                    if parts is not None and self._holds_back(visit, item, parts):
-                        break
-                    item = await self._pass_own_pipeline(place, visit, item)
-                if visit.before_pipelines:
-                    break
-        except DropItem as dropped:
-            drop = dropped
-        except (Exception, asyncio.CancelledError) as error:
-            self._fail_on(error)
-            visit.lose_to(error)
-            drop = error
-        finally:
-            in_hand.reset(token)
-        if visit.fate is None:
-            steps.decide(visit, *_fate_of(drop))
-        for version in (original, item):
-            with suppress(KeyError, AttributeError):
-                del fields_of(version)["terms"]
-        # Scrapy's signals hand the item to other code while the crawl's thread stores it.
-        visit.item = dict(visit.item)
-        return Passed(item, drop)
-
-    async def _pass_built_in(self, visit: Visit, places: list[int]) -> Fate | None:
-        """Those in a row that don't wait share one call to the crawl's thread."""
-        for pipeline, group in groupby(places, self.waiting.get):
-            if pipeline:
-                await pipeline.process_page(visit)
-            elif fate := await self._runtime.call(self._take_steps, visit, list(group)):
-                return fate
-        return None
-
-    def _take_steps(self, visit: Visit, places: list[int]) -> Fate | None:
-        steps = filter(None, (self.steps[place] for place in places))
-        return next(filter(None, (step(self._runtime.steps, visit) for step in steps)), None)
-
-    def _holds_back(self, visit: Visit, own: Any, parts: Sequence[Any]) -> bool:
-        """A page that the scorer keeps in doubt passes none of the project's later pipelines before the closing."""
-        if self._own and visit.doubtful and visit.is_new and visit.verdict and visit.verdict.kept:
-            visit.before_pipelines = stored_items.pack(visit, own, parts) is not None
-        return visit.before_pipelines
-
-    async def _pass_own_pipeline(self, place: int, visit: Visit, item: Any) -> Any:
-        name = type(self._pipelines[place]).__name__
-        try:
-            item = await self._own[place].process_item_async(item)
-        except DropItem as drop:
-            self._failures_in_a_row[place], score = 0, _checked_score(item, name)
-            # A person's "keep" overrules a scorer. A pipeline that drops a page with a high score has another reason.
-            if isinstance(drop, NotKept) or not visit.answer or (score or 0) >= Page.RELEVANT_FROM:
-                raise
-            fields_of(item)["score"] = 1.0
-        except Exception as error:
-            # A pipeline whose service is down would use up the budget for nothing.
-            self._failures_in_a_row[place] += not visit.lease.previous or visit.lease.previous.fate == Fate.WAITING
-            if self._failures_in_a_row[place] >= _FAILURES_THAT_END_THE_CRAWL:
-                raise FocusedError(
-                    f"{name} failed on {_FAILURES_THAT_END_THE_CRAWL} pages in a row, last with {error!r:.200}. "
-                    "The same command resumes, and sends those pages again."
-                ) from error
-            raise
-        self._failures_in_a_row[place] = 0
-        if not is_item(item):
-            raise InputError(f"{name}.process_item gave {item!r:.80}. It must return the item or raise DropItem.")
-        _checked_score(item, name)
-        visit.item = fields_of(item)
-        return item
-
-    async def _pass_parts(self, visit: Visit | None, parts: list[Any]) -> list[Passed]:
-        async def pass_part(item: Any) -> Passed:
-            in_hand.set((visit, False))
-            if visit and visit.verdict:
-                give_verdict(item, visit.score, visit.topic)
-            try:
-                for pipeline in self._own.values():
-                    item = await pipeline.process_item_async(item)
-            except (Exception, asyncio.CancelledError) as error:
-                self._fail_on(error)
-                return Passed(item, error)
-            return Passed(item)
-
-        results, at_once = [], self._runtime.crawler.settings.getint("CONCURRENT_ITEMS")
-        for start in range(0, len(parts), at_once):
-            results += await asyncio.gather(*map(pass_part, parts[start : start + at_once]))
-        return results
-
-    def _decide_by_parts(self, visit: Visit, parts: list[Passed]) -> None:
-        """A page without an item of its own shares the fate of its best part, and its score if a pipeline gave one."""
-        options = self._runtime.options
-        if not parts:
-            if not (options.own_links and options.built_in_scorer):
-                visit.fate, visit.reason = Fate.DROPPED, "the spider made no item of it"
-                visit.score *= options.built_in_scorer
-            return
-        best = max(parts, key=lambda it: (not it.error, not isinstance(it.error, DropItem), _score_of(it.item) or 0))
-        if best.error is None or isinstance(best.error, DropItem):
-            visit.fate, visit.reason = _fate_of(best.error)
-        else:
-            visit.lose_to(best.error)
-        score = _score_of(best.item)
-        if not options.built_in_scorer or score not in (None, visit.score):
-            visit.score, visit.revisable = float(not best.error if score is None else score), False
-
-    def _fail_on(self, error: BaseException) -> None:
-        """An exception loses one page. A fault of the store or of the set-up would lose all, so it ends the crawl."""
-        if isinstance(error, FocusedError):
-            self._runtime.fail(error)
-
-    async def report(self, results: Sequence[Passed], response: Response | None = None) -> None:
-        """Have Scrapy log and signal what came of the items, which sends the kept ones to the feeds."""
-        for passed in results:
-            if passed.error or not self._runtime.error:
-                token = _to_report.set(passed)
-                await scrapy_internals.send_item(self._runtime.crawler, passed.item, response)
-                _to_report.reset(token)
-
     async def process_item_async(self, item: Any) -> Any:
-        """Scrapy calls it for what `report` sends, and for items that come from no page, such as an errback's."""
-        passed = _to_report.get()
+        """Scrapy calls it for what the chain reports, and for items that come from no page, such as an errback's."""
+        passed = being_reported.get()
         return passed.item_or_raise() if passed and passed.item is item else await super().process_item_async(item)
 
     async def _fill_feeds(self, slots: list[Any]) -> None:
-        from focused.pipelines.closing import fill_feeds
-
         with self._runtime.failing_on_errors():
             await fill_feeds(self._runtime, slots)
 
     async def close_spider_async(self) -> None:
-        from focused.pipelines.closing import Closing
-
-        started, closing = time.monotonic(), Closing(self._runtime, self)
+        started, closing = time.monotonic(), Closing(self._runtime, self.chain)
         with self._runtime.failing_on_errors():
             await asyncio.gather(*self._unfinished)
             await closing.before_the_pipelines_close()
@@ -311,31 +55,3 @@ class ItemProcessor(ItemPipelineManager):
             with self._runtime.failing_on_errors():
                 await closing.after_the_pipelines_close()
             self._runtime.crawler.stats.set_value("focused/closing_seconds", round(time.monotonic() - started, 2))
-
-
-def give_verdict(item: Any, score: float, topic: str | None) -> None:
-    """Set the item's score and topic, if it is a dict or declares those fields."""
-    for name, value in (("score", score), ("topic", topic)) if is_item(item) else ():
-        with suppress(KeyError, AttributeError):
-            fields_of(item)[name] = value
-
-
-def _fate_of(drop: BaseException | None) -> tuple[Fate, str | None]:
-    if drop is None:
-        return Fate.KEPT, None
-    return (drop.fate, None) if isinstance(drop, NotKept) else (Fate.DROPPED, str(drop)[:LONGEST_REASON] or None)
-
-
-def _score_of(item: Any) -> float | None:
-    """None also for a part whose `score` is a project's own field, such as a product's rating."""
-    score = fields_of(item).get("score") if is_item(item) else None
-    return float(score) if isinstance(score, numbers.Real) and 0 <= float(score) <= 1 else None
-
-
-def _checked_score(item: Any, pipeline: str) -> float | None:
-    given, score = fields_of(item).get("score"), _score_of(item)
-    if score is None and given is not None:
-        raise InputError(
-            f'{pipeline} left item["score"] = {given!r:.80}. A score is a number from 0 to 1. The same command resumes.'
-        )
-    return score

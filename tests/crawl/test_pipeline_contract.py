@@ -88,6 +88,12 @@ class Pupil(Strategy):
     def learn(self, lesson):
         print("lesson", lesson.candidate.url.rpartition("/")[2], lesson.score)
 
+class Loop:
+    def process_item(self, item):
+        if item["url"].endswith("/m0"):
+            item["itself"] = item
+        return item
+
 class Seven:
     def process_item(self, item):
         return item | {"score": 7}
@@ -338,3 +344,10 @@ def test_an_answer_overrules_a_users_scorer_but_no_veto(serve, out, crawl_with, 
     run("focused", "review", out, "--answers", tmp_path / "answers.tsv")
     crawl_with(site.seeds, pipelines)
     assert names(kept(out)) == {"gold", "lead"}
+
+
+def test_an_item_that_cannot_be_stored_costs_only_its_page(serve, out, crawl_with):
+    site = music_and_farming(serve)
+    crawl_with(site.seeds, {"parts.Loop": 300})
+    assert names(kept(out)) == {"m1", "m2", "m3"}
+    assert "Circular reference" in reasons(out)[site.seeds[0]]
