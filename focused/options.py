@@ -174,6 +174,8 @@ class Options:
     dictionary_filter: bool = True
     guard: bool = True
     archive: bool = True
+    streams: bool = False
+    """A program waits for each page, so fewer pages wait for the closing."""
     recrawl: bool = False
     assets_only: bool = False
     """A recrawl that revisits nothing, to fetch the assets of the kept pages."""

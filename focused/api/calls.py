@@ -65,6 +65,7 @@ def stream(
     >>> for page in focused.stream("music", pages=500, out="music"):
     ...     print(page["url"])
     """
+    arguments["_mode"] = {"streams": True}
     with _run(topic, settings, scorer, progress, arguments) as run, ExitStack() as resources:
         store, sent, held = None, set[int](), dict[int, float]()
         for ids in run.newly_kept():

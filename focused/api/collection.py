@@ -195,7 +195,7 @@ class Collection:
         arguments = {
             "pages": plain("pages", pages),
             "minutes": plain("minutes", minutes),
-            "_recrawl": {"recrawl": True},
+            "_mode": {"recrawl": True},
         }
         self._run(arguments, {**(settings or {}), **({} if scorer is None else {"FOCUSED_SCORER": scorer})}, progress)
         with self._open() as store:
@@ -238,7 +238,7 @@ class Collection:
         """
         with self._open() as store:
             before = store.counters().assets
-        arguments = {"_recrawl": {"recrawl": True, "assets_only": True, "assets": True, "pages": 0}}
+        arguments = {"_mode": {"recrawl": True, "assets_only": True, "assets": True, "pages": 0}}
         # No page is judged or ranked, so a user's own code need not be at hand.
         built_in: dict[str, Any] = {"ITEM_PIPELINES": {}, "FOCUSED_SCORER": None, "FOCUSED_STRATEGY": None}
         self._run(arguments, {**built_in, **(settings or {})}, False)

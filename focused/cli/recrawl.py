@@ -98,7 +98,7 @@ class _Rounds:
             out=options.crawl,
             pages=options.pages,
             minutes=None if left == math.inf else max(0.0, left / 60),
-            _recrawl=mode | {"credentials": _credentials(options.seeds)},
+            _mode=mode | {"credentials": _credentials(options.seeds)},
         )
         counts = crawler.stats.get_value("focused/recrawl")
         if not options.watch or counts is None:

@@ -174,7 +174,7 @@ def _arguments(spider: Spider) -> dict[str, Any]:
 def _options(spider: Spider, arguments: dict[str, Any], settings: Settings) -> Options:
     options = read_options(arguments, settings, spider.name, own_links=not isinstance(spider, FocusedSpider))
     domains = [*options.allow_domains, *(getattr(spider, "allowed_domains", None) or ())]
-    return replace(options, allow_domains=domains, **getattr(spider, "_recrawl", {}))
+    return replace(options, allow_domains=domains, **getattr(spider, "_mode", {}))
 
 
 def _with_remembered(options: Options, arguments: dict[str, Any], settings: Settings) -> Options:

@@ -13,6 +13,7 @@ from focused.options import Options
 from focused.relevance import OUTLIER, Judge
 from focused.store import Fate
 
+_CLEAR_ENOUGH_TO_STREAM = 0.75
 _REFINED = ("title", "text", "published", "author", "canonical")
 
 
@@ -55,7 +56,8 @@ class Steps:
             self.judge.observe(sample, seed=visit.lease.address.seed, key=visit.id)
         fate, visit.verdict = fate_of(self.judge, sample, visit.answer, filtered=False)
         visit.item["score"], visit.item["topic"] = visit.verdict.score, visit.verdict.topic
-        visit.doubtful |= visit.is_new and not visit.verdict.settled
+        is_clear = self._options.streams and visit.verdict.score >= _CLEAR_ENOUGH_TO_STREAM
+        visit.doubtful |= visit.is_new and not (visit.verdict.settled or is_clear)
         return None if fate == Fate.KEPT else fate
 
     def main_text(self, visit: Visit) -> None:
