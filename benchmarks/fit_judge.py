@@ -48,8 +48,8 @@ SAY = {
     "only good pages": 0.5, "only bad pages": 0.35, "passing mentions": 0.2, "first pages": 0.15,
 }  # fmt: skip
 """How much one crawl of each group weighs."""
-NEVER_AGAINST = {"whole", "strongest part", "mentions", "heading", "any in heading", "lead", "tag"}
-NEVER_AGAINST |= {"near in meaning", "terms", "gist", "meaning", "siblings"}
+NEVER_AGAINST = {"whole", "strongest part", "heading", "any in heading", "lead", "tag"}
+NEVER_AGAINST |= {"density", "near in meaning", "terms", "gist", "meaning", "siblings"}
 NEVER_FOR = {"shortfall", "joint shortfall"}
 
 

@@ -48,11 +48,16 @@ WORDINGS = {
 }
 
 
-def kept(keywords, pages):
-    judge = Judge([Topic("topic", keywords)])
-    samples = [judge.analyse(page) for page in pages]
-    judge.settle(lambda: [(sample, False, None) for sample in samples])
-    return {page.url for page, sample in zip(pages, samples, strict=True) if judge.judge(sample).kept}
+def weighed(judge, pages):
+    """By address, samples that are quick to judge again."""
+    for key, page in enumerate(pages):
+        judge.observe(judge.analyse(page), key=key)
+    return {page.url: judge.recall(key) for key, page in enumerate(pages)}
+
+
+def kept(judge, samples):
+    judge.settle(lambda: [(sample, False, None) for sample in samples.values()])
+    return {url for url, sample in samples.items() if judge.judge(sample).kept}
 
 
 if __name__ == "__main__":
@@ -61,7 +66,9 @@ if __name__ == "__main__":
         parse(f"http://a{number}.example/story", gzip.decompress(file.read_bytes()), "text/html; charset=utf-8")
         for number, file in enumerate(files)
     ]
-    alone = {keywords: kept(keywords, real) for keywords in TOPICS}
+    judges = {keywords: Judge([Topic("topic", keywords)]) for keywords in TOPICS}
+    samples = {keywords: weighed(judge, real) for keywords, judge in judges.items()}
+    alone = {keywords: kept(judge, samples[keywords]) for keywords, judge in judges.items()}
     stayed, let_in = {name: [] for name in WORDINGS}, {name: [] for name in WORDINGS}
     for (name, write), (keywords, before), draw in product(WORDINGS.items(), alone.items(), range(DRAWS)):
         chance = random.Random(draw)
@@ -70,7 +77,8 @@ if __name__ == "__main__":
             Document(f"http://spam{number}.example/", text=write(keywords, other.text, chance), language="en")
             for number, other in enumerate(others)
         ]
-        after = kept(keywords, real + stuffed)
+        judge = judges[keywords]
+        after = kept(judge, samples[keywords] | {page.url: judge.analyse(page) for page in stuffed})
         stayed[name].append(len(before & after) / len(before))
         let_in[name] += [page.url in after for page in stuffed]
     print("Real pages kept alone:", [len(it) for it in alone.values()])

@@ -33,6 +33,7 @@ _PAGES_PER_SITE = 10
 _LEAST_CONTRAST = 0.6
 """The smallest gap assumed between good and other pages, so that a crawl of only good pages is not split in two."""
 _USUAL_MEANING = 0.35
+_RARE_SHARE, _CAUTION = 0.1, 1.4
 _LOWEST_CUT = 0.18
 _PLAIN_DENSITY, _PLAINLY_HELD = 0.06, 0.42
 """A page with this share of keywords, or that holds each part of a sentence this fully, is kept in any crawl."""
@@ -72,12 +73,21 @@ class Batch(NamedTuple):
             [page.family for page in pages],
         )
 
+    @classmethod
+    def of_one(cls, page: WeighedPage, topic: int) -> Self:
+        """Without the first axis, since arithmetic on single numbers is several times as fast."""
+        match, vector = page.matches[topic], page.vector
+        numbers: Any = np.array([match.meaning, match.mentions, page.length], np.float64)
+        return cls(
+            match.parts, vector.columns, vector.weights, page.gist, numbers[0], numbers[1], numbers[2], [page.family]
+        )
+
     def sum(self, shares: Floats) -> Floats:
         """Of the pages' vectors."""
         return np.bincount(self.columns.ravel(), (self.weights * shares[:, None]).ravel(), COLUMNS).astype(np.float32)
 
     def dot(self, terms: Floats) -> Floats:
-        return np.asarray(np.einsum("ij,ij->i", terms.take(self.columns), self.weights))
+        return np.vecdot(terms.take(self.columns), self.weights)
 
 
 class Standard:
@@ -113,37 +123,44 @@ class Standard:
         }
 
     def features(self, pages: Batch) -> Features:
-        held, strongest = pages.parts[:, HELD], (pages.parts * self._weights).max(axis=2)
+        held, strongest = pages.parts[..., HELD, :], (pages.parts * self._weights).max(axis=-1).T
         gaps = np.maximum(self._usual - held, 0)
         return self._features | {
             "whole": np.log(0.1 + held) @ self._shares[HELD],
-            "strongest part": strongest[:, HELD],
-            "heading": pages.parts[:, HEADING] @ self._shares[HEADING],
-            "lead": strongest[:, LEAD],
-            "any in heading": strongest[:, HEADING],
-            "mentions": np.log(np.clip(pages.mentions, 0.5, 8)),
-            "near in meaning": np.where(np.isnan(pages.meanings), 0, pages.meanings - _USUAL_MEANING),
-            "tag": strongest[:, TAG],
-            "shortfall": np.sqrt(np.einsum("ij,ij->i", gaps, gaps)) * self._query.needs_all,
-            "joint shortfall": gaps.max(axis=1) * self._joint,
+            "strongest part": strongest[HELD],
+            "heading": pages.parts[..., HEADING, :] @ self._shares[HEADING],
+            "any in heading": strongest[HEADING],
+            "lead": strongest[LEAD],
+            "tag": strongest[TAG],
+            "density": np.log(np.minimum(pages.mentions / (pages.lengths + 50), 0.08) + 0.002) + 4,
+            "near in meaning": _or_zero(pages.meanings - _USUAL_MEANING),
+            "shortfall": np.sqrt(np.vecdot(gaps, gaps)) if self._query.needs_all else 0.0,
+            "joint shortfall": gaps.max(axis=-1) * self._joint,
         }
 
-    def lacks_a_part(self, pages: Batch) -> NDArray[np.bool_]:
-        """Whether the page has nothing of a part of the sentence that it needs."""
-        return np.asarray(~pages.parts[:, [HELD, HEADING]].any(axis=1) @ self._needed)
-
-    def plainness(self, pages: Batch) -> Floats:
-        """From 0 up, the page is plainly on topic."""
+    def bounded(self, pages: Batch, odds: Floats) -> Floats:
+        """A page that is plainly on topic is kept, and one that has nothing of a needed part is not."""
         if self._query.needs_all:
-            return np.asarray(3 * np.log(1e-4 + pages.parts[:, HELD].min(axis=1) / _PLAINLY_HELD))
-        return np.asarray(3 * np.log(1e-4 + pages.mentions / (pages.lengths + 20) / _PLAIN_DENSITY))
+            held = pages.parts[..., HELD, :]
+            odds = np.where((held == 0) @ self._needed, -np.logaddexp(0.3, -odds), odds)
+            plainness = held.min(axis=-1) / _PLAINLY_HELD
+        else:
+            plainness = pages.mentions / (pages.lengths + 20) / _PLAIN_DENSITY
+        return np.where(plainness > 1, np.maximum(odds, 3 * np.log(plainness + 1e-9)), odds)
 
 
 class Feedback:
     """`known` holds the chance that each page is on topic, where an answer or a model gives it, and else NaN."""
 
     def __init__(
-        self, query: Query, pages: Batch, known: Floats, penalties: Floats, sites: NDArray[np.intp], weights: Weights
+        self,
+        query: Query,
+        pages: Batch,
+        known: Floats,
+        penalties: Floats,
+        sites: NDArray[np.intp],
+        weights: Weights,
+        topics: int,
     ) -> None:
         self._first, self._second = (weights[it]["all" if query.needs_all else "any"] for it in ("first", "second"))
         self._standard = Standard(query, pages, np.nan_to_num(known, nan=1.0) * penalties)
@@ -153,20 +170,21 @@ class Feedback:
         # Thousands of poor pages must not add up to a good one.
         self.good, self._bad = (_shared_out(votes**2, sites) for votes in (good * (good > 0.1), 1 - good))
         self._learn(pages, odds, np.where(np.isnan(known), logistic(odds), known))
-        self.second_features = self.first_features | self._likeness(pages, self.good, self._bad, self._chances)
-        self._cut = self._cut_for(self.second_features, self._second)
+        self.second_features = self._all_features(self.first_features, pages, self.good, self._bad, self._chances)
+        # Each further topic is another chance of a false match, so a rare one then asks for more keywords.
+        caution = _CAUTION * np.log(topics) * self._features["crawl: topic is rare"]
+        self._cut = self._cut_for(self.second_features, self._second) + caution
+        self._second = {**self._second, "density": self._second.get("density", 0.0) + caution}
         self.own_odds = self._decide(self.second_features, self._second, pages, self._cut)
         """Of the pages that it learned from, each left out of what it is compared with."""
 
     def odds(self, pages: Batch) -> Floats:
-        """Of other pages. A page is kept from 0."""
-        features = self._standard.features(pages) | self._likeness(pages, 0.0, 0.0, None)
+        """Of one other page. It is kept from 0."""
+        features = self._all_features(self._standard.features(pages), pages, 0.0, 0.0, None)
         return self._decide(features, self._second, pages, self._cut)
 
     def _decide(self, features: Features, weights: Mapping[str, float], pages: Batch, cut: float) -> Floats:
-        odds, floor = _weighted(features, weights) - cut, self._standard.plainness(pages)
-        odds = np.where(self._standard.lacks_a_part(pages), -np.logaddexp(0.3, -odds), odds)
-        return np.where(floor > 0, np.maximum(odds, floor), odds)
+        return self._standard.bounded(pages, _weighted(features, weights) - cut)
 
     @staticmethod
     def _cut_for(features: Features, weights: Mapping[str, float]) -> float:
@@ -194,6 +212,7 @@ class Feedback:
             self._families[family] = total + chance, count + 1
         self._features = {
             "crawl: share on topic": float(chances.sum() / (len(chances) + 3)),
+            "crawl: topic is rare": float(np.exp(-(chances.sum() + 3) / (len(chances) + 3) / _RARE_SHARE)),
             "crawl: good pages": float(np.log1p(min(self._goods, 30))),
             "crawl: good ones alike": min(alike, 0.4),
             "crawl: odds of others": float(usual @ np.clip(odds, -5, 5)),
@@ -206,23 +225,36 @@ class Feedback:
         likeness = (to_good - good) / np.maximum(self._goods - good, 0.3)
         return likeness, likeness - (to_bad - bad) / (self._bads - bad + 1)
 
-    def _likeness(self, pages: Batch, good: Any, bad: Any, own_chances: Floats | None) -> Features:
+    def _all_features(self, first: Features, pages: Batch, good: Any, bad: Any, own_chances: Floats | None) -> Features:
         """`good` and `bad` are how much the pages themselves count as such."""
         trust = (self._goods - good) / (self._goods - good + 1.5)
         both = trust * (self._bads - bad) / (self._bads - bad + 2)
         contrast = self._compared(map(pages.dot, self._sums), good, bad)[1]
-        has_gist = pages.gists.any(axis=1)
-        totals, counts = np.array([self._families.get(family, (0.0, 0)) for family in pages.families]).T
-        if own_chances is not None:
-            totals, counts = totals - own_chances, counts - 1
-        return self._features | {
-            "trust": both,
-            "trust with gist": both * has_gist,
-            "terms": both * np.clip((contrast - self._contrast) / self._span, -1.5, 1),
-            "gist": both * has_gist * self._compared((pages.gists @ self._gist_sums).T, good, bad)[1],
-            "meaning": trust * np.where(np.isnan(pages.meanings), 0, pages.meanings - self._meaning),
-            "siblings": (totals - counts * self._share) / (counts + 3),
-        }
+        has_gist = pages.gists.any(axis=-1)
+        totals: Any
+        counts: Any
+        if own_chances is None:
+            totals, counts = self._families.get(pages.families[0], (0.0, 0))
+        else:
+            totals, counts = np.array([self._families[family] for family in pages.families]).T - (
+                own_chances,
+                np.ones_like(own_chances),
+            )
+        features = (
+            first
+            | self._features
+            | {
+                "trust": both,
+                "trust with gist": both * has_gist,
+                "terms": both * np.minimum(np.maximum((contrast - self._contrast) / self._span, -1.5), 1),
+                "gist": both * has_gist * self._compared((pages.gists @ self._gist_sums).T, good, bad)[1],
+                "meaning": trust * _or_zero(pages.meanings - self._meaning),
+                "siblings": (totals - counts * self._share) / (counts + 3),
+            }
+        )
+        # Where the topic is rare, its few good pages are a poorer guide, and keywords count for more.
+        rare = self._features["crawl: topic is rare"]
+        return features | {f"if rare: {name}": rare * features[name] for name in ("density", "lead", "terms", "gist")}
 
     def contrast(self, columns: NDArray[np.uint16]) -> Floats:
         """How much more each of these terms weighs in the good pages than in the others."""
@@ -230,8 +262,15 @@ class Feedback:
         return np.asarray(good / max(self._goods, 0.5) - bad / (self._bads + 1))
 
 
+def _or_zero(values: Floats) -> Floats:
+    """0 for NaN."""
+    return np.fmax(values, 0) + np.fmin(values, 0)
+
+
 def _weighted(features: Features, weights: Mapping[str, float]) -> Floats:
-    return np.asarray(sum(weights.get(name, 0.0) * value for name, value in features.items()))
+    return np.asarray(
+        sum([weight * features[name] for name, weight in weights.items() if weight], 0 * features["whole"])
+    )
 
 
 def _shared_out(votes: Floats, sites: NDArray[np.intp]) -> Floats:

@@ -83,6 +83,7 @@ class Fit:
                 penalties[:, at],
                 sites,
                 weights,
+                len(queries),
             )
             for at, query in enumerate(queries)
         ]
@@ -92,7 +93,7 @@ class Fit:
     def odds(self, page: WeighedPage) -> Floats:
         if (row := self._rows.get(page.key)) is not None:
             return np.asarray(self._own_odds[row])
-        return np.concatenate([feedback.odds(Batch.of([page], at)) for at, feedback in enumerate(self.topics)])
+        return np.array([feedback.odds(Batch.of_one(page, at)) for at, feedback in enumerate(self.topics)])
 
     @cached_property
     def learned_terms(self) -> list[dict[str, float]]:

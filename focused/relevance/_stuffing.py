@@ -13,7 +13,7 @@ _TOO_DENSE, _TOO_DENSE_FACTOR = 0.25, 3.3
 _DENSE, _DENSE_FACTOR = 0.18, 2.6
 # A writer repeats a few keywords among related words. A generator spreads them all evenly over unrelated text.
 _EVEN, _MIN_EVEN_DENSITY = 0.85, 0.06
-_MEANING_GAP, _UNRELATED_MEANING = 0.14, 0.33
+_MEANING_GAP, _UNRELATED_MEANING = 0.12, 0.38
 _SUSPECT, _SUSPECT_FACTOR = 0.08, 3.0
 _USUAL_DENSITY, _USUAL_MEANING = 0.035, 0.44
 _MIN_ARTICLES, _MIN_LONG_PAGES = 3, 10

@@ -189,8 +189,8 @@ def _gist(vector: Vector, terms: list[str], keywords: set[str]) -> Floats:
     """The opening counts as much as the whole. Keywords are left out, so that repeating them changes nothing."""
     gist = np.zeros(WordEmbedder.dimensions, np.float32)
     for words, weights in ((vector.terms, vector.weights), (terms[: len(_OPENING)], _OPENING)):
-        others = np.fromiter(map(keywords.__contains__, words), bool, len(words)) ^ True
-        gist += word_embedder().embed_terms(words, weights[: len(words)] * others)
+        others = ["" if word in keywords else word for word in words]
+        gist += word_embedder().embed_terms(others, weights[: len(words)])
     return unit(gist)
 
 

@@ -95,7 +95,7 @@ class Analyzer:
         found = []
         for part in word.split():
             close = sorted(each for each in seen if abs(len(each) - len(part)) < 3)
-            found += [part] if part != word and self.rarity(part) < RAREST else get_close_matches(part, close, 1, 0.7)
+            found += [part] if part != word and self.rarity(part) < RAREST else get_close_matches(part, close, 1, 0.77)
         return " ".join(found) if len(found) == len(word.split()) and found != word.split() else None
 
     def rarity(self, term: str, language: str = "en") -> float:

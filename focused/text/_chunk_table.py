@@ -69,7 +69,7 @@ class ChunkTable:
                 terms_of(data[start:end]) for start, end in zip(starts[new].tolist(), ends[new].tolist(), strict=True)
             ]
             found[new] = np.fromiter(terms, object, len(terms))
-            counts[new] = [len(own) if isinstance(own, tuple) else bool(own) for own in terms]
+            counts[new] = [len(own) if type(own) is tuple else own != "" for own in terms]
             taken, first = np.unique(slots[new := new[fits[new]]], return_index=True)
             new = new[first]
             columns = low[new], high[new], np.full(len(new), number), counts[new].astype(np.uint64)

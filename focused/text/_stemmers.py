@@ -64,7 +64,7 @@ def uncached_stemmer(name: str, language: str) -> Callable[[str], str]:
 
     def stem_folded(word: str) -> str:
         # Fold first, so that a word has the same stem with and without its accents.
-        folded = fold(word)
+        folded = word if word.isascii() else fold(word)
         try:
             return stem(folded) or folded
         except IndexError:  # Some of NLTK's stemmers trip over very short words.

@@ -62,9 +62,16 @@ class WordEmbedder:
         import numpy as np
 
         rows = np.fromiter(map(self._rows_of_terms.get, terms, repeat(-1)), np.intp, len(terms))
-        vectors = self._vectors.take(rows, axis=0).astype(np.float32)
-        vector = (weights * (rows >= 0) / np.sqrt(np.einsum("ij,ij->i", vectors, vectors))) @ vectors
-        return np.asarray(vector / max(np.linalg.norm(vector), 1e-9), np.float32)
+        vector = (weights * self._inverse_lengths.take(rows)) @ self._vectors.take(rows, axis=0).astype(np.float32)
+        return np.asarray(vector / (float(vector @ vector) ** 0.5 or 1.0), np.float32)
+
+    @cached_property
+    def _inverse_lengths(self) -> "NDArray[np.float32]":
+        """With a last entry of 0, for unknown terms."""
+        import numpy as np
+
+        squares = np.einsum("ij,ij->i", self._vectors, self._vectors, dtype=np.int32)
+        return np.append(squares**-0.5, 0).astype(np.float32)
 
     @cached_property
     def _rows_of_terms(self) -> dict[str, int]:
