@@ -226,7 +226,7 @@ class Weighed:
 
     def learner(self, weights):
         learner = Learner(self.queries.__getitem__, [], 1.0, weights)
-        learner.start_over((page, None, None) for page in self.pages)
+        learner.start_over((page, False, None, None) for page in self.pages)
         return learner
 
     def f1(self, weights):

@@ -87,7 +87,8 @@ class Batch(NamedTuple):
         return np.bincount(self.columns.ravel(), (self.weights * shares[:, None]).ravel(), COLUMNS).astype(np.float32)
 
     def dot(self, terms: Floats) -> Floats:
-        return np.vecdot(terms.take(self.columns), self.weights)
+        products: Floats = np.vecdot(terms.take(self.columns), self.weights)
+        return products
 
 
 class Standard:

@@ -30,13 +30,13 @@ from focused.topics import Topic
 logger = logging.getLogger(__name__)
 
 _SAMPLE_FORMAT = 3
-_SURE, _SURE_AT_FIRST, _FIRST_PAGES = 2.0, 5.0, 60
+_SURE, _SURE_AT_FIRST, _FIRST_PAGES = 1.2, 4.0, 30
 """A verdict is settled from these log odds. The bar falls as the crawl shows what its best pages are like."""
 _HIGHEST_ODDS = 5.0
 """Scores approach these log odds, so that the best pages still differ in two digits."""
 _LEARNED_TERM_WEIGHT = 0.6
 _TERMS_FOR, _TERMS_AGAINST = 10, 5
-_PAGES_BEFORE_WARNING, _NAMED_KEYWORDS = 30, 5
+_PAGES_BEFORE_WARNING, _FEWEST_FOR_A_WARNING, _NAMED_KEYWORDS = 40, 8, 5
 _MAX_LIKED = 20
 """Further `like` addresses are only seeds."""
 
@@ -140,17 +140,17 @@ class Judge:
         page = self._weigher.weigh(sample)
         if key is not None and len(self._observed) < MAX_SETTLED:
             self._observed[key] = page
-        self._learner.observe(page, answer, sample.reviewed)
+        self._learner.observe(page, seed, answer, sample.reviewed)
         self._pages_observed += 1
         if self._pages_observed == _PAGES_BEFORE_WARNING:
-            self.warn_of_unseen_keywords()
+            self._warn_of_unseen_keywords()
 
     def hear(self, sample: Sample, relevant: bool) -> None:
         """Takes a language model's answer about an observed page, as evidence that may be wrong."""
         sample.reviewed = relevant
         self._learner.hear(self._weigher.weigh(sample), relevant)
 
-    def warn_of_unseen_keywords(self) -> None:
+    def _warn_of_unseen_keywords(self) -> None:
         """Names the keywords that no page has held, which are often misspelt."""
         phrases = {
             word for it in self._sentences for part in it.parts for word, share in part.words.items() if share < 1
@@ -173,7 +173,10 @@ class Judge:
 
         Only the first few thousand are read, so give seeds and answered pages first and the rest shuffled.
         """
-        self._learner.start_over((self._weigher.weigh(it), answer, it.reviewed) for it, _, answer in pages())
+        self._learner.start_over((self._weigher.weigh(it), seed, answer, it.reviewed) for it, seed, answer in pages())
+        if _FEWEST_FOR_A_WARNING <= self._pages_observed < _PAGES_BEFORE_WARNING:  # A short crawl has ended.
+            self._pages_observed = _PAGES_BEFORE_WARNING
+            self._warn_of_unseen_keywords()
 
     def judge(self, sample: Sample) -> Verdict:
         page = self._weigher.weigh(sample)
@@ -186,7 +189,7 @@ class Judge:
         if page.listing and not self._keep_lists:
             return Verdict(OUTLIER, score, False, Flaw.LISTING)
         bar = _SURE + (_SURE_AT_FIRST - _SURE) * math.exp(-self._learner.memory.offered / _FIRST_PAGES)
-        settled = is_given or abs(odds) >= bar
+        settled = self._choice.reads_text or ((is_given or abs(odds) >= bar) and not self._learner.may_be_flawed(page))
         return Verdict(self.topics[best].name if odds >= 0 else OUTLIER, score, odds >= 0, settled=settled)
 
     def topic_scores(self, sample: Sample) -> list[float]:

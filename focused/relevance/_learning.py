@@ -19,9 +19,11 @@ from focused.relevance._weighing import WeighedPage
 MAX_SETTLED = 5000
 ORDINARY_PAGES = 2000
 ANSWERED_PAGES = 300
+_SEED_PAGES = 200
 _GROWTH, _LATER_GROWTH, _YOUNG = 0.15, 0.4, 500
 _LONGEST_WAIT = 2000
 _TEACHING_PAGES = 40
+_PAGES_TO_TELL_STUFFING = 15
 _SUREST = 8.0
 """The largest log odds that answers have to overcome."""
 
@@ -30,19 +32,22 @@ Example = tuple[WeighedPage, int, bool]
 
 
 class Memory:
-    """The pages to learn from: answered ones, and a reservoir sample of all."""
+    """The pages to learn from: answered ones, seeds, and a reservoir sample of the rest."""
 
     def __init__(self) -> None:
         self.answered: dict[int, tuple[WeighedPage, float]] = {}
         """By key, with the chance that the answer gives it of being on topic."""
         self.ordinary: list[WeighedPage] = []
+        self._seeds: list[WeighedPage] = []
         self.offered = self._added = 0
         self._random = random.Random(0)
 
-    def add(self, page: WeighedPage) -> None:
+    def add(self, page: WeighedPage, seed: bool) -> None:
         self._added += 1
         self.offered += 1
-        if len(self.ordinary) < ORDINARY_PAGES:
+        if seed and len(self._seeds) < _SEED_PAGES:
+            self._seeds.append(page)
+        elif len(self.ordinary) < ORDINARY_PAGES:
             self.ordinary.append(page)
         elif (place := self._random.randrange(self.offered)) < ORDINARY_PAGES:
             self.ordinary[place] = page
@@ -63,9 +68,8 @@ class Memory:
 
     def recall(self) -> list[WeighedPage]:
         self._added = 0
-        return [page for page, _ in self.answered.values()] + [
-            it for it in self.ordinary if it.key not in self.answered
-        ]
+        others = (page for page in (*self._seeds, *self.ordinary) if page.key not in self.answered)
+        return [*(page for page, _ in self.answered.values()), *others]
 
 
 class Fit:
@@ -121,8 +125,8 @@ class Learner:
         self._weights = weights
         self.start_over([])
 
-    def observe(self, page: WeighedPage, answer: bool | None, reviewed: bool | None) -> None:
-        self._remember(page, answer, reviewed)
+    def observe(self, page: WeighedPage, seed: bool, answer: bool | None, reviewed: bool | None) -> None:
+        self._remember(page, seed, answer, reviewed)
         if answer is not None or self.memory.needs_refit or not (page.listing or page.language in self.fits):
             self._fit()
 
@@ -131,13 +135,13 @@ class Learner:
         self.memory.add_answer(page, reviewed, MODEL_ERRS)
         self._correct()
 
-    def start_over(self, pages: Iterable[tuple[WeighedPage, bool | None, bool | None]]) -> None:
+    def start_over(self, pages: Iterable[tuple[WeighedPage, bool, bool | None, bool | None]]) -> None:
         self.memory, self._boilerplate = Memory(), Boilerplate()
         shared: dict[str, str] = {}  # One copy of each term for all pages.
-        for page, answer, reviewed in islice(pages, MAX_SETTLED):
+        for page, seed, answer, reviewed in islice(pages, MAX_SETTLED):
             terms = page.vector.terms
             page.vector = page.vector._replace(terms=tuple(map(shared.setdefault, terms, terms)))
-            self._remember(page, answer, reviewed)
+            self._remember(page, seed, answer, reviewed)
             if len(self.memory.ordinary) == ORDINARY_PAGES:
                 break
         self._fit()
@@ -172,14 +176,19 @@ class Learner:
             return Flaw.STUFFED
         return Flaw.BOILERPLATE if page.contexts and self._boilerplate.is_all_of(page) else None
 
-    def _remember(self, page: WeighedPage, answer: bool | None, reviewed: bool | None) -> None:
+    def may_be_flawed(self, page: WeighedPage) -> bool:
+        """Whether later pages may show that it is stuffed, or on topic only in boilerplate."""
+        is_early = self.memory.offered < _PAGES_TO_TELL_STUFFING
+        return page.faceted or any(it.is_suspect(page) or (is_early and it.is_dense(page)) for it in self._stuffing)
+
+    def _remember(self, page: WeighedPage, seed: bool, answer: bool | None, reviewed: bool | None) -> None:
         self._boilerplate.add(page)
         if answer is not None:
             self.memory.add_answer(page, answer, PERSON_ERRS)
         elif reviewed is not None:
             self.memory.add_answer(page, reviewed, MODEL_ERRS)
         elif not page.listing:  # Its text is scraps of other pages.
-            self.memory.add(page)
+            self.memory.add(page, seed)
 
     def _fit(self) -> None:
         topics = range(len(self._queries("en")))

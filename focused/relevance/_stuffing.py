@@ -50,6 +50,10 @@ class StuffingCheck:
         """Whether it is too dense to learn the topic from, although it may well be real."""
         return page.matches[self._topic].density > self._suspect or (self._suspect < math.inf and self._is_even(page))
 
+    def is_dense(self, page: WeighedPage) -> bool:
+        """Whether it would be taken for stuffed in a crawl of ordinary prose."""
+        return page.matches[self._topic].density > _DENSE and page.matches[self._topic].mentions >= _MIN_MENTIONS
+
     def is_stuffed(self, page: WeighedPage) -> bool:
         use = page.matches[self._topic]
         if use.mentions >= _MIN_MENTIONS_ALONE and use.density >= _NOTHING_BUT_KEYWORDS:

@@ -65,6 +65,18 @@ def test_stuffed_pages_are_dropped_and_the_real_ones_stay(wording):
     assert [verdict.flaw for verdict in found] == [None] * 40 + [Flaw.STUFFED] * 10
 
 
+def test_a_stuffed_page_is_not_settled_before_there_is_prose_to_compare_it_with():
+    chance, judge = random.Random(0), Judge([Topic("music", KEYWORDS)])
+    first = document("spam", WORDINGS["in prose on the topic"](chance))
+    found = []
+    for sample in map(judge.analyse, [first, *(page for _ in range(3) for page in real_pages(chance))]):
+        judge.observe(sample)
+        found.append(judge.judge(sample))
+    assert (found[0].kept, found[0].settled) == (True, False)
+    assert judge.judge(judge.analyse(first)).flaw == Flaw.STUFFED
+    assert sum(verdict.kept and verdict.settled for verdict in found[-40:]) >= 8
+
+
 def test_a_large_farm_does_not_push_out_the_real_pages():
     chance = random.Random(0)
     farm = [document(f"n{n}.farm", article(chance, UNRELATED, KEYWORDS[:2], 0.1)) for n in range(300)]

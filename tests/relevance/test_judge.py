@@ -255,8 +255,6 @@ def test_keywords_need_no_heavy_library():
 import sys
 from focused.documents import Document
 from focused.relevance import Judge
-from focused.relevance.model_file import save_model
-from focused.relevance.training import train
 from focused.topics import Topic
 judge = Judge([Topic("music", ("music",))])
 judge.observe(judge.analyse(Document("", text="music")))

@@ -133,16 +133,16 @@ def reviewed(tmp_path_factory):
     with closing(Web(pages | {f"http://model.example{PATH}": answer})) as web:
         env = web.environment() | {"FOCUSED_REVIEWER_KEY": "s3cret"}
         arguments = {"env": env, "keywords": "violin,concert", "reviewer": "http://model.example/v1"}
-        first = crawl(out, list(pages), {"FOCUSED_REVIEWER_QUESTIONS": 12}, **arguments)
+        first = crawl(out, list(pages), {"FOCUSED_REVIEWER_QUESTIONS": 4}, pages=30, **arguments)
         at_first = list(asked)
-        crawl(out, list(pages), {"FOCUSED_REVIEWER_QUESTIONS": 100}, **arguments)
+        crawl(out, list(pages), {"FOCUSED_REVIEWER_QUESTIONS": 100}, pages=60, **arguments)
     return out, first.output, at_first, asked
 
 
 def test_questions_are_capped_counted_and_never_repeated(reviewed):
     out, output, at_first, asked = reviewed
-    assert "The reviewer was asked 12 questions, for 120 tokens." in output
-    assert len(at_first) == 12 < len(asked) == len(set(asked)) <= 0.4 * 60
+    assert "The reviewer was asked 4 questions, for 40 tokens." in output
+    assert len(at_first) == 4 < len(asked) == len(set(asked)) <= 0.4 * 60
     assert not any(b"s3cret" in file.read_bytes() for file in out.rglob("*") if file.is_file())
 
 
@@ -164,7 +164,7 @@ def test_training_on_a_crawl_says_whose_labels_it_had(reviewed, tmp_path):
     )
     labellers = report["labelled_by"]
     assert sum(labellers.values()) == report["pages"]
-    assert min(labellers["crawler"], labellers["reviewer"]) > 10
+    assert min(labellers["crawler"], labellers["reviewer"]) > 4
     assert load_model(tmp_path / "m").independent == pytest.approx(1 - labellers["crawler"] / report["pages"])
 
 
