@@ -34,7 +34,7 @@ def manifest(store: Store) -> dict[str, Any]:
         **store.fact("metadata", {}),
         **{name: value for name, value in remembered.items() if name.islower()},
     }
-    answered = store.browsing.pages_of(store.browsing.answers())
+    answered = sorted(store.browsing.pages_of(store.browsing.answers()), key=lambda page: page.url)
     described = {
         "format": _FORMAT,
         "spider": store.fact("spider") or "focused",
@@ -44,7 +44,7 @@ def manifest(store: Store) -> dict[str, Any]:
         "arguments": {name: value for name, value in arguments.items() if value},
         "settings": {name: value for name, value in sorted(remembered.items()) if not name.islower()},
         "model": {"sha256": hashlib.sha256(model).hexdigest()} if model else None,
-        "answers": store.fact(_AWAITED_ANSWERS, {}) | {page.url: bool(page.answer) for page in sorted(answered)},
+        "answers": store.fact(_AWAITED_ANSWERS, {}) | {page.url: bool(page.answer) for page in answered},
         "reviewer_answers": store.browsing.reviewer_answers(),
         "sites": {name: store.fact(f"{name}_sites", []) for name in ("blocked", "removed")},
         "runs": [{name: it for name, it in run.items() if name != "spent_before"} for run in store.fact("runs", [])],

@@ -105,6 +105,12 @@ def double_click(tab, button, until):
     tab.wait_for_function("() => !underWay.size")
 
 
+def place_of(tab, site):
+    """That of the site's Remove button, read in one step, since the table may be drawn anew at any moment."""
+    script = "(it) => document.querySelector(it).getBoundingClientRect().toJSON()"
+    return tab.evaluate(script, f"#site-table [aria-label='Remove {site}']")
+
+
 def download(tab):
     with tab.expect_download() as started:
         tab.get_by_role("button", name="Download").click()
@@ -159,11 +165,12 @@ def test_a_double_click_drops_one_page_and_undo_brings_it_back(visit, sitting):
 def test_a_double_click_removes_one_site(visit, sitting):
     tab = visit("sites")
     remove = tab.locator("#site-table tbody tr").first.get_by_role("button", name="Remove")
-    site, place = remove.get_attribute("aria-label").split()[1], remove.bounding_box()
+    site = remove.get_attribute("aria-label").split()[1]
+    place = place_of(tab, site)
     double_click(tab, remove, lambda: expect(tab.locator("#blocked")).to_contain_text("removed"))
     assert settled(sitting)["overview"]["removed"] == [site]
     expect(tab.locator("#site-table tbody tr:first-child td").first).to_have_text("0")
-    assert tab.locator("#site-table").get_by_label(f"Remove {site}").bounding_box() == place
+    assert place_of(tab, site) == place
     tab.keyboard.press("u")
     expect(tab.locator("#blocked")).to_have_count(0)
 
@@ -298,17 +305,17 @@ def test_a_run_moves_no_row_under_the_pointer_and_changes_no_download(visit, sit
     growing.locator(f"{ROWS} a").first.click()
     growing.wait_for_selector("#reader-title")
     shown, early = listed(pages), set(growing.locator(f"{ROWS} .address").all_inner_texts())
-    remove = sites.get_by_label("Remove food.test")
-    remove.hover()
-    place = remove.bounding_box()
+    sites.get_by_label("Remove food.test").hover()
+    place = place_of(sites, "food.test")
     sitting.sites.open.set()
     assert settled(sitting)["spent"] == 160
     expect(sites.locator("#run")).to_have_text("ended")
     expect(sites.locator("#site-table tbody tr:has-text('late.test') td").first).to_have_text(re.compile(r"^[3-9]\d$"))
-    assert remove.bounding_box() == place
+    assert place_of(sites, "food.test") == place
     expect(pages.locator("#run")).to_have_text("ended")
     assert download(pages) == listed(pages) == shown
-    assert download(growing) <= early < {record["url"] for record in focused.open(sitting.out)} | early
+    assert download(growing) <= early
+    assert len(focused.open(sitting.out).filter(site="late.test")) > len(early)
 
 
 def test_the_feed_went_on(visit, sitting):
@@ -323,4 +330,5 @@ def test_the_first_command_resumes_with_the_higher_budget(visit, sitting):
     tab = visit("manifest")
     expect(tab.locator("#ending")).to_contain_text("160 of 160 pages")
     assert text(tab, "#run-list li:first-child").count(f"{BUDGET} fetched") == 1
+    tab.locator("#answer-list").get_by_role("button", name="Show more").click()
     assert "http://music.test/7 drop" in text(tab, "#answer-list")

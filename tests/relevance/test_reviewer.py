@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+import focused
 from focused.documents import Document
 from focused.errors import InputError
 from focused.links import Lesson
@@ -152,6 +153,8 @@ def test_answers_decide_doubtful_pages_and_a_person_overrules_them(reviewed):
     assert marked == {number: "yes" for number in asked if number % 2 == 0}
     assert not any(record["reviewed"] for record in records(out))
     url = f"http://blog.example/{min(marked)}"
+    assert "a language model, answered: yes." in focused.open(out).explain(url)
+    assert json.loads((out / "manifest.json").read_text())["reviewer_answers"][url] == "yes"
     run("focused", "review", out, "--no", url)
     assert url not in kept(out)
     with open_crawl(out) as store:
