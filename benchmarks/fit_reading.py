@@ -47,8 +47,10 @@ MANUALS = {
 }
 PAGES_OF_A_MANUAL, GENERATED_PAGES = 30, 2500
 WEIGHTS = {"page-types": 1.0, "articles": 2.0, "bylines": 0.5, "manuals": 0.7, "generated": 0.15}
-INNER_FOLDS, NOISE = 4, 1.0
-LINEAR_ROWS, NETWORK_ROWS, EPOCHS = 100_000, 100_000, 10
+TEXT_SCALE = 0.4
+"""Of a run of characters beside a name. A smaller input is regularised more."""
+INNER_FOLDS, NOISE = 4, 1.5
+LINEAR_ROWS, NETWORK_ROWS, EPOCHS = 130_000, 120_000, 10
 
 
 @dataclass(eq=False)
@@ -126,7 +128,8 @@ def example(corpus, url, body, kind, truth, site=None):
         labels = np.array([layout.nodes[region].mem_id in inside for region in layout.regions], float)
     else:
         labels = (labels_by_snippets if corpus == "bylines" else labels_by_text)(layout.texts, truth)
-    blocks, about = Blocks(layout, headline(page.metadata, url, layout)[1]), page_words(page, structured_items(page))
+    blocks = Blocks(layout, headline(page.metadata, url, layout)[1], page.metadata.description())
+    about = page_words(page, structured_items(page))
     if corpus == "manuals" and blocks.link_share @ (blocks.sizes * labels) > 0.5 * blocks.sizes @ labels:
         kind = None  # A table of contents is as much a list as a part of its manual.
     layout.nodes, layout.parts = [], []
@@ -182,7 +185,9 @@ def linear_rows(it, chosen):
     around = (blocks.region_starts <= chosen[:, None]) & (chosen[:, None] < blocks.region_ends)
     buckets = text_buckets(blocks.characters[chosen])
     rows, places = np.nonzero(buckets)
-    text = sparse.csr_matrix((np.full(len(rows), 0.25), (rows, buckets[rows, places])), (len(chosen), 1 << TEXT_BITS))
+    text = sparse.csr_matrix(
+        (np.full(len(rows), TEXT_SCALE), (rows, buckets[rows, places])), (len(chosen), 1 << TEXT_BITS)
+    )
     inlines = name_rows([it.layout.inlines[block].words for block in chosen])
     parts = [sparse.csr_matrix(around, dtype=np.float32) @ regions, regions[blocks.regions[chosen]], inlines, text]
     return sparse.hstack(parts, "csr", np.float32)
@@ -211,11 +216,11 @@ def fit_linear(examples, rng):
     type_folds, used = np.array([it.fold(INNER_FOLDS, "inner") for it in typed]), np.unique(type_rows.indices)
     for fold in (None, *range(INNER_FOLDS)):
         kept, typed_kept = folds != fold, type_folds != fold
-        blocks = LogisticRegression(C=0.03, max_iter=40).fit(rows[kept], labels[kept], weights[kept])
+        blocks = LogisticRegression(C=0.06, max_iter=40).fit(rows[kept], labels[kept], weights[kept])
         pages = LogisticRegression(C=3, max_iter=40).fit(type_rows[typed_kept][:, used], types[typed_kept])
         names = np.zeros((NAME_BUCKETS, 3 + len(PAGE_TYPES)))
         names[:, :3], names[used, 3:] = blocks.coef_[0, : 3 * NAME_BUCKETS].reshape(3, -1).T, pages.coef_.T
-        text = 0.25 * blocks.coef_[0, 3 * NAME_BUCKETS :]
+        text = TEXT_SCALE * blocks.coef_[0, 3 * NAME_BUCKETS :]
         yield {"names": names.astype(np.float16), "text": text.astype(np.float16), "bias": blocks.intercept_}
 
 
@@ -282,6 +287,14 @@ def fit(examples):
     return arrays | fit_network("type", np.array(rows), np.array(types), np.array(weights), rng, (32, 16), 30_000, 0.5)
 
 
+def measure_text(text, truth, kind, figures):
+    ours, true = Counter(words(text)), Counter(words(truth))
+    shared = (ours & true).total()
+    for name in ("text", f"text, {kind}"):
+        figures[f"page-types: {name}"].append(2 * shared / max(1, ours.total() + true.total()))
+    figures["page-types: lack half of their text"].append(shared < true.total() / 2)
+
+
 def measure(it, model, figures):
     """Adds the page's share to each figure. Those of the corpora are as their own tools define them."""
     type_scores = model.type_scores(it.layout, it.about)
@@ -289,11 +302,7 @@ def measure(it, model, figures):
     features = page_features(it.url, it.layout, it.targets, chosen, it.blocks.headline)
     (kind, chance), text = model.page_type(features, type_scores), it.layout.text_of(chosen)
     if it.corpus == "page-types":
-        ours, true = Counter(words(text)), Counter(words(it.truth))
-        shared = (ours & true).total()
-        for name in ("text", f"text, {it.type}"):
-            figures[f"page-types: {name}"].append(2 * shared / max(1, ours.total() + true.total()))
-        figures["page-types: lack half of their text"].append(shared < true.total() / 2)
+        measure_text(text, it.truth, it.type, figures)
         figures["page-types: right type"].append(kind == it.type)
         if it.type in ("article", "forum", "documentation"):
             figures["page-types: documents taken for lists"].append(chance >= LIST_FROM)
@@ -329,14 +338,15 @@ def main():
     parser.add_argument("--folds", type=int, metavar="N")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
-    pages = list(labelled_pages(arguments.corpora, arguments.manuals))
-    examples = [it for page in pages if (it := example(*page))]
-    print(f"{len(examples)} of {len(pages)} pages have text.")
-    del pages
+    examples, figures = [], defaultdict(list)
+    for corpus, url, body, kind, *truth in labelled_pages(arguments.corpora, arguments.manuals):
+        if it := example(corpus, url, body, kind, *truth):
+            examples.append(it)
+        elif corpus == "page-types":
+            measure_text("", truth[0], kind, figures)
     if not arguments.folds:
         np.savez_compressed(Path(documents.__file__).with_name("classifier.npz"), **fit(examples))
         return
-    figures = defaultdict(list)
     for fold in range(arguments.folds):
         model = Classifier(fit([it for it in examples if it.fold(arguments.folds) != fold]))
         for it in examples:

@@ -17,7 +17,7 @@ NAMES = {
     "notice": "cookie-consent cookies banner modal notice gdpr overlay",
 }
 LIST_PATHS = "/ /tag/{0}/ /tags/{0} /categories/{0}/ /page/{1}/ /20{1}/ /archives/ /author/{0}/ /blog/ /{0}/ /{0}.html"
-DOCUMENT_PATHS = "/{0} /{0}-{2}/ /{0}/{2}.html /20{1}/05/{0}-{2}/ /posts/{0}/ /{1} /{0}/{1} /view.php?t={1} /~{0}/"
+DOCUMENT_PATHS = "/ /{0} /{0}-{2}/ /{0}/{2}.html /20{1}/05/{0}-{2}/ /posts/{0}/ /{1} /{0}/{1} /view.php?t={1} /~{0}/"
 NOTICES = (
     "We use cookies to improve your experience and to measure our audience. You can change your choice at any time.",
     "With your consent, we and our partners store and access information on your device and process personal data.",
@@ -25,6 +25,13 @@ NOTICES = (
     "Our partners use data to personalise ads. By clicking Accept you give your consent, as our privacy policy says.",
 )
 PROMOTIONS = ("Read more:", "Related:", "Read also:", "SEE ALSO:", "More:", "Lesen Sie auch:", "À lire aussi :")
+APPEALS = {
+    "newsletter": "Get our best stories in your inbox. Sign up for the newsletter.",
+    "subscribe": "Subscribe today to support our work.",
+    "share": "Share this on Facebook or by email",
+    "advertisement": "Story continues below this ad",
+    "author-bio": "She is a staff writer, and lives with her two cats. Follow her on Twitter.",
+}
 SUGGESTIONS = ("Related articles", "Related posts", "Popular", "You may also like", "Read next", "Ähnliche Beiträge")
 
 
@@ -40,17 +47,17 @@ class PageWriter:
         self.names = {role: pick(it.split()) if self.chance(0.7) else self.word() for role, it in NAMES.items()}
         kind, write = pick(
             [("article", self.article)] * 5
+            + [("article", self.profile)]
             + [
                 ("article", self.glossary),
                 ("article", self.event),
                 *[("article", self.home_page), ("forum", self.thread)] * 2,
             ]
-            + [
-                ("listing", it)
-                for it in (*[self.cards] * 3, self.index, self.index, self.posts, self.posts, self.calendar)
-            ]
+            + [("listing", it) for it in (*[self.cards] * 3, self.index, self.index, *[self.posts, self.calendar] * 2)]
         )
-        paths = LIST_PATHS if kind == "listing" or self.chance(0.2) else DOCUMENT_PATHS
+        paths = (
+            LIST_PATHS if kind == "listing" or self.chance(0.5 if write == self.profile else 0.2) else DOCUMENT_PATHS
+        )
         dated = "/{0}/2024-05-{1}"
         paths = {self.posts: LIST_PATHS.partition(" /blog/")[0], self.calendar: dated, self.event: dated}.get(
             write, paths
@@ -91,15 +98,17 @@ class PageWriter:
             parts.insert(self.number(1, len(parts)), self.part())
         if self.chance(0.3):
             parts.append(f'<section id="{self.word()}">{self.many(2, 7, self.part)}</section>' * (not self.is_plain))
-        if not self.is_plain and self.chance(0.4):
-            parts.insert(self.number(1, len(parts)), self.suggestions())
+        for _ in range(0 if self.is_plain else self.number(0, 2)):
+            parts.insert(self.random.choice([self.number(1, len(parts)), len(parts)]), self.suggestions())
         if not self.is_plain and self.chance(0.3):
             heading += f'<div class="byline"{OTHER}>By {self.words(2, 2).title()}</div><p{OTHER}>{self.date()}</p>'
         if not self.is_plain and self.chance(0.2):
             heading = f'<header>{heading}<p class="{self.word()}">{self.words(10, 30)}</p></header>'
         after = ""
         if self.chance(0.5):
-            links = self.links(self.random.choice([1, 3, 10, 25, 200]), *self.random.choice([(1, 1), (1, 3), (3, 8)]))
+            links = self.links(
+                self.random.choice([1, 3, 10, 25, 100, 300]), *self.random.choice([(1, 1), (1, 3), (3, 8)])
+            )
             if self.chance(0.5):
                 parts.append(f"<h2>{self.words(1, 2)}</h2>" * self.chance(0.5) + links)
             else:
@@ -115,6 +124,10 @@ class PageWriter:
 
     def suggestions(self):
         tag, links = self.random.choice(["aside", "div"]), self.links(self.number(2, 5), 2, 9)
+        if self.chance(0.4):
+            name, text = self.random.choice(list(APPEALS.items()))
+            text = self.random.choice([text, self.words(3, 15)])
+            return f'<div class="{name}"{OTHER}>{self.random.choice([f"<p>{text}</p>", self.link(1, 3)])}</div>'
         if self.chance(0.4):
             return f"<p{OTHER}>{self.random.choice(PROMOTIONS)} {self.link(4, 10)}</p>"
         teasers, level = links if self.chance(0.7) else f"<p>{self.words(6, 16)}.</p>", self.number(2, 4)
@@ -135,12 +148,16 @@ class PageWriter:
                 lambda: f"<figure><img><figcaption>{self.words(1, 12)}</figcaption></figure>",
                 lambda: f"<blockquote><p>{self.words(2, 20)}.</p><footer>{self.words(0, 3)}</footer></blockquote>",
                 lambda: f'<aside class="{note}">{self.words(3, 30)}.</aside>' * (not self.is_plain),
-                lambda: f"<div{subject}><p>{self.words(3, 12)}.</p></div>",
+                lambda: f"<div{subject}><p>{self.words(3, 12)}.</p></div>{self.paragraph()}",
                 lambda: f"<p>{self.words(2, 10)}.</p>",
                 lambda: f"<ol><li>{self.words(1, 5)}{self.part()}</li><li>{self.words(1, 5)}</li></ol>",
                 lambda: f"<p>{self.link(2, 5)}</p>{self.paragraph()}",
             ]
         )()
+
+    def profile(self, heading):
+        """Of a person or a subject, often at the kind of address that a list has."""
+        return self.box("text", f"{heading}<p>{self.text(self.number(400, 900))}</p>", "article div", OWN)
 
     def glossary(self, heading):
         term = self.link if self.chance(0.6) else self.words
@@ -212,11 +229,11 @@ class PageWriter:
         )
 
     def calendar(self, heading):
-        return f"{heading}<p{OWN}>{self.text(600)[: self.number(20, 700)]}</p>{self.other_days()}"
+        return f"{heading * self.chance(0.7)}<p{OWN}>{self.text(900)[: self.number(20, 900)]}</p>{self.other_days()}"
 
     def event(self, heading):
         return (
-            self.box("text", f"{heading}<p>{self.text(1000)}</p>{self.many(0, 6, self.part)}", own=OWN)
+            self.box("text", f"{heading}<p>{self.text(1400)}</p>{self.many(0, 6, self.part)}", own=OWN)
             + self.other_days()
         )
 

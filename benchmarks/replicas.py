@@ -3,7 +3,6 @@
 import argparse
 import gzip
 import html
-import itertools
 import json
 import random
 import time
@@ -12,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from focused.clustering import PageText, is_replica, replica_keys
-from focused.documents import host_of, parse, refine
+from focused.documents import host_of, parse
 from focused.sources import read_source
 from focused.text import Analyzer
 
@@ -35,9 +34,8 @@ def republished(page, text, chance):
     return TEMPLATE.format(title=html.escape(page.title), body=body).encode()
 
 
-def read(url, body, refined):
-    page = parse(url, body, "text/html")
-    return refine(page, body, "text/html") if refined else page
+def read(url, body):
+    return parse(url, body, "text/html")
 
 
 def analysed(page):
@@ -70,17 +68,16 @@ def main(corpora, seed):
     truth = json.loads((corpora / "articles/ground-truth.json").read_text(encoding="utf-8"))
     bodies = {name: gzip.decompress((corpora / f"articles/html/{name}.html.gz").read_bytes()) for name in truth}
     print("| Measure | Pages | Share |\n|---|---:|---:|")
-    for refined, true_body in itertools.product((False, True), repeat=2):
+    for true_body in (False, True):
         chance, copies, count = random.Random(seed), [], 0
         for name, body in bodies.items():
-            page = read(f"http://news.example/{name}", body, refined)
+            page = read(f"http://news.example/{name}", body)
             copy = republished(page, truth[name]["articleBody"] if true_body else page.text, chance)
-            copies.append(read(f"http://mirror.example/{name}", copy, refined))
+            copies.append(read(f"http://mirror.example/{name}", copy))
             count += caught(analysed(page), analysed(copies[-1]))
-        source, extraction = "true body" if true_body else "extracted text", "slow" if refined else "fast"
+        source = "true body" if true_body else "extracted text"
         print(
-            f"| Articles caught, republished from the {source}, {extraction} extraction"
-            f" | {count} of {len(truth)} | {count / len(truth):.1%} |"
+            f"| Articles caught, republished from the {source} | {count} of {len(truth)} | {count / len(truth):.1%} |"
         )
     pairs, count, _ = merged(copies)
     print(f"| Different articles in one template, merged | {len(pairs)} of {count} | {len(pairs) / count:.1%} |")

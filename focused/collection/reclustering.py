@@ -59,7 +59,7 @@ def current_clusters(store: Store, analyzer: Analyzer, options: Options) -> Iter
 
 
 def _cluster_page(page: Page, content: Content) -> ClusterPage:
-    # The stored counts are of the quick text, which may hold boilerplate.
+    # The stored counts are of the text as it was judged, which may hold boilerplate.
     text = content.clean_text
     is_counted = not page.edited and text == content.text
     counts = Sample.from_bytes(content.sample).counts if content.sample and is_counted else None

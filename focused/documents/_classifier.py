@@ -20,9 +20,8 @@ from focused.documents._layout import Layout
 PAGE_TYPES = ("article", "documentation", "forum", "product", "service", "listing", "collection")
 LIST_TYPES = slice(5, 7)
 LIST_FROM = 0.35
-# The cut that gives the best F1 is half of that F1. It is set lower, as losing content is worse than keeping clutter.
-_CUT = 0.45
-_LONGEST_ASIDE = 60
+"""Below a half, since few of the fit's pages are lists."""
+_SHORT_LINE, _LONGEST_GAP = 60, 4
 _words = attrgetter("words")
 
 
@@ -87,15 +86,19 @@ def fitted_classifier() -> Classifier:
 
 def block_inputs(blocks: Blocks, linear: Floats, type_scores: Floats) -> Floats:
     of_page = np.repeat(type_scores[:, None], linear.shape[1], axis=1)
-    return np.concatenate([blocks.fixed_features(), linear, of_page])
+    # A theme's names shift every block's score. What tells is how a block differs from the likeliest paragraph.
+    relative = linear - linear[:, np.argmax(logistic(linear.sum(axis=0)) * np.minimum(blocks.prose, 500)), None]
+    return np.concatenate([blocks.fixed_features(), linear, relative, of_page])
 
 
 def content_of(blocks: Blocks, chances: Floats) -> list[int]:
     """The likely blocks, with what belongs to their sections: headings, code, tables, captions and short lines."""
     likely, expected = chances >= chances.max() / 2, chances * blocks.sizes
+    # The cut that gives the best F1 is half of that F1. Where little is sure it is lower still, because losing content
+    # is worse than keeping clutter.
     for _ in range(2):
         f1 = 2 * (expected @ likely) / (expected.sum() + blocks.sizes @ likely)
-        likely = chances >= _CUT * f1
+        likely = chances >= f1**3 / 2
     flags, places, count = blocks.flags, blocks.places, len(likely)
     is_heading, shown = flags & HEADING > 0, ~blocks.in_navigation
     before, after = _nearest(likely)
@@ -105,11 +108,13 @@ def content_of(blocks: Blocks, chances: Floats) -> list[int]:
     is_code = (flags & CODE > 0) & (is_between[-1] | is_beside[1] & (chances > 0.02))
     is_row = (flags & ROW > 0) & is_beside[1] & (blocks.link_share < 0.5) & (chances > 0.02)
     is_caption = (flags & CAPTION > 0) & (blocks.first_copy == places)
-    is_short = (blocks.sizes < _LONGEST_ASIDE) & (blocks.link_share == 0) & (after - before == 2)
-    kept = likely | shown & (is_code | is_row | (is_caption | is_short) & is_between[1] & (chances > 0.1))
-    # A heading stays if the first block below it does.
+    is_short = (blocks.sizes < _SHORT_LINE) & (blocks.link_share == 0) & (after - before <= _LONGEST_GAP)
+    is_summary = blocks.is_quoted & ~(likely & blocks.is_quoted).any() & (chances > 0.02)
+    kept = likely | shown & (is_code | is_row | is_summary | (is_caption | is_short) & is_between[1] & (chances > 0.1))
+    # A heading stays if the first block below it does, and that of a menu goes with the menu.
     below = np.minimum(_nearest(~is_heading)[1], count - 1)
     kept |= is_heading & shown & (kept[below] & (chances > 0.02) | (chances > 0.15) & is_between[1])
+    kept &= ~is_heading | shown | kept[below] & ~shown[below]
     if blocks.headline is not None and kept.sum() > 1:
         kept[blocks.headline] = False
     return np.flatnonzero(kept).tolist()

@@ -16,7 +16,8 @@ ONE_BLOCK = HEADING | CODE | ROW | MUTED
 INLINE, BLOCK, ANCHOR, CONTROL, SCRIPT = range(5)
 # Why an element is the site's navigation.
 BY_NAME, BY_TAG, OUTSIDE_CONTENT = 1, 2, 3
-DATE_MARK, AUTHOR_LINK_MARK = 9, 4
+# Ranks of what marks an element as the author's name, the lowest being the most telling, and the mark of a date.
+NAME_MARK, AUTHOR_MARK, AUTHOR_LINK_MARK, DATE_MARK = 1, 2, 5, 9
 
 HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 _FLAGS = {
@@ -38,14 +39,16 @@ _CONTROL_CLASSES = frozenset({
     "sr-only", "screen-reader-text", "visually-hidden", "mw-editsection", "copybutton", "pilcrow", "linenos", "lineno",
     "line-numbers-rows", "ln", "lnt",
 })  # fmt: skip
+_NOTES = ("note", "admonition", "callout", "warning")
+"""What manuals call an <aside> that is part of the text."""
+_SECTION_CLASSES = ("section", "sect1", "sect2", "sect3")
 _GUTTER_CLASSES = frozenset({"gutter", "linenos", "rouge-gutter"})
 _NAVIGATION_NAME = re.compile(r"nav(?:(?![a-z])|bar|ig)|menu|breadcrumb|footer|sidebar|masthead|toolbar|cookie")
 _WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
-# Classes that mark the author's name, from the most telling to the least, and those that mark the date.
 _MARKS = {
-    **dict.fromkeys(("author-name", "byline-name", "byline__name", "p-author", "fn"), 2),
-    **dict.fromkeys(("byline", "author", "post-author"), 3), "username": 5,
+    **dict.fromkeys(("author-name", "byline-name", "byline__name", "p-author", "fn"), 3),
+    **dict.fromkeys(("byline", "author", "post-author"), 4), "username": 6,
     **dict.fromkeys(
         ("published", "entry-date", "post-date", "article-date", "pubdate", "publish-date", "dateline"), DATE_MARK
     ),
@@ -88,9 +91,15 @@ ELEMENTS = _Elements()
 
 def _describe(key: Key) -> Element:
     tag, classes, id_, role, itemprop, style, aria_hidden = ((part or "")[:_LONGEST_NAMES] for part in key[:-1])
+    is_named = bool(classes or id_) and tag not in HEADING_TAGS
+    # The id of a heading, a manual's section or a term is made from its text, and says nothing of its role.
+    if tag in HEADING_TAGS or tag == "dt" or (tag == "section" and not classes) or classes in _SECTION_CLASSES:
+        id_ = ""
     style, names, each = style.replace(" ", "").lower(), f"{classes} {id_}".lower(), classes.split()
     is_hidden = key[-1] or "display:none" in style
     flags = _FLAGS.get(tag, 0) | _ROLES.get(role, 0) | (HIDDEN if is_hidden or aria_hidden == "true" else 0)
+    if tag == "aside" and any(word in f"{names} {role}" for word in _NOTES):
+        flags &= ~ASIDE
     treatment = BLOCK if tag in _BLOCK_TAGS else {"a": ANCHOR, "sup": SCRIPT, "sub": SCRIPT}.get(tag, INLINE)
     # A hidden formula is the source of the picture beside it.
     is_unseen = (flags & HIDDEN and "math" not in names) or "user-select:none" in style
@@ -106,11 +115,11 @@ def _describe(key: Key) -> Element:
         navigation = BY_NAME
     else:
         navigation = OUTSIDE_CONTENT if tag == "header" else 0
-    # A heading's id is made from its text.
-    words = _WORD.findall(f"{classes} {'' if flags & HEADING else id_} {role} {itemprop}")
+    words = _WORD.findall(f"{classes} {id_} {role} {itemprop}")
     marks = [_MARKS[name] for name in each if name in _MARKS]
-    marks += [1] * (itemprop == "author") + [DATE_MARK] * (tag == "time")
-    marks += [5] * any(word in classes.lower() for word in ("author", "autor", "byline"))
+    marks += [NAME_MARK] * (itemprop == "name") + [AUTHOR_MARK] * (itemprop == "author")
+    marks += [DATE_MARK] * (tag == "time")
+    marks += [6] * any(word in classes.lower() for word in ("author", "autor", "byline"))
     return Element(
         tag,
         treatment,
@@ -118,7 +127,7 @@ def _describe(key: Key) -> Element:
         ~LISTED if tag == "p" else ~DATA_TABLE if tag == "table" else -1,
         f"{tag}.{each[0][:_LONGEST_SLOT].translate(_NO_DIGITS)}"[:_LONGEST_SLOT] if each else tag[:_LONGEST_SLOT],
         " ".join(dict.fromkeys([f"<{tag}", *map(str.lower, words), *["<hidden"] * bool(flags & HIDDEN)])),
-        names != " " and tag not in HEADING_TAGS,
+        is_named,
         navigation,
         min(marks, default=0),
     )

@@ -18,7 +18,7 @@ Indices = NDArray[np.intp]
 NAME_BUCKETS, TEXT_BITS = 1 << 14, 15
 _OPENING = 48
 """The characters at the start of a block that the model reads."""
-_LEVELS = 4
+_LEVELS, _QUOTED = 4, 40
 _SENTENCE_ENDS = tuple('.!?。！？”"…।؟')
 _FLAG_BITS = 1 << np.arange(MODEL_FLAGS)[:, None]
 _NEAR = np.array([-2, -1, 1, 2])[:, None]
@@ -56,11 +56,14 @@ def _totals(rows: Floats) -> Floats:
 class Blocks:
     """A page's blocks as arrays. Features are rows, with a column for each block."""
 
-    def __init__(self, layout: Layout, headline: int | None) -> None:
+    def __init__(self, layout: Layout, headline: int | None, description: str) -> None:
         texts, count = layout.texts, len(layout.texts)
         self.places = np.arange(count)
         self.headline = headline
         self.characters = openings(texts)
+        # The block that the page's description quotes is its summary or its opening.
+        quoted = openings([description])[0, :_QUOTED]
+        self.is_quoted = (self.characters[:, :_QUOTED] == quoted).all(axis=1) & (len(description) >= _QUOTED)
         self.flags, self.regions = np.array(layout.flags), np.array(layout.regions)
         self.in_navigation = np.array(layout.in_navigation)
         lengths = np.fromiter(map(len, texts), np.float32, count)
@@ -117,7 +120,7 @@ class Blocks:
         box, in_slot = self.boxes[0], np.bincount(self.slots)
         beside, in_slot_prose = np.bincount(box, self.prose), np.bincount(self.slots, self.prose)
         own = [
-            self.in_navigation, sizes > 80, places / count, totals[2, :-1] / all_prose,
+            self.in_navigation, self.is_quoted, sizes > 80, places / count, totals[2, :-1] / all_prose,
             (characters - 48 < 10).sum(axis=1) / shown, (characters - 65 < 26).sum(axis=1) / shown,
             np.sign(distance), np.log1p(np.abs(distance)), places == headline,
             (totals[2, :-1] - totals[2, max(headline, 0)]) / all_prose,

@@ -11,7 +11,7 @@ from focused.documents._headline import headline, is_site_name
 from focused.documents._hreflang import markup_hreflangs
 from focused.documents._language import detect_language
 from focused.documents._layout import Layout, lay_out
-from focused.documents._links import Targets, anchor_targets, page_links, search_template
+from focused.documents._links import Targets, anchor_targets, page_links, route_links, search_template
 from focused.documents._model import Document, Link
 from focused.documents._nesting import check_markup
 from focused.documents._page import HtmlPage
@@ -20,6 +20,8 @@ from focused.documents._strings import without_tags
 from focused.documents._structured import Item, microdata
 
 _ARTICLE_CHARACTERS = 1000
+_MOST_BLOCKS = 20_000
+"""For the model, which takes 3 KB of memory for each."""
 _LONGEST_SHELL_TEXT, _LONGEST_SHELL_FRAME = 200, 500
 # Where frameworks leave a page's data for their scripts, and the empty elements that those scripts fill.
 _HYDRATION = re.compile("__[A-Z_]{1,20}(?:DATA|STATE)__|__next_f|__NUXT|__remixContext|__sveltekit|ng-state")
@@ -32,7 +34,8 @@ def layout_of(page: HtmlPage, *, with_sources: bool = False) -> Layout:
     if body is None:
         return Layout()
     layout, stated = lay_out(body, with_sources=with_sources), page.metadata.article_body()
-    if stated and len(without_tags(stated, len(stated))) > 2 * len(layout.text_of(layout.outside_navigation())):
+    enough = 2 * len(layout.text_of(layout.outside_navigation())) if stated else 0
+    if len(stated) > enough and len(without_tags(stated, len(stated))) > enough:
         is_markup = "</" in stated or "<br" in stated
         article = stated if is_markup else "<p>" + escape(unescape(stated)).replace("\n", "<p>")
         check_markup(page.html + article)
@@ -52,7 +55,7 @@ def read_html(page: HtmlPage, *, whole: bool = False) -> Document:
     document = Document(
         url=page.url,
         title=title,
-        published=metadata.published(page.url),
+        published=metadata.published(page.url, page.html),
         author=metadata.author(),
         canonical=page.resolve(canonical) if (canonical := metadata.canonical()) else None,
         links=page_links(page, layout, targets),
@@ -63,6 +66,7 @@ def read_html(page: HtmlPage, *, whole: bool = False) -> Document:
         description=metadata.description() or None,
         tags=metadata.tags(),
         structured=structured_items(page),
+        routes=route_links(page, layout),
         search=search_template(page),
         opensearch=page.resolve(described) if (described := metadata.link("search")) else None,
     )
@@ -90,8 +94,8 @@ def _classify(document: Document, page: HtmlPage, layout: Layout, targets: Targe
 
     classifier = fitted_classifier()
     type_scores = classifier.type_scores(layout, page_words(page, document.structured))
-    if layout.has_template():
-        blocks = Blocks(layout, title)
+    if layout.has_template() and len(layout.texts) <= _MOST_BLOCKS:
+        blocks = Blocks(layout, title, document.description or "")
         likelihoods = classifier.chances(layout, blocks, type_scores)
         content = content_of(blocks, likelihoods)
         chances = likelihoods[content].tolist()

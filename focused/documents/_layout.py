@@ -16,6 +16,7 @@ from focused.documents._elements import (
     ARTICLE,
     ASIDE,
     AUTHOR_LINK_MARK,
+    AUTHOR_MARK,
     BLOCK,
     BY_NAME,
     BY_TAG,
@@ -23,11 +24,13 @@ from focused.documents._elements import (
     CONTROL,
     DATA_TABLE,
     ELEMENTS,
+    H1,
     HEADING,
     LINK,
     LISTED,
     MAIN,
     MUTED,
+    NAME_MARK,
     ONE_BLOCK,
     OUTSIDE_CONTENT,
     QUOTE,
@@ -38,7 +41,7 @@ from focused.documents._elements import (
 from focused.documents._formulas import formula, script_signs
 from focused.documents._limits import MAX_LINKS, MAX_NESTING
 from focused.documents._model import LinkKind, Place, Unreadable
-from focused.documents._strings import clean, one_line
+from focused.documents._strings import clean, first_text, one_line
 
 # The walk does not enter these. Most are never text; `Layout.read_leaf` takes from the others what they offer.
 _LEAVES = frozenset({
@@ -194,7 +197,10 @@ class Layout:
         anchor.label = one_line(f"{anchor.label} {words}" if words != anchor.label else words)
 
     def note_mark(self, rank: int, node: LexborNode, first_part: int, outer: list[_Open]) -> None:
-        for _, element, *_ in outer[:-5:-1]:
+        around = [entry[1] for entry in outer[:-5:-1]]
+        if rank == NAME_MARK and not any("author" in element.words for element in around):
+            return
+        for element in around:
             if element.tag == "article":
                 break
             if _NOT_THE_PAGE_S_BYLINE.search(element.words):
@@ -206,11 +212,11 @@ class Layout:
 
 def lay_out(body: LexborNode, *, with_sources: bool = False) -> Layout:
     """Every node of every page passes through this loop, so its state is in local variables and it calls little."""
-    layout = Layout(sources={} if with_sources else None)
+    layout = Layout(
+        sources={} if with_sources else None, nodes=[body], elements=[_BODY], parents=[0], starts=[0], ends=[0]
+    )
     parts, sources, texts, anchors = layout.parts, layout.sources, layout.texts, layout.anchors
     nodes, elements, parents, starts, ends = layout.nodes, layout.elements, layout.parents, layout.starts, layout.ends
-    for column, value in ((nodes, body), (elements, _BODY), (parents, 0), (starts, 0), (ends, 0)):
-        column.append(value)  # type: ignore[arg-type]
     navigation: list[tuple[int, int, int, int, bool]] = []
     stack: list[_Open] = []
     flags = region = start = linked = 0
@@ -305,11 +311,10 @@ def lay_out(body: LexborNode, *, with_sources: bool = False) -> Layout:
 def _enter(layout: Layout, node: LexborNode, element: Element, flags: int, start: int) -> int:
     """Enters an element that opens no region, and returns the flags inside it."""
     if element.treatment == CONTROL:
-        # The button of an accordion holds a heading or a question, and a heading may be animated letter by letter.
-        is_question = "aria-expanded" in node.attrs and not flags & MUTED and node.text().rstrip().endswith("?")
-        is_heading = flags & HEADING and len(layout.parts) == start and "<hidden" in element.words
-        is_title = element.tag == "button" and node.parent and node.parent.tag in ("h2", "h3", "h4", "h5", "dt")
-        return flags if is_question or is_title or (is_heading and node.next is None) else flags | MUTED
+        # A headline that is animated letter by letter is hidden from screen readers, which get a copy.
+        is_animated = flags & H1 and "aria-hidden" in node.attrs
+        is_shown = _opens_a_section(node, flags) if element.tag == "button" else is_animated
+        return flags if is_shown else flags | MUTED
     if element.treatment == SCRIPT:
         layout.write("", node)
     elif element.treatment == BLOCK:
@@ -335,20 +340,27 @@ def _leave(layout: Layout, stack: list[_Open], flags: int, start: int) -> None:
                 del parts[first:]
             anchor.end, anchor.last_block = len(parts), len(layout.texts) - (first < len(parts) == start)
             if "author" in anchor.rel or _AUTHOR_ADDRESS.search(anchor.href):
-                layout.note_mark(1 if "author" in anchor.rel else AUTHOR_LINK_MARK, node, first, stack)
+                layout.note_mark(AUTHOR_MARK if "author" in anchor.rel else AUTHOR_LINK_MARK, node, first, stack)
     elif element.treatment == BLOCK:
         _separate(parts, flags, start)
     elif element.treatment == CONTROL:
         if flags & MUTED:
+            muted = "".join(parts[first : first + 20])
             if flags & LINK:
-                layout.label_link("".join(parts[first : first + 20]))
-            del parts[first:]
-            for part in range(first, first + 100) if layout.sources else ():
-                layout.sources.pop(part, None)  # type: ignore[union-attr]
+                layout.label_link(muted)
+            parts[first:] = [" "] if " " in muted and first > start and not flags & CODE else []
+            while layout.sources and next(reversed(layout.sources)) >= first:
+                layout.sources.popitem()
     elif first > start:
-        base, script = parts[first - 1][-1:], "".join(parts[first : first + 20]).strip()
+        base, script = "".join(parts[max(start, first - 3) : first])[-1:], "".join(parts[first : first + 20]).strip()
         parts[first], closing = script_signs(element.tag, base, script)
         layout.write(closing, node)
+
+
+def _opens_a_section(button: LexborNode, flags: int) -> bool:
+    """The button of an accordion holds a heading or a question."""
+    is_title = flags & HEADING or (button.parent is not None and button.parent.tag == "dt")
+    return bool(is_title) or ("aria-expanded" in button.attrs and first_text(button).endswith("?"))
 
 
 def _separate(parts: list[str], flags: int, start: int) -> None:

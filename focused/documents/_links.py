@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import unquote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from selectolax.lexbor import LexborNode
 
-from focused.documents._addresses import normalise
+from focused.documents._addresses import normalise, origin_of
 from focused.documents._layout import Anchor, Layout
-from focused.documents._limits import MAX_LINKS
+from focused.documents._limits import MAX_ADDRESS_LENGTH, MAX_LINKS
 from focused.documents._model import Link, LinkKind, Unreadable
 from focused.documents._page import HtmlPage
-from focused.documents._strings import CONTEXT_CHARACTERS, CONTEXT_WORDS, clean, one_line
+from focused.documents._strings import CONTEXT_CHARACTERS, CONTEXT_WORDS, clean, first_text, one_line
 
 Targets = list[tuple[str, Anchor]]
 
@@ -36,6 +36,18 @@ def anchor_targets(page: HtmlPage, layout: Layout) -> Targets:
         for anchor in layout.anchors
         if (elsewhere or anchor.href[0] != "#") and (url := resolve(anchor.href))
     ]
+
+
+def route_links(page: HtmlPage, layout: Layout) -> list[Link]:
+    """An application's `#/name` and `#!/name` addresses, which are pages of their own only in a browser."""
+    links = []
+    for anchor in layout.anchors if "#/" in page.html or "#!/" in page.html else ():
+        path, _, route = anchor.href.strip().partition("#")
+        if route.lstrip("!").startswith("/") and route.strip("!/") and (url := page.resolve(path or page.base)):
+            address = f"{url}#{quote(route, safe='!/?&=%:,+')}"
+            if len(address) <= MAX_ADDRESS_LENGTH and origin_of(url) == origin_of(page.url):
+                links.append(Link(address, anchor.words, place=anchor.place, nofollow="nofollow" in anchor.rel.lower()))
+    return links
 
 
 def _viewed_file(url: str, href: str) -> str:
@@ -138,7 +150,7 @@ def _handlers(page: HtmlPage) -> Iterator[tuple[str, str]]:
             script = f"{attributes.get('onclick') or ''};{href}"[:_LONGEST_HANDLER]
             if not _NOT_A_VISIT.search(_ADDRESS_IN_SCRIPT.sub("", script)):
                 for found in _ADDRESS_IN_SCRIPT.finditer(script):
-                    yield found[1] or found[2], attributes.get("value") or node.text(separator=" ")
+                    yield found[1] or found[2], attributes.get("value") or first_text(node)
 
 
 def _jump_menus(page: HtmlPage) -> Iterator[tuple[str, str]]:

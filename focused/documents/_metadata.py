@@ -41,18 +41,23 @@ class Metadata:
         self._tree = tree
         self._values: dict[str, str] = {}
         self._repeated: dict[str, list[str]] = {}
+        """Every value of each meta tag. `_values` has the first."""
         self.items: list[Item] = []
         """Those of its JSON-LD."""
         self.robots: dict[str, set[str]] = {}
         self.base: str | None = None
         self.links: list[tuple[list[str], dict[str, str | None]]] = []
         """Each <link> that has an address: its relations and its attributes."""
-        for node in tree.css("meta, link, base, script[type*=json]"):
+        self._title: str | None = None
+        for node in tree.css("meta, link, base, title, script[type*=json]"):
             attributes = node.attributes
             if node.tag == "meta":
                 self._read_meta(attributes)
             elif node.tag == "link" and attributes.get("href"):
                 self.links.append(((attributes.get("rel") or "").lower().split(), attributes))
+            # A drawing's <title> is a tooltip.
+            elif node.tag == "title" and self._title is None and node.parent and node.parent.tag in ("head", "body"):
+                self._title = one_line(node.text())
             elif node.tag == "base" and self.base is None:
                 self.base = attributes.get("href")
             elif node.tag == "script" and "ld+json" in (attributes.get("type") or ""):
@@ -63,20 +68,17 @@ class Metadata:
     def _read_meta(self, attributes: dict[str, str | None]) -> None:
         if content := attributes.get("content"):
             for key in ("name", "property", "itemprop", "http-equiv"):
-                name = (attributes.get(key) or "").strip().lower()
+                if not (name := attributes.get(key)):
+                    continue
+                name = name.strip().lower()
                 if key == "name" and _RESTRICTION.search(content):
                     self.robots.setdefault(name, set()).update(_DIRECTIVE.findall(content.lower()))
-                if name and (key == "http-equiv") == (name in ("refresh", "content-language")):
+                if (key == "http-equiv") == (name in ("refresh", "content-language")):
                     self._values.setdefault(name, content)
                     self._repeated.setdefault(name, []).append(content)
 
     def title(self) -> str:
-        # A drawing's <title> is a tooltip.
-        titles = (
-            node for node in self._tree.css("title") if node.parent is None or node.parent.tag in ("head", "body")
-        )
-        title = next((node.text() for node in titles), "")
-        return one_line(title) or one_line(self._values.get("og:title"))
+        return self._title or one_line(self._values.get("og:title"))
 
     def headlines(self) -> list[str]:
         """The titles that the page gives itself for other programs, which less often hold the site's name."""
@@ -128,13 +130,14 @@ class Metadata:
         target = found[1].strip()
         return target[1:].partition(target[0])[0] if target.startswith(("'", '"')) else target
 
-    def published(self, url: str) -> str | None:
-        return next(filter(None, map(iso_day, self._stated_dates(url))), None)
+    def published(self, url: str, html: str) -> str | None:
+        return next(filter(None, map(iso_day, self._stated_dates(url, html))), None)
 
-    def _stated_dates(self, url: str) -> Iterator[str | None]:
+    def _stated_dates(self, url: str, html: str) -> Iterator[str | None]:
         yield self._values.get(_DATE_NAMES[0])
         yield from (str(thing.get("datePublished", "")) for thing in self._linked_data)
         yield from map(self._values.get, filter(self._values.__contains__, _DATE_NAMES))
+        has_times = "<time" in html
         # Several dated items make a list, which has no date of its own.
         stated = {
             iso_day(
@@ -143,13 +146,13 @@ class Metadata:
                 or node.attributes.get("title")
                 or node.text()
             )
-            for node in self._tree.css(_DATE_ELEMENTS)[:10]
+            for node in (self._tree.css(_DATE_ELEMENTS)[:10] if has_times or "ublished" in html else ())
         } - {None}
         if len(stated) == 1:
             yield stated.pop()
         if found := _DATE_IN_PATH.search(url):
             yield found[1]
-        if len(times := self._tree.css("article time[datetime], main time[datetime]")) == 1:
+        if has_times and len(times := self._tree.css("article time[datetime], main time[datetime]")) == 1:
             yield times[0].attributes["datetime"]
 
     def author(self) -> str | None:

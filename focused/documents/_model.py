@@ -90,6 +90,8 @@ class Document:
     outline: str = field(default="", compare=False)
     """A letter for each line of `text`, for marking boilerplate."""
     byline: Byline | None = field(default=None, compare=False)
+    routes: list[Link] = field(default_factory=list)
+    """Its `#/name` links, with their fragments. They are followed only if a browser rendered the page."""
     search: str | None = None
     """The address of its search form, with `{searchTerms}` for the query."""
     opensearch: str | None = None

@@ -60,6 +60,8 @@ _IMPLIED_ENDS = {
     **dict.fromkeys(_HEADINGS, (_HEADINGS, _BLOCKS)),
 }
 _ROOTS = _names("html body")
+# No markup of this size takes the parser more than a moment.
+_SMALL_PAGE_TAGS, _SMALL_PAGE_CHARACTERS = 400, 40_000
 _FEW_TAGS = 8000
 _IDENTICAL_COPIES = 3
 _ELEMENT_BYTES = 200
@@ -70,7 +72,9 @@ _MAX_SEARCH_STEPS = 20 * MAX_ELEMENTS
 def check_markup(html: str) -> None:
     """Raises Unreadable if the markup is past a limit."""
     tags = html.count("<")
-    if tags > 2 * MAX_ELEMENTS:
+    if tags < _SMALL_PAGE_TAGS and len(html) < _SMALL_PAGE_CHARACTERS:
+        return
+    if tags > MAX_ELEMENTS and max(tags / 2, tags - html.count("</")) > MAX_ELEMENTS:
         raise Unreadable("too many elements", "html")
     tokens = (_TOKEN if tags > _FEW_TAGS else _START_TOKEN).findall(html)
     root_attributes = ""

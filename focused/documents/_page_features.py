@@ -37,7 +37,7 @@ def page_features(url: str, layout: Layout, targets: Targets, content: list[int]
     texts, linked, flags = layout.texts, layout.linked, layout.flags
     size = links = prose = longest = run = longest_run = lead = headings = linked_headings = code = 0
     in_lead = True
-    for block in content:
+    for block in sorted(entries.keys() | content):
         length, in_links = len(texts[block]), linked[block]
         size += length
         links += in_links

@@ -15,7 +15,7 @@ from focused.documents._wayback import original_address
 
 
 def parse(url: str, body: bytes, content_type: str | None = None, cancelled: Cancelled | None = None) -> Document:
-    """Reads a document of any format, quickly enough for every download.
+    """Reads a document of any format.
 
     `url` is the address after redirects. Raises Unreadable when the bytes give no document. For PDF, office documents
     and EPUB it waits for another process, and raises ReadingCancelled as soon as `cancelled()` is true.

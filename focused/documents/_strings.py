@@ -2,6 +2,9 @@
 
 import html
 import re
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
 
 CONTEXT_WORDS = 12
 CONTEXT_CHARACTERS = 120
@@ -20,6 +23,11 @@ def clean(text: str) -> str:
 
 def one_line(text: str | None, limit: int = 300) -> str:
     return " ".join(clean(text[: limit * 8]).split())[:limit].rstrip() if text else ""
+
+
+def first_text(node: LexborNode, limit: int = 300) -> str:
+    """The start of an element's text. Reading all of it would take quadratic time where such elements nest."""
+    return one_line("".join([it.text_content or "" for it in islice(node.traverse(include_text=True), 200)]), limit)
 
 
 def without_tags(markup: str, limit: int = 300) -> str:

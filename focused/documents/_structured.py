@@ -7,7 +7,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focused.documents._addresses import Resolver
-from focused.documents._strings import clean, one_line
+from focused.documents._strings import clean, first_text, one_line
 
 Item = dict[str, Any]
 
@@ -100,4 +100,4 @@ def _value(node: LexborNode, attributes: dict[str, str | None], resolve: Resolve
     if href := attributes.get(_ADDRESS_ATTRIBUTES.get(tag, "content")):
         return resolve(href)
     # The record's text holds the article already.
-    return None if attributes.get("itemprop") == "articleBody" else one_line(node.text(), _LONGEST_VALUE)
+    return None if attributes.get("itemprop") == "articleBody" else first_text(node, _LONGEST_VALUE)

@@ -49,6 +49,7 @@ class PageReader:
             document.canonical = document.canonical or document.url
         if self._fields and document.kind == "html":
             document.fields = documents.selected_fields(exchange.body, exchange.header("Content-Type"), self._fields)
+        document.links += document.routes if visit.rendered else ()
         document.captured_at = timestamp(visit.memento.captured_at) if visit.memento else None
         other_language = not (is_wanted(document.language, self._languages) or visit.answer)
         if self._languages:

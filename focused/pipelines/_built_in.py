@@ -27,7 +27,7 @@ class ReplicaPipeline(PagePipeline):
 
 
 class MainTextPipeline(PagePipeline):
-    """Replaces the quickly read title, text, author and date with better ones, as FOCUSED_CONTENT says."""
+    """Adds the author and date that the page shows, and applies FOCUSED_CONTENT to the text."""
 
     step = Steps.main_text
 

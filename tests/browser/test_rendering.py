@@ -271,3 +271,12 @@ def test_ctrl_c_closes_the_browser_and_leaves_the_page_for_the_next_run(serve, c
     site.files["/"] = f"<p>{TEXT}</p>"
     crawls.run([site.url], FOCUSED_RENDER="shells")
     assert set(crawls.kept) == {f"{site.url}/"}
+
+
+def test_an_application_s_hash_routes_are_pages(serve, crawls):
+    site, links = serve(), '<a href="#/etna">The volcano Etna</a> <a href="#!/hekla">Hekla</a> <a href="#top">Top</a>'
+    story = f"{json.dumps(STORIES)}[location.hash.split('/')[1] || 'index']"
+    site.files["/"] = shell(showing(f"${{{story}}}</p><p>{links}"))
+    crawls.run([site.url], "--pages", 5, FOCUSED_RENDER="shells")
+    first_lines = {url.removeprefix(site.url): it["text"].partition("\n")[0] for url, it in crawls.kept.items()}
+    assert first_lines == {"/": TEXT, "/#/etna": STORIES["etna"], "/#!/hekla": STORIES["hekla"]}

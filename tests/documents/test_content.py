@@ -436,6 +436,7 @@ def test_a_page_with_nothing_of_its_own_keeps_its_lines():
         ("10<sup>6</sup> and m<sup>2</sup>", "10^6 and m^2"),
         ("10<sup>−3</sup>, 2<sup><i>n</i>+1</sup>", "10^−3, 2^(n+1)"),
         ("the 1<sup>st</sup>, Acme<sup>®</sup><sup>[2]</sup>, <sup>14</sup>C", "the 1st, Acme®[2], 14C"),
+        ("x<sub>1</sub><sup>2</sup>", "x1^2"),
         ("H<sub>2</sub>O and 101<sub>2</sub>", "H2O and 101_2"),
         (
             "<math><mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><msqrt><mn>2</mn></msqrt></mfrac></math>",

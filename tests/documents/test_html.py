@@ -257,7 +257,7 @@ def test_refine_leaves_the_article_alone():
     fast_text = document.text
     refined = refine(document, ARTICLE)
     assert "\n".join([*PARAGRAPHS, "Wood"]) in refined.text
-    assert "Sign up" not in refined.text
+    assert "Section" not in refined.text and "rights" not in refined.text
     assert (refined.author, refined.published) == ("Ada Stone", "2019-03-05")
     assert (document.text, document.author) == (fast_text, None)
 
