@@ -77,7 +77,7 @@ def test_hreflang_saves_requests_and_the_languages_are_remembered(serve, out):
     english = {f"{web.address}/bow-en", f"{web.address}/string-en"}
     assert "1 in another language" in crawl(out, web.address, languages="en", pages=2).output
     assert web.log[1].headers["Accept-Language"].startswith("en,")
-    crawl(out, web.address)
+    crawl(out, web.address, pages=100)
     assert set(served(web.log)) == {"/", "/bow-en", "/string-en"}
     assert kept(out) == english
 

@@ -167,7 +167,7 @@ def test_the_title_reaches_the_archives_and_the_report(pages, tmp_path):
 
 
 def test_a_removed_site_leaves_and_comes_back(pages, tmp_path):
-    before, since = by_url(pages, "score", "replicas"), pages.export(tmp_path / "all.jsonl").next_since
+    before, since = by_url(pages, "topic", "replicas"), pages.export(tmp_path / "all.jsonl").next_since
     assert before["http://www.b.test/story"][1] == ["http://copy.test/"]
     assert main(["add", str(pages.folder), "--block", "b.test", "--remove"]) == 0
     assert kept(pages.folder) == {url for url in SIGNALS if "b.test" not in url} | {"http://copy.test/"}
@@ -179,7 +179,9 @@ def test_a_removed_site_leaves_and_comes_back(pages, tmp_path):
     with pytest.raises(focused.InputError, match="part of a blocked domain"):
         pages.unblock("www.b.test")
     assert pages.unblock("b.test") == []
-    assert by_url(pages, "score", "replicas") == by_url(records(pages.folder), "score", "replicas") == before
+    assert by_url(pages, "score", "replicas") == by_url(records(pages.folder), "score", "replicas")
+    # A correction scores every page again, also those that had kept the score that they were sent on with.
+    assert by_url(pages, "topic", "replicas") == before
 
 
 def test_assets_are_fetched_afterwards_for_kept_pages_only(crawled, pages, tmp_path):
