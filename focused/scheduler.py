@@ -21,10 +21,9 @@ from twisted.python.failure import Failure
 from focused.engine import meta, scrapy_internals
 from focused.engine.credentials import download_with_secrets, site_headers
 from focused.engine.exchanges import NotForTheSpider, classified
-from focused.engine.recorder import Flight
+from focused.engine.recorder import Flight, free_slots
 from focused.engine.requests import request_priority
 from focused.engine.services import Runtime, visits_recorded
-from focused.engine.window import free_slots
 from focused.frontier.lease import Lease
 from focused.frontier.visit import Result, Visit
 from focused.store import Kind

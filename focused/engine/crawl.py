@@ -14,11 +14,9 @@ from focused.clustering import ClusterOptions
 from focused.collection import exclusions, judging, revision, runs, summary
 from focused.documents import Document, Unreadable
 from focused.engine import resuming
-from focused.engine.collection_options import adopt_collection_options
 from focused.engine.folder import Claim, prepare
-from focused.engine.missing_assets import queue_missing_assets
 from focused.engine.reading import PageReader
-from focused.engine.seeding import add_first_seeds
+from focused.engine.seeding import add_first_seeds, queue_missing_assets
 from focused.engine.steering import Steering
 from focused.engine.steps import Steps
 from focused.errors import FocusedError, InputError
@@ -100,7 +98,7 @@ class Crawl:
         self.store = store = resources.enter_context(open_for_worker(options.out, options.store, options.crawl))
         self.options = resuming.continued_options(store, options)
         self.opened_at = store.now()
-        self.options, languages_changed = adopt_collection_options(store, self.options)
+        self.options, languages_changed = resuming.adopt_collection_options(store, self.options)
         topics = self.options.topics
         if judge is None or strategy is None or topics != options.topics:
             given = judge is not None

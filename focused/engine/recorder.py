@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from scrapy import Request, Spider
 
+from focused.documents import may_be_isolated
 from focused.engine import meta
 from focused.engine.crawl import Crawl
 from focused.engine.feeds import Feeds
@@ -16,11 +17,16 @@ from focused.engine.meta import take_links
 from focused.engine.requests import StoredRequests
 from focused.frontier.lease import Follow, Grant, Lease
 from focused.frontier.visit import Result, Visit
+from focused.options import SETTINGS
 
 _BATCH, _GATHER_SECONDS = 32, 0.1
 _GATHERING_PER_TRADE, _LONGEST_GATHERING = 3, 1.0
 _FEW = 12
 """Outcomes are few while this many requests are in flight for each."""
+WINDOW = 16
+_FRESH_SECONDS, _PROMPT_SECONDS = 0.1, 0.5
+_SHARE_OF_THE_PAGES = 0.25
+_SECONDS_A_WINDOW, _MOST_WINDOWS = 0.003, 5
 
 
 @dataclass(eq=False)
@@ -151,3 +157,29 @@ class Recorder:
         self._seconds_of_a_trade += (time.monotonic() - began - self._seconds_of_a_trade) / 4
         self.stored.forget_spent(self._crawl.store, batch.visits, batch.requests)
         return traded
+
+
+def free_slots(flights: Collection[Flight], limit: int, pages: int, round_trip: float) -> int:
+    """Within the default `limit`, keeps the machine busy with as few blind choices as it can.
+
+    Every request in flight was chosen without the verdicts of the others, which costs harvest. So only a few may be new
+    or wait for the processor, and those that will be answered soon are few against the `pages` already judged. A
+    request to a slow host counts against the limit alone. A limit that the user set is used in full.
+
+    A distant store, by its `round_trip`, widens the window, so that some leases are in flight while it gives the next.
+    """
+    if limit != SETTINGS["CONCURRENT_REQUESTS"].default:
+        return limit - len(flights)
+    now, window = time.monotonic(), int(WINDOW * min(1 + round_trip / _SECONDS_A_WINDOW, _MOST_WINDOWS))
+    ages = [0.0 if _waits_for_the_processor(flight) else now - flight.departed for flight in flights]
+    return min(
+        limit - len(flights),
+        window - sum(age < _FRESH_SECONDS for age in ages),
+        max(WINDOW, int(_SHARE_OF_THE_PAGES * pages)) - sum(age < _PROMPT_SECONDS for age in ages),
+    )
+
+
+def _waits_for_the_processor(flight: Flight) -> bool:
+    """Not so a PDF or the like that waits for its own process, which may take long."""
+    visit = flight.visit
+    return bool(visit and visit.exchange and (visit.document or not may_be_isolated(visit.exchange.body)))

@@ -8,6 +8,9 @@ from datetime import date
 
 from focused.collection import judging, revision
 from focused.collection.controls import with_edited_budget, with_edited_keywords
+from focused.collection.editing import is_given_object, set_metadata
+from focused.collection.exclusions import apply_exclusions
+from focused.collection.manifest import adopt_corrections, read_manifest
 from focused.collection.runs import begin_run
 from focused.errors import InputError
 from focused.frontier import revisits
@@ -191,3 +194,24 @@ def _facts(options: Options, model: bytes) -> dict[str, object]:
         "replay": [str(path.resolve()) for path in options.replay],
         "ending": None,
     }
+
+
+def adopt_collection_options(store: Store, options: Options) -> tuple[Options, bool]:
+    """Store what belongs to the collection and not to one run. Also tells whether the wanted languages changed."""
+    stored = store.fact("languages")
+    languages = stored if options.languages is None else options.languages
+
+    def remember() -> None:
+        store.set_fact("languages", languages)
+        store.set_fact("replayed", bool(options.replay))
+
+    if options.manifest:
+        adopt_corrections(store, read_manifest(options.manifest))
+    if not options.recrawl:
+        if is_given_object(store.fact("options", {}).get("scorer")) and not options.scorer:
+            logger.warning("The last run had a scorer of your own, and this one has none. Keywords judge every page.")
+        store.atomically(remember)
+        set_metadata(store, options.metadata)
+    if changed := set(languages or ()) != set(stored or ()):
+        apply_exclusions(store)
+    return replace(options, languages=languages), changed

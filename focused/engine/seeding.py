@@ -4,16 +4,20 @@ import heapq
 import logging
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 
+from focused import documents
 from focused.archive import Replay
 from focused.collection.editing import keep_secrets
 from focused.collection.judging import log_derived_terms
+from focused.collection.revision import archived_exchange
 from focused.documents import Unreadable, normalise, parse
 from focused.errors import FocusedError, InputError
 from focused.frontier.frontier import Frontier, extend_list
+from focused.frontier.ledger import Ledger
 from focused.options import Options
 from focused.relevance import Judge
-from focused.store import Store, stable_id
+from focused.store import Fate, Store, address_id, stable_id
 
 logger = logging.getLogger(__name__)
 
@@ -100,3 +104,22 @@ def _search(store: Store, frontier: Frontier, judge: Judge, options: Options) ->
 def _hidden(question: object) -> int:
     """A service's address may hold a key, so only its hash is stored."""
     return stable_id(repr(question))
+
+
+def queue_missing_assets(store: Store, frontier: Frontier) -> None:
+    """The images and style sheets of pages that were kept before those were asked for."""
+
+    def queue(ledger: Ledger, needs: dict[int, list[str]]) -> None:
+        for id_, address in ledger.addresses(needs).items():
+            frontier.linking.add_assets(ledger, address, needs[id_])
+            store.resources.need(id_, map(address_id, needs[id_]))
+
+    for batch in store.pages.batches([Fate.KEPT]):
+        done = store.resources.with_needs(page.id for page in batch)
+        needs = {
+            page.id: documents.assets(page.url, exchange.body, exchange.header("Content-Type"))
+            for page in batch
+            if page.kind == "html" and page.id not in done and (exchange := archived_exchange(store, page))
+        }
+        if any(needs.values()):
+            frontier.transact(partial(queue, needs=needs))

@@ -2,8 +2,7 @@
 
 from focused.middlewares._archive import ArchiveMiddleware, ReplayMiddleware
 from focused.middlewares._guard import AddressGuardMiddleware
-from focused.middlewares._read import LinkContextMiddleware, ReadMiddleware
-from focused.middlewares._spider_output import SpiderOutputMiddleware
+from focused.middlewares._pages import LinkContextMiddleware, ReadMiddleware, SpiderOutputMiddleware
 from focused.middlewares._wayback import WaybackMiddleware
 
 __all__ = [

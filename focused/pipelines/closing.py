@@ -11,9 +11,9 @@ from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage, StdoutFeedSt
 
 from focused.collection import outputs, revision, sites
 from focused.engine import scrapy_internals
+from focused.engine.recorder import WINDOW
 from focused.engine.services import Runtime
 from focused.engine.steps import Steps
-from focused.engine.window import WINDOW
 from focused.frontier.lease import FinishReason
 from focused.frontier.ledger import Ledger, transact
 from focused.frontier.visit import Visit
