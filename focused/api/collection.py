@@ -94,7 +94,7 @@ class Collection:
     def clusters(self) -> list[dict[str, Any]]:
         """The clusters of clusters.json, each with only this collection's `pages`. Empty ones are left out."""
         with self._open() as store:
-            return self._clusters(store, {page.url for page in self._pages(store)})
+            return _restricted(whole_clusters(store), {page.url for page in self._pages(store)})
 
     def to_pandas(self, columns: Iterable[str] | None = None) -> "pandas.DataFrame":
         """The records as a DataFrame. Unlike iterating, it holds them all, so name the `columns` of a large crawl."""
@@ -257,7 +257,7 @@ class Collection:
                 languages[page.language] += 1
                 urls.add(page.url)
                 first += [page] if len(first) < _SHOWN else []
-            clusters = Counter({cluster["label"]: cluster["size"] for cluster in self._clusters(store, urls)})
+            clusters = Counter({it["label"]: it["size"] for it in _restricted(whole_clusters(store), urls)})
             rows = {
                 "Description": metadata.get("description"),
                 "Operator": metadata.get("operator"),
@@ -307,9 +307,6 @@ class Collection:
     def _pages(self, store: Store) -> Iterator[Page]:
         selection = Selection(store, self._filters)
         return (page for batch in store.pages.batches([Fate.KEPT], 1000) for page in batch if page in selection)
-
-    def _clusters(self, store: Store, urls: set[str]) -> list[dict[str, Any]]:
-        return _restricted(whole_clusters(store), urls)
 
     def _set_blocks(self, block: Values, unblock: Values, remove: bool) -> list[str]:
         from focused.collection import editing

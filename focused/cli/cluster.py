@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from focused.clustering import ClusterPage
 
 _OPTIONS = ("method", "T", "c", "alpha", "beta", "dictionary")
-_PAGE_FIELDS = ("title", "text", "topic", "language")
 _CLUSTERS_SHOWN = 30
 
 
@@ -57,35 +56,19 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _pages(source: Path) -> Iterator["ClusterPage"]:
+    from focused.api.collection import Collection
     from focused.clustering import ClusterPage
     from focused.sources import read_source
     from focused.store import is_crawl
 
     if not is_crawl(source):
         return (ClusterPage(page.url, page.title, page.text, "", page.language) for page in read_source(source))
-    if not (source / "pages.jsonl").is_file():
-        raise InputError(f"{source} has no pages.jsonl yet. Let the crawl finish, or run: focused report {source}")
-    return _kept_pages(source / "pages.jsonl")
-
-
-def _kept_pages(path: Path) -> Iterator["ClusterPage"]:
-    from focused.clustering import ClusterPage
-
-    with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if line.isspace():
-                continue
-            try:
-                page = json.loads(line)
-                title, text, topic, language = (str(page.get(name) or "") for name in _PAGE_FIELDS)
-                yield ClusterPage(str(page["url"]), title, text, topic, language)
-            except (ValueError, KeyError, AttributeError):
-                raise InputError(
-                    f"{path}, line {number}: this is not a page. Rebuild the file with: focused report {path.parent}"
-                ) from None
+    return (ClusterPage(it["url"], it["title"], it["text"], it["topic"], it["language"]) for it in Collection(source))
 
 
 def _show(result: dict[str, Any], path: Path) -> None:
+    from focused.collection.summary import counted
+
     clusters = sorted(result["clusters"], key=lambda cluster: -cluster["size"])
     for cluster in clusters[:_CLUSTERS_SHOWN]:
         group = f"  ({', '.join(filter(None, (cluster['topic'], cluster['language'])))})" * (len(result["runs"]) > 1)
@@ -95,4 +78,4 @@ def _show(result: dict[str, Any], path: Path) -> None:
     if len(clusters) > _CLUSTERS_SHOWN:
         print(f"{'':7}  and {len(clusters) - _CLUSTERS_SHOWN:,} more")
     pages = sum(cluster["size"] for cluster in clusters)
-    print(f"{pages:,} page{'s' * (pages != 1)} in {len(clusters):,} cluster{'s' * (len(clusters) != 1)}: {path}")
+    print(f"{counted(pages, 'page')} in {counted(len(clusters), 'cluster')}: {path}")

@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from focused.archive import WebArchive
+    from focused.collection.summary import counted
     from focused.documents import host_of
     from focused.relevance import Judge
     from focused.topics import resolve_topics, write_text
@@ -63,10 +64,6 @@ def run(options: argparse.Namespace) -> int:
         return 0
     write_text(options.out, seed_file(seeds))
     sites = len({host_of(seed.url) for seed in seeds})
-    print(f"Wrote {_counted(len(seeds), 'seed')} on {_counted(sites, 'site')} to {options.out}.")
+    print(f"Wrote {counted(len(seeds), 'seed')} on {counted(sites, 'site')} to {options.out}.")
     print(f"Edit the file if you like, then crawl with --seeds {options.out}")
     return 0
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

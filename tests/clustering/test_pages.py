@@ -1,5 +1,6 @@
 import json
 import random
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -9,8 +10,10 @@ from hypothesis import strategies as st
 from focused.cli import main
 from focused.clustering import ClusterOptions, ClusterPage, _division, _plain, _refined, _spool, _vectors, cluster_pages
 from focused.errors import InputError
+from focused.store import Fate
 from focused.text import Analyzer
 from tests.clustering.subjects import COMMON, SUBJECTS, hosts, pages_on
+from tests.collection.stores import Builder
 
 METHODS = ["refined", "plain"]
 PURE = [{"food"}, {"music"}, {"space"}]
@@ -189,15 +192,11 @@ def test_the_command_clusters_a_folder_and_saves_the_matrix(tmp_path, capsys):
     assert [url[-5] for url in (out / "distances-1.urls").read_text().split()] == ["a", "b", "c"]
 
 
-def test_the_command_takes_a_crawls_kept_pages_with_their_topics(tmp_path, capsys):
-    arguments = ["cluster", str(tmp_path), "--out", str(tmp_path)]
-    (tmp_path / "crawl.sqlite").touch()
-    assert main(arguments) == 2
-    assert "focused report" in capsys.readouterr().err
-    lines = "".join(json.dumps(page._asdict()) + "\n" for page in pages_on(topic="culture"))
-    (tmp_path / "pages.jsonl").write_text(lines)
-    assert main(arguments) == 0
-    assert [c["topic"] for c in json.loads((tmp_path / "clusters.json").read_text())["clusters"]] == ["culture"] * 3
-    (tmp_path / "pages.jsonl").write_text(lines + '{"url": ')
-    assert main(arguments) == 2
-    assert "pages.jsonl, line 91" in capsys.readouterr().err
+def test_the_command_takes_a_crawls_kept_pages_with_their_topics(tmp_path):
+    with closing(Builder(tmp_path)) as crawl:
+        for page in pages_on():
+            crawl.page(page.url, text=page.text, topic="farming")
+        crawl.page("http://dropped.example/", fate=Fate.OFF_TOPIC)
+    assert main(["cluster", str(tmp_path), "--out", str(tmp_path)]) == 0
+    clusters = json.loads((tmp_path / "clusters.json").read_text())["clusters"]
+    assert [(cluster["topic"], cluster["size"]) for cluster in clusters] == [("farming", 30)] * 3

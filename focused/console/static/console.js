@@ -406,7 +406,7 @@ function poll() {
 function inUse() {
   const main = byId("view");
   if (!getSelection().isCollapsed || main.querySelector("select:focus, textarea:focus, input:focus, #curve:focus, #curve:hover")) return true;
-  return current.name === "pages" && (current.query.open || anySelected() || main.querySelector("#page-list:hover, #page-list:focus-within"));
+  return current.name === "pages" && (current.query.open || anySelected() || main.querySelector("#tools:hover, #page-list:hover, #page-list:focus-within"));
 }
 
 /** A list that is in use keeps its rows, but their verdicts follow the scorer, and so does the open page's. */

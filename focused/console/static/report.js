@@ -497,12 +497,12 @@ function pagesView() {
     const wanted = place("pages", { ...query, open: null });
     if (reload || wanted !== listed) {
       drawMenus(query);
-      const found = await source.pages({ ...filtersOf(query), order: query.order, start: startOf(query), count: PAGES_AT_ONCE, replaces: view.listName });
+      const found = await source.pages({ ...filtersOf(query), order: query.order, start: startOf(query), count: PAGES_AT_ONCE, replaces: view.formerList });
       if (query !== view.query) return;
       const list = place("pages", { ...filtersOf(query), order: query.order });
       const goesOn = list === view.list && startOf(query) >= view.start;
       shown = new Set([...(goesOn ? shown : []), ...found.pages.map((page) => page.id)]);
-      Object.assign(view, found, { list, start: startOf(query), corrected: false });
+      Object.assign(view, { formerList: view.listName }, found, { list, start: startOf(query), corrected: false });
       listed = wanted;
     }
     view.draw();
