@@ -118,7 +118,7 @@ def post(number):
     chance = random.Random(number)
     words = chance.choices(f"{EVERYDAY} {RELATED} {UNRELATED}".split(), k=200)
     words += ["oboe", "viola"] * 3 if number % 2 == 0 else ["invoice", "tariff"] * 3
-    words += ["violin", "concert"] * (1 + number % 3) if number < 40 else ["violin"]
+    words += ["violin", "concert"] * (1 + number % 3) if number % 5 < 3 else ["violin"]
     return f"<html lang=en><title>Post {number}</title><p>It is the {' and '.join(chance.sample(words, len(words)))}."
 
 
