@@ -39,13 +39,13 @@ TOPICS = ROOT / "benchmarks/topics"
 SENTENCES = tomllib.loads((TOPICS / "sentences.toml").read_text())
 TAG = re.compile(r"/(?:tags?|categor(?:y|ies)|series|topics?)/(?:[^/]+/)*?([^/]+?)(?:\d?\.html|/(?:page/\d+/?)?)?$")
 MOST_PAGES, FOLDS = 400, 5
-RIDGE, TIE = 0.1, 0.5
+RIDGE, TIE = 0.1, 4
 """How strongly the weights are drawn to 0, and those for sentences and for keywords to each other."""
 SAY = {
-    "narrow": 4, "narrow, keywords": 0.5, "labelled": 1.5, "labelled, keywords": 0.15, "tagged": 0.6,
-    "tagged, keywords": 0.3, "blogs": 2.5, "schools": 2, "neighbours": 1.2, "more blogs": 0.6, "more schools": 0.6,
+    "narrow": 4, "narrow, keywords": 0.2, "labelled": 1.5, "labelled, keywords": 0.05, "tagged": 0.6,
+    "tagged, keywords": 0.3, "blogs": 5, "schools": 2, "neighbours": 1.2, "more blogs": 0.6, "more schools": 0.6,
     "broad sentences": 1, "few keywords": 0.7, "two subjects": 1.3, "rare in schools": 1.5, "rare in neighbours": 0.7,
-    "only good pages": 0.5, "only bad pages": 0.35, "passing mentions": 0.2, "first pages": 0.15,
+    "only good pages": 1, "only bad pages": 0.35, "passing mentions": 0.2, "first pages": 0.15,
 }  # fmt: skip
 """How much one crawl of each group weighs."""
 NEVER_AGAINST = {"whole", "strongest part", "heading", "any in heading", "lead", "tag"}

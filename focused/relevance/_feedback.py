@@ -116,8 +116,6 @@ class Standard:
         self._features = {
             "bias": 1.0,
             "has a name": float(query.is_name.any()),
-            "best: whole": float(best @ whole),
-            "best: strongest part": float(self._usual.max()),
             "best: weakest part": self._joint,
             "best: heading": float(best @ heading),
             "best: any in heading": float(best @ (pages.parts[:, HEADING] * self._weights[HEADING]).max(axis=1)),
@@ -192,7 +190,9 @@ class Feedback:
         """F1 is highest if pages are kept from a chance of about half the F1 that the crawl can expect."""
         chances = np.sort(logistic(_weighted(features, weights)))[::-1]
         expected = 2 * chances.cumsum() / (np.arange(len(chances)) + 1.5 + chances.sum())
-        return float(logit(max(0.45 * expected.max(), _LOWEST_CUT)))
+        # If most pages are good and hardly any is plainly off topic, there is nothing to cut off.
+        uniform = np.exp(-np.mean(chances < 0.05) / 0.03) * np.sum(chances > 0.4) / (len(chances) + 3)
+        return float(logit(max(0.45 * expected.max(), _LOWEST_CUT)) - 3 * uniform)
 
     def _learn(self, pages: Batch, odds: Floats, chances: Floats) -> None:
         good, bad, self._chances = self.good, self._bad, chances
@@ -212,11 +212,9 @@ class Feedback:
             total, count = self._families.get(family, (0.0, 0))
             self._families[family] = total + chance, count + 1
         self._features = {
-            "crawl: share on topic": float(chances.sum() / (len(chances) + 3)),
             "crawl: topic is rare": float(np.exp(-(chances.sum() + 3) / (len(chances) + 3) / _RARE_SHARE)),
             "crawl: good pages": float(np.log1p(min(self._goods, 30))),
             "crawl: good ones alike": min(alike, 0.4),
-            "crawl: odds of others": float(usual @ np.clip(odds, -5, 5)),
             "crawl: low odds": float(np.clip(np.sort(odds)[len(odds) // 5] + 3, 0, 4) * len(odds) / (len(odds) + 5)),
         }
 
@@ -246,7 +244,6 @@ class Feedback:
             | self._features
             | {
                 "trust": both,
-                "trust with gist": both * has_gist,
                 "terms": both * np.minimum(np.maximum((contrast - self._contrast) / self._span, -1.5), 1),
                 "gist": both * has_gist * self._compared((pages.gists @ self._gist_sums).T, good, bad)[1],
                 "meaning": trust * _or_zero(pages.meanings - self._meaning),
@@ -255,7 +252,7 @@ class Feedback:
         )
         # Where the topic is rare, its few good pages are a poorer guide, and keywords count for more.
         rare = self._features["crawl: topic is rare"]
-        return features | {f"if rare: {name}": rare * features[name] for name in ("density", "lead", "terms", "gist")}
+        return features | {f"if rare: {name}": rare * features[name] for name in ("density", "lead")}
 
     def contrast(self, columns: NDArray[np.uint16]) -> Floats:
         """How much more each of these terms weighs in the good pages than in the others."""
