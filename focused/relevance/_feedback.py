@@ -26,6 +26,7 @@ Weights = Mapping[str, Mapping[str, Mapping[str, float]]]
 
 _COMMON_PART_DISCOUNT = 0.8
 _BEST_PAGES = 6
+_SHORT_PAGE = 30
 _NEARLY_ALL, _WELL_HELD = 0.93, 0.5
 """A page needs a part that this share of the best pages hold, if it is a name or they hold every part this well."""
 _PAGES_PER_SITE = 10
@@ -138,13 +139,16 @@ class Standard:
         }
 
     def bounded(self, pages: Batch, odds: Floats) -> Floats:
-        """A page that is plainly on topic is kept, and one that has nothing of a needed part is not."""
+        """A page that is plainly on topic is kept. One that lacks a needed part, or has one passing mention, is not."""
+        lacking = (pages.mentions < 2) & (pages.lengths > _SHORT_PAGE) & ~pages.parts[..., HEADING, :].any(axis=-1)
         if self._query.needs_all:
             held = pages.parts[..., HELD, :]
-            odds = np.where((held == 0) @ self._needed, -np.logaddexp(0.3, -odds), odds)
+            lacking |= (held == 0) @ self._needed
             plainness = held.min(axis=-1) / _PLAINLY_HELD
         else:
+            lacking &= self._query.has_only_keywords
             plainness = pages.mentions / (pages.lengths + 20) / _PLAIN_DENSITY
+        odds = np.where(lacking, -np.logaddexp(0.3, -odds), odds)
         return np.where(plainness > 1, np.maximum(odds, 3 * np.log(plainness + 1e-9)), odds)
 
 

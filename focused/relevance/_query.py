@@ -154,6 +154,11 @@ class Query:
             rows[HELD][part] = max(rows[HELD][part], _DECLARED)
         return np.array(rows, np.float32)
 
+    @property
+    def has_only_keywords(self) -> bool:
+        """False if examples or a dictionary give it further terms."""
+        return len(self._parts_of) <= len(self.keywords)
+
     def lacks(self, sample: Sample) -> list[str]:
         """The required words that the page doesn't hold."""
         return [words for words, terms in self._required.items() if sample.counts.keys().isdisjoint(terms)]
