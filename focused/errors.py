@@ -7,3 +7,8 @@ class FocusedError(Exception):
 
 class InputError(FocusedError, ValueError):
     """An argument, a setting or a file is wrong. The message names the file, the line and the fix."""
+
+
+def missing_extra(feature: str, extra: str) -> InputError:
+    """The advice names the source folder, since a package called `focused` in a registry would be someone else's."""
+    return InputError(f"{feature} needs the {extra} extra. In focused's source folder, run: pip install '.[{extra}]'")

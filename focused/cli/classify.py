@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--until", metavar="DATE", help="its last day")
     add("--scorer", metavar="NAME", help="a scorer's name or import path (default: the model's, or cosine)")
     add("--stemmer", default="snowball", metavar="NAME", help="snowball (default), porter, lancaster, lemmas or none")
-    add("--semantic", metavar="MODEL", help="also use this sentence-embedding model; needs focused[semantic]")
+    add("--semantic", metavar="MODEL", help="also use this sentence-embedding model; needs the semantic extra")
     add("--keep-lists", action="store_true", help="also keep tag pages, indexes and other lists of pages")
     add("--kept", action="store_true", help="list only the pages that are on a topic")
     add("--out", type=Path, metavar="FILE", help="write the JSON lines here, and not to standard output")

@@ -12,7 +12,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
-from focused.errors import FocusedError, InputError
+from focused.errors import FocusedError, InputError, missing_extra
 from focused.escaping import printable
 from focused.files import atomic_binary_file
 from focused.zstd import zstd
@@ -81,7 +81,7 @@ def _remote_file(address: str) -> Iterator[BinaryIO]:
 
         system, path = fsspec.url_to_fs(address, skip_instance_cache=True)
     except ImportError as error:
-        raise InputError(f"Writing to {address} needs the remote extra: pip install '.[remote]'. {error}") from error
+        raise missing_extra(f"Writing to {address} ({error})", "remote") from error
     except ValueError as error:
         raise InputError(f"Can't write to {address}: {error}. Give a file, or an address such as s3://…") from error
     try:

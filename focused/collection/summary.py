@@ -83,7 +83,7 @@ def describe(store: Store) -> list[str]:
     if shells:
         lines.append(
             f"{counted(shells, 'page')} looked like an empty shell that scripts fill. To get such pages, install "
-            "focused[browser] and set FOCUSED_RENDER=shells."
+            "the browser extra and set FOCUSED_RENDER=shells."
         )
     if fetched and not kept:
         lines.append(f"Nothing was kept. The likeliest cause: {_likeliest_cause(store, fates, dict(skipped), shells)}")

@@ -8,7 +8,7 @@ from focused.collection.destination import Destination
 from focused.collection.entries import Entry
 from focused.collection.records import to_json
 from focused.documents import DETAILS
-from focused.errors import InputError
+from focused.errors import missing_extra
 from focused.escaping import for_spreadsheet
 from focused.store import Address, Store, address_id
 
@@ -75,7 +75,7 @@ def write_parquet(store: Store, entries: Iterable[Entry], out: Destination) -> N
         import pyarrow
         import pyarrow.parquet
     except ImportError as error:
-        raise InputError("Parquet needs the parquet extra: pip install '.[parquet]'. CSV needs none.") from error
+        raise missing_extra("Parquet, unlike CSV,", "parquet") from error
 
     columns = table_columns(store)
     schema = pyarrow.schema(columns.items())

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from focused.documents import Document
-from focused.errors import InputError
+from focused.errors import InputError, missing_extra
 from focused.files import atomic_file
 from focused.store._rows import Fate
 from focused.store._sqlite import Sqlite
@@ -105,7 +105,7 @@ def _postgres(address: str, crawl: str) -> "Postgres":
     try:
         from focused.store._postgres import Postgres
     except ImportError as error:
-        raise InputError("FOCUSED_STORE needs the postgres extra: pip install '.[postgres]'") from error
+        raise missing_extra("FOCUSED_STORE", "postgres") from error
     return Postgres(address, crawl)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from focused.errors import InputError
+from focused.errors import InputError, missing_extra
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,7 +33,7 @@ class Embedder:
             import onnxruntime
             import tokenizers
         except ImportError as error:
-            raise _missing_extra(error) from None
+            raise missing_extra("A sentence-embedding model", "semantic") from error
         self.model = str(model)
         tokenizer, network = _model_files(self.model)
         options = onnxruntime.SessionOptions()
@@ -78,10 +78,6 @@ class Embedder:
         return np.asarray(states if states.ndim == 2 else (states * mask[:, :, None]).sum(axis=1), np.float32)
 
 
-def _missing_extra(error: ImportError) -> InputError:
-    return InputError(f"Sentence embeddings need {error.name}. Install it with: pip install 'focused[semantic]'")
-
-
 def _model_files(model: str) -> tuple[Path, Path]:
     folder = Path(model).expanduser()
     if folder.exists() or folder.is_absolute() or model.startswith("."):
@@ -92,7 +88,7 @@ def _model_files(model: str) -> tuple[Path, Path]:
     try:
         import huggingface_hub
     except ImportError as error:
-        raise _missing_extra(error) from None
+        raise missing_extra("A sentence-embedding model", "semantic") from error
 
     def fetch(name: str, offline: bool) -> Path:
         if not offline:

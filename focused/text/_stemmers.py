@@ -8,7 +8,7 @@ from typing import cast
 
 import Stemmer
 
-from focused.errors import InputError
+from focused.errors import missing_extra
 from focused.text._nltk import nltk_stemmers
 from focused.text._words import fold
 
@@ -96,9 +96,7 @@ def _lemmatiser(language: str) -> Callable[[str], str]:
     try:
         import simplemma
     except ImportError:
-        raise InputError(
-            "The stemmer `lemmas` needs simplemma. Install it with: pip install 'focused[lemmas]'"
-        ) from None
+        raise missing_extra("The stemmer `lemmas`", "lemmas") from None
 
     lemmatiser = simplemma.Lemmatizer(cache_max_size=0)
     try:

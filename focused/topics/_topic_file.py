@@ -10,7 +10,7 @@ from typing import Any
 
 import tomli_w
 
-from focused.errors import InputError
+from focused.errors import InputError, missing_extra
 from focused.topics._addresses import shown
 from focused.topics._dates import check_window, parse_date
 from focused.topics._files import StrPath, beside, exists, expand, no_such_file, read_text, write_text
@@ -209,7 +209,7 @@ class _TopicFile:
             try:
                 from focused.topics._skos import vocabulary_terms
             except ImportError:
-                raise InputError(f"{path}: a SKOS vocabulary needs rdflib. Run: pip install 'focused[skos]'") from None
+                raise missing_extra(f"{path}: a SKOS vocabulary", "skos") from None
             for language, terms in vocabulary_terms(path, self._words("concepts")).items():
                 keywords[language] = distinct([*keywords.get(language, ()), *terms])
         return keywords

@@ -87,7 +87,7 @@ def serve():
 @pytest.fixture
 def chromium():
     if not importlib.util.find_spec("scrapy_playwright"):
-        pytest.skip("needs focused[browser]")
+        pytest.skip("needs the browser extra")
     if not shutil.which("chromium"):
         pytest.skip("needs chromium on PATH")
 

@@ -30,7 +30,7 @@ def test_a_missing_extra_is_named(monkeypatch):
     for name in [name for name in sys.modules if name.startswith("focused.middlewares.browser._")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "playwright.async_api", None)
-    with pytest.raises(InputError, match=r"Install focused\[browser\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[browser\]'"):
         install(settings())
 
 
@@ -47,7 +47,7 @@ def test_a_missing_extra_is_named(monkeypatch):
     ],
 )
 def test_a_browser_that_cannot_be_used_is_named(values, message, monkeypatch, tmp_path):
-    pytest.importorskip("scrapy_playwright", reason="needs focused[browser]")
+    pytest.importorskip("scrapy_playwright", reason="needs the browser extra")
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
     with pytest.raises(InputError, match=message):

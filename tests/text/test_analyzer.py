@@ -228,5 +228,5 @@ def test_a_compound_keyword_stays_one_term():
 
 def test_lemmas_without_their_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "simplemma", None)
-    with pytest.raises(InputError, match=r"focused\[lemmas\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[lemmas\]'"):
         make_stemmer("lemmas", "fi")

@@ -56,7 +56,7 @@ def test_a_folder_that_is_no_model(tmp_path):
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InputError, match=r"focused\[semantic\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[semantic\]'"):
         Embedder()
 
 

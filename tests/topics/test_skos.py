@@ -63,5 +63,5 @@ def test_an_external_entity_is_not_fetched(load):
 def test_without_rdflib_the_extra_is_named(load, monkeypatch):
     monkeypatch.delitem(sys.modules, "focused.topics._skos", raising=False)
     monkeypatch.setitem(sys.modules, "rdflib", None)
-    with pytest.raises(InputError, match=r"focused\[skos\]"):
+    with pytest.raises(InputError, match=r"pip install '\.\[skos\]'"):
         load(TURTLE)

@@ -2,7 +2,7 @@
 
 from scrapy.settings import BaseSettings
 
-from focused.errors import InputError
+from focused.errors import missing_extra
 from focused.middlewares.browser._launch import RenderPolicy, launch_options, script_seconds
 
 # The middleware sees a response after it is decompressed, and just before ReadMiddleware parses it.
@@ -16,8 +16,6 @@ def install(settings: BaseSettings) -> None:
     try:
         from focused.middlewares.browser._middleware import RenderMiddleware
     except ImportError as error:
-        raise InputError(
-            f"FOCUSED_RENDER needs the browser extra ({error}). Install focused[browser], or remove the setting."
-        ) from error
+        raise missing_extra(f"FOCUSED_RENDER ({error})", "browser") from error
     launch_options(settings)
     settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", RenderMiddleware, _ORDER)
