@@ -45,7 +45,8 @@ def test_an_event_is_collected_corrected_handed_over_and_repeated(serve, tmp_pat
         return page(name, words, head=head).replace("<article>", f"<article>{more}")
 
     site, flood = "http://news.example/", ["flood", "levee", "evacuation", "Dresden", "Elbe", "water", "rescue"]
-    stories = {f"{site}{name}": story(name, flood) for name in ("levee", "night", "flood-insurance")}
+    stories = {f"{site}{name}": story(name, flood) for name in ("levee", "night")}
+    stories[f"{site}flood-insurance"] = story("insurance", ["flood", "levee", "policy", "premium", "insurer", "quote"])
     stories[f"{site}levee"] = story("levee", flood, '<img src="/levee.png">')
     stories |= {
         f"{site}sandbags": story("sandbags", ["sand", "shovel", "volunteer"]),
