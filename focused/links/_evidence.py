@@ -9,73 +9,93 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+Floats = NDArray[np.float32]
 _Scores = TypeVar("_Scores", float, NDArray[np.float64])
 
-VERSION = 2
+VERSION = 3
 
 MEANS = (
-    *("parent", "parent_title", "fan_out", "off_topic_fan_out", "portal", "from_listing", "same_site", "mentions"),
-    *("anchor", "context", "heading", "position", "in_list", "in_navigation", "in_heading"),
-    *("neighbours", "slot_size", "slot_fetched"),
+    *("parent", "parent_title", "breadth", "portal", "from_listing", "in_list", "in_navigation", "in_heading"),
+    *("slot_size", "slot_fetched", "anchor", "context", "heading", "position", "foreign", "mentions", "neighbours"),
+    *("below", "above"),
 )
 """Averaged over the pages that link to the address."""
 BESTS = (
-    *("best_parent", "best_link", "best_anchor", "best_context", "in_index", "english"),
-    *("best_list", "list_title", "list_name", "list_score", "list_anchors", "list_outcome", "list_news"),
+    *("best_parent", "best_link", "best_anchor", "best_context", "english", "best_list", "list_title", "list_name"),
+    *("list_score", "list_anchors", "list_outcome", "blogroll", "from_links", "from_front", "in_index", "crowd"),
+    *("next_page", "list_news", "list_matches"),
 )
 """The highest over those pages."""
-OF_THE_ADDRESS = (
-    *("address", "last_step", "last_step_words", "path_depth"),
-    *("index_like", "numbered", "query", "file", "taxonomy", "paginated", "first_page"),
+OF_THE_NAME = (
+    *("address", "last_step", "anchor_share", "last_step_words", "path_depth", "index_like", "numbered", "query"),
+    *("file", "page_number", "anchor_words", "rarest_word", "commonest_word", "title_case", "semantic"),
+    *("dated", "coverage", "rare_match"),
 )
-OF_THE_ANCHOR = ("anchor_words", "rarest_word", "commonest_word", "title_case", "semantic")
-OF_THE_PATH = ("below", "above", "crowd")
-"""From the page at the end of the best path to the address."""
-NUMBERS = MEANS + BESTS + OF_THE_ADDRESS + OF_THE_ANCHOR + OF_THE_PATH
+"""Read once, from the address and its first anchor that has words."""
+NUMBERS = MEANS + BESTS + OF_THE_NAME
 
-GROUPS = {
-    "site": 1,
-    "directory": 1,
-    "shape": 1,
-    "folder_words": 2,
-    "address_words": 3,
-    "anchor_form": 1,
-    "anchor_ending": 1,
-    "anchor_words": 3,
-    "block": 1,
-    "heading": 1,
-    "slot": 1,
-    "list": 1,
-}
-"""The kinds of group that an address belongs to, and how many of each. A group is a 32-bit key, and 0 is none."""
-KEYS = tuple(kind for kind, count in GROUPS.items() for _ in range(count))
+# A key is a 32-bit hash that stands for a group of addresses, and 0 is none.
+KEYS_OF_THE_LINK = ("list", "slot", "block", "heading")
+KEYS_OF_THE_NAME = (
+    *("own_list", "directory", "shape", "parent_domain", "anchor_form", "anchor_ending"),
+    *2 * ["folder_words"],
+    *3 * ["address_words"],
+    *5 * ["anchor_words"],
+)
+WORDS = 6
+"""How many words of the name are kept, as rows of the word vectors."""
 
-FIXED = Struct(f"<BxH{len(KEYS)}I{len(NUMBERS)}e")
-"""The version, the number of parents, the keys and the numbers. Example anchors follow."""
-_NOTHING = bytes([VERSION]).ljust(FIXED.size, b"\0")
+LAYOUT = np.dtype(
+    [
+        ("version", "u1"),
+        ("named", "u1"),
+        ("parents", "<u2"),
+        ("means", "<f2", len(MEANS)),
+        ("bests", "<f2", len(BESTS)),
+        ("link_keys", "<u4", len(KEYS_OF_THE_LINK)),
+        ("name", "<f2", len(OF_THE_NAME)),
+        ("name_keys", "<u4", len(KEYS_OF_THE_NAME)),
+        ("words", "<u2", WORDS),
+        ("role", "u1"),
+    ]
+)
+"""Example anchors follow it."""
+NAME = Struct(f"<{len(OF_THE_NAME)}e{len(KEYS_OF_THE_NAME)}I{WORDS}HB")
+"""The end of `LAYOUT`."""
+SIZE = LAYOUT.itemsize
+
+_NOTHING = bytes([VERSION]).ljust(SIZE, b"\0")
 _HALF = Struct("<e")
-_OFFSETS = {name: FIXED.size - _HALF.size * (len(NUMBERS) - place) for place, name in enumerate(NUMBERS)}
+_OFFSETS = {name: 4 + 2 * place for place, name in enumerate(MEANS + BESTS)} | {"address": SIZE - NAME.size}
 
-_FIXED_1 = Struct("<BxH19I31e")
-_NUMBERS_1 = (
-    *("parent", "fan_out", "off_topic_fan_out", "portal", "same_site", "mentions", "neighbours", "anchor", "context"),
-    *("heading", "position", "in_list", "in_navigation", "best_parent", "best_link", "best_anchor", "best_context"),
-    *("address", "path_depth", "index_like", "numbered", "query", "file", "anchor_words", "rarest_word"),
-    *("commonest_word", "title_case", "semantic", "below", "above", "crowd"),
-)
-
-
-def _from_version_1(packed: bytes) -> bytes:
-    """Version 1 has the same keys up to `block`, and `heading` two places on. What it lacks becomes 0."""
-    _, parents, *values = _FIXED_1.unpack_from(packed)
-    numbers = dict(zip(_NUMBERS_1, values[-len(_NUMBERS_1) :], strict=True))
-    heading = KEYS.index("heading")
-    keys = *values[:heading], values[heading + 1], 0, 0
-    return FIXED.pack(VERSION, parents, *keys, *(numbers.get(name, 0) for name in NUMBERS)) + packed[_FIXED_1.size :]
+_CARRIED_OVER = ("parent", "anchor", "context", "best_parent", "best_link", "best_anchor", "best_context", "address")
+_EARLIER = {
+    1: (Struct("<80x31e"), (0, 7, 8, 13, 14, 15, 16, 17)),
+    2: (Struct("<76x50e"), (0, 8, 9, 18, 19, 20, 21, 31)),
+}
+"""By version, its numbers, and where those of `_CARRIED_OVER` lie among them."""
 
 
-def key(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
+def _upgraded(packed: bytes) -> bytes:
+    if packed[0] not in _EARLIER or len(packed) < _EARLIER[packed[0]][0].size:
+        return _NOTHING
+    layout, places = _EARLIER[packed[0]]
+    numbers, new = layout.unpack_from(packed), bytearray(_NOTHING)
+    new[2:4] = packed[2:4]
+    for name, place in zip(_CARRIED_OVER, places, strict=True):
+        _HALF.pack_into(new, _OFFSETS[name], numbers[place])
+    return bytes(new) + packed[layout.size :]
+
+
+def current(packed: bytes | None) -> bytes:
+    """Stored evidence in today's layout. What a later version wrote counts as no evidence."""
+    if not packed:
+        return _NOTHING
+    return packed if packed[0] == VERSION and len(packed) >= SIZE else _upgraded(packed)
+
+
+def key(kind: str, text: str) -> int:
+    return crc32(f"{kind} {text}".encode(errors="replace"))
 
 
 def link_score(anchor: _Scores, context: _Scores, address: _Scores) -> _Scores:
@@ -83,7 +103,7 @@ def link_score(anchor: _Scores, context: _Scores, address: _Scores) -> _Scores:
 
 
 class Evidence:
-    """What all the links to an address say about it, in at most 230 bytes. A crawl makes it, and strategies read it.
+    """What all the links to an address say about it, in a few hundred bytes. A crawl makes it, and strategies read it.
 
     >>> Evidence().parents, Evidence().best_link
     (0, 0.0)
@@ -96,10 +116,7 @@ class Evidence:
 
     @classmethod
     def from_bytes(cls, packed: bytes | None) -> Self:
-        """What a later version wrote counts as no evidence."""
-        if packed and packed[0] == 1 and len(packed) >= _FIXED_1.size:
-            packed = _from_version_1(packed)
-        return cls(packed) if packed and packed[0] == VERSION and len(packed) >= FIXED.size else cls()
+        return cls(current(packed))
 
     def to_bytes(self) -> bytes:
         return self._packed
@@ -121,7 +138,7 @@ class Evidence:
     @property
     def anchors(self) -> list[str]:
         """One or two, cut short. The first is on the best path to the address, and may be empty."""
-        return self._packed[FIXED.size :].decode(errors="ignore").split("\n") if self.parents else []
+        return self._packed[SIZE :].decode(errors="ignore").split("\n") if self.parents else []
 
     @property
     def best_parent(self) -> float:

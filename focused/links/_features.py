@@ -1,104 +1,113 @@
-"""From candidates to the numbers that the link model weighs."""
+"""From candidates' evidence and the crawl's records to the numbers that the network weighs."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from focused.links._evidence import FIXED, GROUPS, KEYS, NUMBERS, Candidate
+from focused.links._evidence import LAYOUT, NUMBERS, SIZE, Candidate, Floats
 from focused.links._meaning import MEANINGS
+from focused.links._paths import ROLES
 from focused.links._records import (
     FETCHED,
+    KEYS,
     LED,
     LISTINGS,
     RECENT,
     RECENT_RELEVANT,
     RELEVANT,
+    SITE,
+    TOPICAL,
     TRIED,
-    Floats,
+    Keys,
 )
 
-_PACKED = np.dtype(
-    [("version", "u2"), ("parents", "<u2"), ("keys", "<u4", len(KEYS)), ("numbers", "<f2", len(NUMBERS))]
+_KINDS = tuple(dict.fromkeys(KEYS))
+_OF_KIND = np.array([[kind == other for kind in _KINDS] for other in KEYS], np.float32)
+_IS_ROLE = np.eye(len(ROLES), dtype=np.float32)
+_MEASURES = ("record", "recent", "led", "topical", "listings", "tried", "alive")
+_DERIVED = (
+    *("relevant_parents", "other_parents", "specificity", "ubiquity", "misses", "new_site"),
+    *("paginated", "first_page", "far_page", "anchor_terms", "address_terms", "best_word"),
+    *("listing:name", "listing:meaning", "listing:specificity", "next:record", "next:name"),
+    *("new_site:front_page", "new_site:blogroll", "new_site:parents", "new_site:led", "new_site:domain"),
+    "new_site:dated",
 )
-_OF_KIND = np.array([[kind == other for kind in GROUPS] for other in KEYS], np.float32)
-_PARENT, _ENGLISH, _SITE = NUMBERS.index("parent"), NUMBERS.index("english"), KEYS.index("site")
-_FAN_OUTS = [NUMBERS.index("fan_out"), NUMBERS.index("off_topic_fan_out")]
+_OF_THE_CRAWL = ("crawl:youth", "crawl:rate", "crawl:trained")
+FEATURES = (
+    *NUMBERS,
+    *(f"role:{role}" for role in ROLES),
+    *(f"{measure}:{kind}" for measure in _MEASURES for kind in _KINDS),
+    *MEANINGS,
+    *_DERIVED,
+    *_OF_THE_CRAWL,
+)
+PLACES = {name: place for place, name in enumerate(FEATURES)}
+_WORD_KEYS = KEYS.index("address_words")
 
 # A record counts as if this many pages of the crawl's usual kind had come before it.
 _PRIOR_PAGES, _PRIOR_RECENT_PAGES = 2.5, 1.5
 _PRIOR_CREDIT = 0.5
 _FIRST_PAGES = 15
-_MAX_DEPTH, _MAX_MISSES = 6, 3
-
-_PLAIN = (
-    *NUMBERS,
-    *(
-        f"{measure}:{kind}"
-        for measure in ("record", "recent", "led", "listings", "untried", "alive")
-        for kind in GROUPS
-    ),
-    *("relevant_parents", "other_parents", "specificity", "ubiquity", "depth", "misses"),
-    "breadth",
-    *("crawl:youth", "crawl:rate", "crawl:recent_rate", "crawl:listings", "crawl:trained"),
-    *MEANINGS,
-)
-_OF_LISTINGS = ("last_step", "words:keyword", "specificity", "relevant_parents")
-"""These mean something else for a tag page than for a post, so they are repeated for likely listings."""
-_LISTING_SIGNS = [_PLAIN.index(name) for name in ("taxonomy", "listings:shape")]
-_LISTING_COLUMNS, _PAGINATED = [_PLAIN.index(name) for name in _OF_LISTINGS], _PLAIN.index("paginated")
-FEATURES = (*_PLAIN, *(f"listing:{name}" for name in _OF_LISTINGS))
+_MAX_MISSES = 3
 
 
 def unpack(candidates: Sequence[Candidate]) -> np.ndarray:
-    size = FIXED.size
-    return np.frombuffer(b"".join([it.evidence.to_bytes()[:size] for it in candidates]), _PACKED)
+    return np.frombuffer(b"".join([it.evidence.to_bytes()[:SIZE] for it in candidates]), LAYOUT)
 
 
 def features(
     candidates: Sequence[Candidate],
-    packed: np.ndarray,
+    table: np.ndarray,
+    keys: Keys,
     records: Floats,
     total: list[float],
-    meanings: Floats,
+    meanings: list[Floats],
     trained: bool,
 ) -> Floats:
     """A row of `FEATURES` for each candidate, given the records of its groups and the crawl's `total` record."""
-    keys, numbers = packed["keys"], packed["numbers"].astype(np.float32)
-    given = (keys != 0).astype(np.float32)
     rate = _moderate(total[RELEVANT], total[FETCHED] - total[LISTINGS])
-
-    column = records.transpose(2, 0, 1)
+    column = np.ascontiguousarray(records.transpose(2, 0, 1))
     fetched, relevant = column[FETCHED], column[RELEVANT]
-    measures = (
-        _lift(relevant, np.maximum(fetched - column[LISTINGS], relevant), rate),
-        (column[RECENT_RELEVANT] - rate * column[RECENT]) / (column[RECENT] + _PRIOR_RECENT_PAGES),
-        np.log((column[LED] + _PRIOR_CREDIT) / (fetched * (total[LED] / (total[FETCHED] + 1)) + _PRIOR_CREDIT)),
-        column[LISTINGS] / (1 + fetched),
-        given / (1 + fetched),
-        _lift(fetched, column[TRIED], _moderate(total[FETCHED], total[TRIED])),
+    measures = np.array(
+        [
+            _lift(relevant, np.maximum(fetched - column[LISTINGS], relevant), rate),
+            (column[RECENT_RELEVANT] - rate * column[RECENT]) / (column[RECENT] + _PRIOR_RECENT_PAGES),
+            np.log((column[LED] + _PRIOR_CREDIT) / (fetched * (total[LED] / total[FETCHED]) + _PRIOR_CREDIT)),
+            _lift(column[TOPICAL], fetched, _moderate(total[TOPICAL], total[FETCHED])),
+            column[LISTINGS] / (1 + fetched),
+            np.log1p(fetched),
+            _lift(fetched, column[TRIED], _moderate(total[FETCHED], total[TRIED])),
+        ]
     )
-    by_kind = np.array(measures) @ _OF_KIND / np.maximum(given @ _OF_KIND, 1)
+    by_kind = measures @ _OF_KIND / np.maximum((keys != 0).astype(np.float32) @ _OF_KIND, 1)
 
-    parents = packed["parents"].astype(np.float32)
-    relevant_parents = parents * np.clip(numbers[:, _PARENT], 0, 1)
-    others = [
-        np.log1p(relevant_parents),
-        np.log1p(parents - relevant_parents),
-        _lift(relevant_parents, parents, rate),
-        np.minimum(parents / (fetched[:, _SITE] + 3), 1),
-        np.log1p(np.array([min(it.depth, _MAX_DEPTH) for it in candidates], np.float32)),
-        np.array([min(it.misses, _MAX_MISSES) for it in candidates], np.float32),
-        numbers[:, _FAN_OUTS].sum(axis=1),
+    rows = np.empty((len(FEATURES), len(candidates)), np.float32)
+    stored = table["means"], table["bests"], table["name"], _IS_ROLE[table["role"]], *by_kind
+    rows[: PLACES[MEANINGS[0]]] = np.concatenate(stored, axis=1, dtype=np.float32).T
+    rows[PLACES[MEANINGS[0]] : PLACES[_DERIVED[0]]] = np.array(meanings) * rows[PLACES["english"]]
+
+    def of(name: str) -> Floats:
+        values: Floats = rows[PLACES[name]]
+        return values
+
+    parents, page, new_site = table["parents"].astype(np.float32), of("page_number"), fetched[:, SITE] == 0
+    relevant_parents = parents * np.minimum(of("parent"), 1)
+    specificity = _lift(relevant_parents, parents, rate)
+    # Some evidence means one thing for a post, and another for a list or for the way into a site.
+    listing = np.maximum(of("role:tag"), of("listings:shape")) * (page == 0)
+    rows[PLACES[_DERIVED[0]] : PLACES[_OF_THE_CRAWL[0]]] = [
+        *(np.log1p(relevant_parents), np.log1p(parents - relevant_parents), specificity),
+        np.minimum(parents / (fetched[:, SITE] + 3), 1),
+        *([min(it.misses, _MAX_MISSES) for it in candidates], new_site, page > 1, page == 1, np.log1p(page)),
+        *(-np.log(1.01 - of("best_anchor")), -np.log(1.01 - of("address")), measures[0, :, _WORD_KEYS:].max(axis=1)),
+        listing * np.maximum(of("last_step"), of("anchor_share")) ** 2,
+        *(listing * of("meaning:keyword") ** 2, listing * specificity),
+        *(of("next_page") * of("recent:own_list"), of("next_page") * of("last_step")),
+        *(new_site * of("role:front_page"), new_site * of("blogroll"), new_site * np.log1p(parents)),
+        *(new_site * of("led:role"), new_site * of("led:parent_domain"), new_site * of("dated")),
     ]
-    youth, recent_rate = 1 / (1 + total[FETCHED] / _FIRST_PAGES), total[RECENT_RELEVANT] / total[RECENT]
-    crawl = np.full((len(candidates), 5), (youth, rate, recent_rate, total[LISTINGS] / (total[FETCHED] + 1), trained))
-    parts = numbers, *by_kind, np.array(others).T, crawl, meanings * numbers[:, _ENGLISH, None]
-    return _with_listing_features(np.concatenate(parts, axis=1, dtype=np.float32))
-
-
-def _with_listing_features(rows: Floats) -> Floats:
-    seems_a_listing = rows[:, _LISTING_SIGNS].max(axis=1) * (1 - rows[:, _PAGINATED])
-    return np.hstack([rows, rows[:, _LISTING_COLUMNS] * seems_a_listing[:, None]])
+    rows.T[:, PLACES[_OF_THE_CRAWL[0]] :] = 1 / (1 + total[FETCHED] / _FIRST_PAGES), rate, trained
+    return rows.T
 
 
 def _moderate(part: float, whole: float) -> float:

@@ -1,79 +1,63 @@
-"""The fitted part of the link model: a small neural network, kept in `network.toml`."""
+"""The fitted part of the link model: a small neural network, kept in `network.npz`."""
 
-import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cache
-from importlib.resources import files
-from typing import Self
+from pathlib import Path
+from typing import IO, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from focused.links._features import FEATURES
-from focused.links._records import Floats
+from focused.links._evidence import Floats
+from focused.links._features import PLACES
 
-FILE_NAME = "network.toml"
-LINEAR_UNITS = (2, 5)
-"""The first two linear hidden units. Each feeds one output, so that an input can be given a least weight there."""
+BUNDLED = Path(__file__).with_name("network.npz")
+OUTPUTS = 3
 _MAX_DEVIATIONS = 5
 
 
 @dataclass
 class Network:
-    """From a row of `FEATURES` to two log odds: that the page is relevant, and that it is a hub.
+    """From a row of `FEATURES` to the log odds that the page is relevant, a hub, and the way to a good site.
 
-    It has one hidden layer, whose units in turn bend up, bend down and are linear. So it can rise faster or slower
-    with a feature although all its output weights are positive.
+    It has one hidden layer. The first units are linear, one for each output, and the others in turn bend up and bend
+    down. So it can rise faster or slower with a feature although all its output weights are positive.
     """
 
-    inputs: list[str]
+    inputs: NDArray[np.str_]
     means: Floats
     scales: Floats
     hidden: Floats
     hidden_bias: Floats
     output: Floats
-    output_bias: Floats
+
     columns: NDArray[np.intp] = field(init=False)
     """The inputs' places among `FEATURES`."""
 
     def __post_init__(self) -> None:
-        self.columns = np.array([FEATURES.index(name) for name in self.inputs])
-        kinds = np.arange(len(self.hidden_bias)) % 3
-        self._floors = np.where(kinds == 0, 0, -np.inf).astype(np.float32)
-        self._ceilings = np.where(kinds == 1, 0, np.inf).astype(np.float32)
+        self.columns = np.array([PLACES[name] for name in self.inputs])
+        self._floors = np.full(len(self.hidden_bias), -np.inf, np.float32)
+        self._ceilings = -self._floors
+        self._floors[OUTPUTS::2] = self._ceilings[OUTPUTS + 1 :: 2] = 0
 
     def standardise(self, rows: Floats) -> Floats:
-        return np.clip((rows[:, self.columns] - self.means) / self.scales, -_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+        return np.minimum((rows[:, self.columns] - self.means) / self.scales, _MAX_DEVIATIONS)
 
     def activations(self, standardised: Floats) -> Floats:
         return np.minimum(np.maximum(standardised @ self.hidden + self.hidden_bias, self._floors), self._ceilings)
 
     def log_odds(self, rows: Floats) -> Floats:
-        return self.activations(self.standardise(rows)) @ self.output + self.output_bias
+        return self.activations(self.standardise(rows)) @ self.output
 
-    def to_toml(self) -> str:
-        def row(values: Floats) -> str:
-            return f"[{', '.join(str(round(value, 4) + 0.0) for value in values.tolist())}]"
-
-        inputs = np.column_stack([self.means, self.scales, self.hidden])
-        lines = [
-            "# Written by `python -m focused.links.fitting`. It names no word, site or topic.",
-            f"hidden_bias = {row(self.hidden_bias)}",
-            f"output = [{', '.join(map(row, self.output.T))}]",
-            f"output_bias = {row(self.output_bias)}",
-            "\n# Each input's mean, its scale, and its weight in each hidden unit.\n[inputs]",
-            *(f'"{name}" = {row(values)}' for name, values in zip(self.inputs, inputs, strict=True)),
-        ]
-        return "\n".join(lines) + "\n"
+    def save(self, file: IO[bytes]) -> None:
+        np.savez(file, **{it.name: getattr(self, it.name) for it in fields(self) if it.init})
 
     @classmethod
-    def from_toml(cls, text: str) -> Self:
-        values = tomllib.loads(text)
-        table = np.array(list(values["inputs"].values()), np.float32)
-        bias, output, last = (np.array(values[name], np.float32) for name in ("hidden_bias", "output", "output_bias"))
-        return cls(list(values["inputs"]), table[:, 0], table[:, 1], table[:, 2:].copy(), bias, output.T.copy(), last)
+    def load(cls, path: Path) -> Self:
+        with np.load(path) as arrays:
+            return cls(**arrays)
 
 
 @cache
 def bundled_network() -> Network:
-    return Network.from_toml((files("focused.links") / FILE_NAME).read_text("utf-8"))
+    return Network.load(BUNDLED)

@@ -57,6 +57,19 @@ class WordEmbedder:
         vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-9)[:, None]
         return vectors
 
+    def rows(self, text: str) -> list[int]:
+        """The text's known words, the rarest first, as numbers under 65,536 that `embed_rows` takes."""
+        return sorted(set(filter(None, map(self._rows.get, _WORD.findall(text[:_MAX_CHARACTERS].lower())))))[::-1]
+
+    def embed_rows(self, rows: "NDArray[np.uint16]") -> "NDArray[np.float32]":
+        """As `embed`, given a table of each text's `rows`, filled up with zeros."""
+        import numpy as np
+
+        weights = self._weights.take(rows) * (rows != 0)
+        vectors: NDArray[np.float32] = (weights[:, None] @ self._vectors.take(rows, axis=0).astype(np.float32))[:, 0]
+        vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-12)[:, None]
+        return vectors
+
     def embed_terms(self, terms: Sequence[str], weights: "NDArray[np.float32]") -> "NDArray[np.float32]":
         """The unit vector of a weighted sum of words or stems. A stem stands for its commonest word."""
         import numpy as np

@@ -1,11 +1,12 @@
 """A labelled archive, parsed once and held in memory, and the topics to crawl it for."""
 
 import json
+import random
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from focused import documents
@@ -27,7 +28,6 @@ class Corpus:
         """What each site's robots.txt names."""
         self.sites = {key.split("/")[2] for key in answers}
         self.destination = cache(self._destination)
-        self.link_lists = cache(self._link_lists)
 
     def _destination(self, url: str) -> str | None:
         """The key of the document that a request ends at."""
@@ -38,14 +38,15 @@ class Corpus:
             url = answer
         return None
 
-    def _link_lists(self, key: str) -> list[set[str]]:
-        """The documents that a document links to, for each slot of its template."""
-        document, lists = self.answers[key], dict[str, set[str]]()
-        assert isinstance(document, Document)
-        for link in document.links:
-            if not link.nofollow and (target := self.destination(link.url)) and target != key:
-                lists.setdefault(link.slot, set()).add(target)
-        return list(lists.values())
+    @cached_property
+    def neighbours(self) -> dict[str, set[str]]:
+        """The other sites that each site links to."""
+        linked: dict[str, set[str]] = {site: set() for site in self.sites}
+        for key, document in self.answers.items():
+            site = key.split("/")[2]
+            urls = (it.url for it in getattr(document, "links", ()) if site not in it.url and not it.nofollow)
+            linked[site].update(page.split("/")[2] for page in map(self.destination, urls) if page)
+        return {site: others - {site} for site, others in linked.items()}
 
 
 def read_corpus(archives: Iterable[Path]) -> Corpus:
@@ -79,7 +80,7 @@ def _with_shared_strings(link: Link) -> Link:
     return Link._make(sys.intern(value) if type(value) is str else value for value in link)
 
 
-@dataclass
+@dataclass(eq=False)
 class Task:
     """One topic on one corpus."""
 
@@ -91,8 +92,28 @@ class Task:
     pages: int
     """How many relevant pages can be reached. Harvest is measured over this many fetches."""
     model: Path | None = None
+    budget: int | None = None
+    decoys: bool = False
+    """Whether the sites that the corpus lacks answer with pages on no topic, as on the web, or are dead."""
     samples: dict[str, Sample] = field(default_factory=dict)
     """The pages that have been analysed for this topic."""
+    about: str = ""
+    """A sentence that stands in for the keywords."""
+
+    def answer(self, key: str) -> Document | str | None:
+        if self.decoys and key.split("/")[2] not in self.corpus.sites:
+            return None if key.endswith(".xml") else _decoy(key)
+        return self.corpus.answers.get(key)
+
+
+def _decoy(url: str) -> Document:
+    """A page of made-up words, with a few links into its own site."""
+    chance, site = random.Random(url), "/".join(url.split("/")[:3])
+    title, *words = ("".join(chance.choices("bdfgklmnprtaeiou", k=6)) for _ in range(40))
+    paths = [f"{chance.choice(('', '', f'{title}/'))}{word}{chance.choice(('', '/', '-12', '.html'))}" for word in words]
+    like = chance.choice((Link(""), Link("", place="list", slot="ul li a"), Link("", place="navigation", slot="nav a")))
+    links = [like._replace(url=f"{site}/{path}", anchor=path[:6]) for path in paths[: chance.randrange(12)]]
+    return Document(url, title=title, text=" ".join(words), language=chance.choice(("en", "fi")), links=links)
 
 
 def read_task(file: Path, corpus: Corpus, labels: Mapping[str, Sequence[str]]) -> Task:
@@ -111,4 +132,5 @@ def read_task(file: Path, corpus: Corpus, labels: Mapping[str, Sequence[str]]) -
     if not relevant or not any(map(corpus.destination, seeds)):
         raise InputError(f"{file}: the archive holds {'none of its seeds' if relevant else 'no page with its labels'}.")
     model = file.parent / topic["model"] if "model" in topic else None
-    return Task(file.stem, corpus, keywords, seeds, relevant, topic.get("reachable", len(relevant)), model)
+    pages = topic.get("reachable", len(relevant))
+    return Task(file.stem, corpus, keywords, seeds, relevant, pages, model, topic.get("budget"), about=topic.get("about", ""))

@@ -1,13 +1,13 @@
-"""A crawl of a parsed corpus with the real judge, pooling and strategy, but a frontier in memory."""
+"""A crawl of a parsed corpus with the real judge, pooling and strategy, and a queue in memory for the store."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import islice
-from operator import attrgetter
 
-from focused.documents import Document, address_key
+import numpy as np
+
+from focused.documents import Document, Link, address_key
 from focused.links._evidence import Candidate, Evidence, Lesson
 from focused.links._learned import Learned, Prediction
 from focused.links._pooling import Parent, Pooling, Target
@@ -17,9 +17,9 @@ from focused.relevance import Judge
 from focused.topics import Topic
 
 # As in a crawl with the default settings.
-_CONNECTIONS, _TUNNEL = 16, 3
-_SEED_PRIORITY, _INDEX_PRIORITY = 1.5, 0.8
-_BEST_SLICE, _STALEST_SLICE = 40, 16
+_BATCH, _PER_HOST = 8, 2
+_SEED_PRIORITY, _INDEX_PRIORITY = 1.5, 1.0
+_BEST_SLICE, _SLICE_OF_A_HOST, _STALEST_SLICE = 32, 8, 12
 
 _key = cache(address_key)
 
@@ -29,7 +29,6 @@ class _Entry(Candidate):
     seed: bool = False
     is_index: bool = False
     waits: bool = True
-    priority: float = 0.0
     score: float | None = None
 
 
@@ -40,26 +39,32 @@ class CrawlSoFar:
     pages: list[str] = field(default_factory=list)
     fetched: set[str] = field(default_factory=set)
     """With the feeds and sitemaps."""
+    sites: Counter[str] = field(default_factory=Counter)
+    """How many pages each has given."""
     requests: int = 0
     chances: dict[str | None, float] = field(default_factory=dict)
     """The latest chance of being relevant that the strategy gave each page."""
 
 
-Observer = Callable[[Sequence[str | None], Prediction, CrawlSoFar], None]
-"""Sees each batch of ranked candidates, as the pages that they lead to."""
+Observer = Callable[[Sequence[Candidate], Prediction, CrawlSoFar], None]
+"""Sees each batch of ranked candidates."""
 
 
 class Simulation:
     """Nothing in the crawl reads the task's labels."""
 
     def __init__(self, task: Task, strategy: Callable[[Judge], Learned], observer: Observer | None = None) -> None:
-        self._task, self._corpus, self._observer = task, task.corpus, observer
-        self._judge = Judge([Topic(task.name, tuple(task.keywords))], model=task.model)
+        self._task, self._observer = task, observer
+        self._judge = Judge([Topic(task.name, () if task.about else tuple(task.keywords), about=task.about)], model=task.model)
         self._strategy, self._pooling = strategy(self._judge), Pooling(self._judge)
-        self._entries: dict[str, _Entry] = {}
-        self._queue: dict[int, _Entry] = {}
-        """The ranked entries, the stalest first."""
-        self._touched: dict[int, _Entry] = {}
+        self._ids: dict[str, int] = {}
+        self._entries: list[_Entry] = []
+        self._of_host: defaultdict[str, list[int]] = defaultdict(list)
+        self._priorities = np.zeros(1024)
+        """By id, and 0 for what doesn't wait."""
+        self._touched: set[int] = set()
+        self._lessons: list[Lesson] = []
+        self._linking: list[tuple[Parent, dict[int, Target]]] = []
         self._indexes: Counter[str] = Counter()
         self._texts: set[str] = set()
         self.progress = CrawlSoFar()
@@ -68,123 +73,122 @@ class Simulation:
         for url in self._task.seeds:
             self._entry(url, 0, 0, None).seed = True
         self._rank(observed=False)
-        while self._queue and len(self.progress.pages) < pages:
-            before = len(self.progress.pages)
-            best = sorted(self._queue.values(), key=attrgetter("priority"), reverse=True)[: 10 * _BEST_SLICE]
-            batch = self._one_for_each_host(best)
+        cursor = 0
+        while len(self.progress.pages) < pages and (best := self._best()):
+            batch, before = self._next_batch(best), len(self.progress.pages)
             for entry in batch:
                 self._request(entry)
-            stalest = islice(self._queue.values(), _STALEST_SLICE * len(batch))
-            self._touched.update((entry.id, entry) for entry in (*best[:_BEST_SLICE], *stalest))
+            self._strategy.learn_all(self._lessons)
+            waiting = [self._entries[id_] for _, own in self._linking for id_ in own if self._entries[id_].waits]
+            pooled = self._pooling.pool_pages(self._linking, {it.id: it.evidence.to_bytes() for it in waiting})
+            for id_, packed in pooled.items():
+                self._entries[id_].evidence = Evidence(packed)
+            self._lessons, self._linking = [], []
+            for ids in (np.array(self._of_host[host]) for host in {entry.host for entry in batch}):
+                self._touched.update(ids[np.argsort(-self._priorities[ids])[:_SLICE_OF_A_HOST]].tolist())
+            start, cursor = cursor, cursor + _STALEST_SLICE * (len(self.progress.pages) - before)
+            self._touched.update(best, (7919 * step % len(self._entries) for step in range(start, cursor)))
             self._rank(observed=len(self.progress.pages) > before)
         return self.progress
 
-    def _one_for_each_host(self, best: list[_Entry]) -> list[_Entry]:
-        floor = self._strategy.patience * min(1.0, best[0].priority)
-        heads: dict[str, _Entry] = {}
-        for entry in best:
-            if entry.priority >= floor:
-                heads.setdefault(entry.host, entry)
-        return list(heads.values())[:_CONNECTIONS]
+    def _best(self) -> list[int]:
+        priorities = -self._priorities[: max(len(self._entries), _BEST_SLICE + 1)]
+        ids = np.sort(np.argpartition(priorities, _BEST_SLICE)[:_BEST_SLICE])
+        return [id_ for id_ in ids[np.argsort(priorities[ids], kind="stable")].tolist() if priorities[id_]]
+
+    def _next_batch(self, best: list[int]) -> list[_Entry]:
+        floor, hosts = self._strategy.patience * min(1.0, self._priorities[best[0]]), Counter[str]()
+        batch = []
+        for entry in (self._entries[id_] for id_ in best if self._priorities[id_] >= floor):
+            hosts[entry.host] += 1
+            batch += [entry] * (hosts[entry.host] <= _PER_HOST)
+        return batch[:_BATCH]
 
     def _entry(self, url: str, depth: int, misses: int, parent: int | None, is_index: bool = False) -> _Entry:
-        entry = self._entries.get(_key(url))
-        if entry is None:
-            entry = _Entry(len(self._entries), url, url.split("/")[2], depth, misses, parent, Evidence())
-            # Links to sites that the archive lacks would take most of the time, and teach nothing.
-            entry.is_index, entry.waits = is_index, _key(url).split("/")[2] in self._corpus.sites
-            self._entries[_key(url)] = entry
-        elif (misses, depth) < (entry.misses, entry.depth):
-            entry.parent = parent
+        id_ = self._ids.setdefault(_key(url), len(self._entries))
+        if id_ == len(self._entries):
+            self._entries.append(_Entry(id_, url, url.split("/")[2], depth, misses, parent, Evidence()))
+            self._entries[id_].is_index = is_index
+            self._of_host[self._entries[id_].host].append(id_)
+            if id_ == len(self._priorities):
+                self._priorities = np.append(self._priorities, np.zeros(id_))
+        entry = self._entries[id_]
         if entry.waits:
+            if (misses, depth) < (entry.misses, entry.depth):
+                entry.parent = parent
             entry.depth, entry.misses = min(entry.depth, depth), min(entry.misses, misses)
-            self._touched[entry.id] = entry
+            self._touched.add(id_)
         return entry
 
     def _rank(self, observed: bool) -> None:
         ranked = []
-        for entry in self._touched.values():
-            self._queue.pop(entry.id, None)
-            if entry.waits and (entry.seed or entry.is_index or entry.misses < _TUNNEL):
-                self._queue[entry.id] = entry
-                if entry.seed or entry.is_index:
-                    entry.priority = _SEED_PRIORITY if entry.seed else entry.priority or _INDEX_PRIORITY
-                else:
-                    ranked.append(entry)
-        self._touched = {}
+        for entry in map(self._entries.__getitem__, self._touched):
+            if entry.waits and (entry.seed or entry.is_index):
+                self._priorities[entry.id] = (
+                    _SEED_PRIORITY if entry.seed else _INDEX_PRIORITY / (1 + self._indexes[entry.host] / 3)
+                )
+            elif entry.waits:
+                ranked.append(entry)
+        self._touched = set()
         if ranked:
             prediction = self._strategy._predict(ranked)
-            for entry, priority in zip(ranked, prediction.priorities.tolist(), strict=True):
-                entry.priority = priority
-            pages = [self._corpus.destination(entry.url) for entry in ranked]
-            self.progress.chances.update(zip(pages, prediction.relevant.tolist(), strict=True))
+            self._priorities[[entry.id for entry in ranked]] = prediction.priorities
             if observed and self._observer is not None:
-                self._observer(pages, prediction, self.progress)
+                self._observer(ranked, prediction, self.progress)
 
     def _request(self, entry: _Entry) -> None:
-        deserved = _INDEX_PRIORITY / (1 + self._indexes[entry.host])
-        if entry.is_index and not entry.seed and entry.priority > deserved:
-            entry.priority = deserved
-            return
-        entry.waits = False
-        del self._queue[entry.id]
+        priority, self._priorities[entry.id], entry.waits = self._priorities[entry.id], 0, False
         self.progress.requests += 1
-        answer = self._corpus.answers.get(key := _key(entry.url))
+        answer = self._task.answer(key := _key(entry.url))
         if isinstance(answer, str):
             target = self._entry(answer, entry.depth, entry.misses, entry.parent, entry.is_index)
             target.seed |= entry.seed
-            if entry.priority >= target.priority:
+            if priority >= self._priorities[target.id]:
                 target.evidence = entry.evidence
         elif answer is not None:
             self._read(entry, key, answer)
         elif not entry.is_index:
-            self._strategy.learn(Lesson(entry, "dead", seed=entry.seed))
+            self._lessons.append(Lesson(entry, "dead", seed=entry.seed))
 
     def _read(self, entry: _Entry, key: str, document: Document) -> None:
         self.progress.fetched.add(key)
-        links = score_links(self._judge, document)
+        links = [] if document.nofollow else score_links(self._judge, document)
         parent = Parent(entry.url, 0.0, entry.seed, document.language, title=document.title, listing=document.listing)
         if document.kind in ("feed", "sitemap"):
             parent.index = True
             self._indexes[entry.host] += 1
         else:
             self.progress.pages.append(key)
+            self.progress.sites[key.split("/")[2]] += 1
+            self._lessons.append(self._judge_page(entry, key, document, parent))
             if document.error_page:
-                self._strategy.learn(Lesson(entry, "dead", seed=entry.seed))
                 return
-            self._judge_page(entry, key, document, parent)
-        entry.score = parent.score
-        if parent.relevant:
-            for url in self._corpus.sitemaps.get(entry.host, ()):
+        entry.score, parent.site_pages = parent.score, self.progress.sites[key.split("/")[2]]
+        if parent.surveys:
+            for url in self._task.corpus.sitemaps.get(entry.host, ()):
                 self._entry(url, entry.depth, 0, entry.id, is_index=True)
-        if not document.nofollow:
-            self._follow(entry, parent, (scored for scored in links if not scored.link.nofollow))
+        self._follow(entry, parent, links)
 
-    def _judge_page(self, entry: _Entry, key: str, document: Document, parent: Parent) -> None:
-        if document.text in self._texts and not document.listing:
-            self._strategy.learn(Lesson(entry, "replica", seed=entry.seed))
-            return
+    def _judge_page(self, entry: _Entry, key: str, document: Document, parent: Parent) -> Lesson:
+        if document.error_page or (document.text in self._texts and not document.listing):
+            return Lesson(entry, "dead" if document.error_page else "replica", seed=entry.seed)
         self._texts.add(document.text)
         sample = self._task.samples.get(key) or self._task.samples.setdefault(key, self._judge.analyse(document))
-        self._judge.observe(sample, seed=entry.seed)
-        parent.score, parent.counts = self._judge.judge(sample).score, sample.counts
-        self._strategy.learn(Lesson(entry, "page", parent.score, parent.score >= 0.5, entry.seed, parent.listing))
+        if self._judge.in_dictionary(sample):
+            self._judge.observe(sample, seed=entry.seed)
+            parent.score = self._judge.judge(sample).score
+        parent.counts = sample.counts
+        return Lesson(entry, "page", parent.score, parent.score >= 0.5, entry.seed, parent.listing)
 
-    def _follow(self, source: _Entry, parent: Parent, links: Iterable[ScoredLink]) -> None:
+    def _follow(self, source: _Entry, parent: Parent, links: Sequence[ScoredLink]) -> None:
         found: dict[str, list[ScoredLink]] = {}
         for scored in links:
-            if parent.is_worth_following(scored.link):
-                found.setdefault(_key(scored.url), []).append(scored)
+            if not scored.link.nofollow and parent.is_worth_following(scored.link):
+                found.setdefault(_key(scored.link.url), []).append(scored)
         found.pop(_key(source.url), None)
-        misses = 0 if parent.relevant else source.misses + self._pooling.is_a_miss(parent)
-        entries, targets = [], []
+        misses, targets = 0 if parent.relevant else source.misses + self._pooling.is_a_miss(parent), {}
         for own in found.values():
-            link = own[0].link
-            same_page = link.kind in ("refresh", "frame")
-            steps = source.depth + (not same_page), min(misses, source.misses) if same_page else misses
-            entry = self._entry(link.url, *steps, source.id, link.kind in ("feed", "sitemap"))
-            targets.append(Target(own, entry.evidence if entry.waits else None, entry.score, entry.parent == source.id))
-            if entry.waits:
-                entries.append(entry)
-        for entry, evidence in zip(entries, self._pooling.pool(parent, targets), strict=True):
-            entry.evidence = evidence
+            link: Link = own[0].link
+            entry = self._entry(link.url, source.depth + 1, misses, source.id, link.kind in ("feed", "sitemap"))
+            targets[entry.id] = Target(own, entry.score, entry.parent == source.id)
+        self._linking.append((parent, targets))
