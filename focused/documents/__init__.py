@@ -23,6 +23,7 @@ from focused.documents._rights import (
     header_rights,
     refused_usage,
 )
+from focused.documents._search import SEARCH_TERMS, search_address, shows_results, site_search
 from focused.documents._selectors import content_selectors, selector_for
 from focused.documents._sniffing import may_be_isolated
 from focused.documents._walls import LONGEST_NOTICE, wall_in
@@ -32,6 +33,7 @@ __all__ = [
     "LICENCE",
     "LONGEST_NOTICE",
     "OPT_OUT_DIRECTIVES",
+    "SEARCH_TERMS",
     "TDM_NOT_RESERVED",
     "TDM_RESERVED",
     "Document",
@@ -62,8 +64,11 @@ __all__ = [
     "refine",
     "refused_usage",
     "registrable_domain",
+    "search_address",
     "selected_fields",
     "selector_for",
+    "shows_results",
+    "site_search",
     "titled",
     "to_markdown",
     "wall_in",

@@ -1,4 +1,4 @@
-"""Sitemaps and sitemap indexes, as XML or as a list of addresses."""
+"""Sitemaps and sitemap indexes, as XML or as a list of addresses. An OpenSearch description is read as one."""
 
 import re
 
@@ -6,6 +6,7 @@ from focused.documents._addresses import normalise
 from focused.documents._dates import iso_moment
 from focused.documents._limits import MAX_SITEMAP_ELEMENTS, MAX_SITEMAP_ENTRIES
 from focused.documents._model import Document, Link, Unreadable, positioned
+from focused.documents._search import opensearch_template
 from focused.documents._strings import one_line
 from focused.documents._xml import Element, elements, namespace
 
@@ -16,7 +17,7 @@ _ADDRESS_LIST = re.compile(r"(?:\s*+https?://\S++[ \t]*+(?:[\r\n]|\Z))++\s*+", r
 def read_sitemap(url: str, xml: str) -> Document:
     links: list[Link] = []
     fields: dict[str, str] = {}
-    entries = 0
+    entries, search = 0, None
     complete = False
     for name, element, depth in elements(xml, "sitemap", MAX_SITEMAP_ELEMENTS):
         if depth == 0:
@@ -25,6 +26,7 @@ def read_sitemap(url: str, xml: str) -> Document:
         if depth == 1 and name in ("url", "sitemap"):
             if (entries := entries + 1) > MAX_SITEMAP_ENTRIES:
                 raise Unreadable("too many sitemap entries", "sitemap")
+            search = search or opensearch_template(element)
             href = (fields.get("loc") or element.text or "").strip()
             if href and (target := normalise(href, url)):
                 links.append(_link(target, fields, is_sitemap=name == "sitemap"))
@@ -34,7 +36,7 @@ def read_sitemap(url: str, xml: str) -> Document:
         element.getparent().remove(element)
     if not links and not complete:
         raise Unreadable("malformed sitemap", "sitemap")
-    return Document(url, "sitemap", links=positioned(links))
+    return Document(url, "sitemap", links=positioned(links), search=search)
 
 
 def _extension(element: Element) -> str:

@@ -33,6 +33,7 @@ _PROLOG_PART = r"\s+|<\?.*?\?>|<!--.*?-->|<!doctype(?:[^>\[]|\[[^\]]*+\])*+>"
 _ROOT = re.compile(rf"(?:{_PROLOG_PART}|\ufeff)*+<(?:[\w.-]+:)?([\w.-]+)", re.I | re.S)
 _XML_ROOTS: dict[str, DocumentKind] = {
     "rss": "feed", "feed": "feed", "rdf": "feed", "urlset": "sitemap", "sitemapindex": "sitemap",
+    "opensearchdescription": "sitemap",
 }  # fmt: skip
 _HTML_ROOTS = frozenset(
     {"html", "head", "body", "title", "meta", "link", "base", "script", "style", "frameset", "iframe", "center", "font"}

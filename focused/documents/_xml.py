@@ -12,7 +12,7 @@ from focused.documents._model import DocumentKind, Unreadable
 
 Element = Any
 
-_ROOT = re.compile(r"<(?:[\w.-]+:)?(?:rss|feed|rdf|urlset|sitemapindex)[\s>/]", re.I)
+_ROOT = re.compile(r"<(?:[\w.-]+:)?(?:rss|feed|rdf|urlset|sitemapindex|opensearchdescription)[\s>/]", re.I)
 _GENERAL_ENTITY = re.compile(r"<!ENTITY\s+[^%\s]")
 _CDATA_OR_AMPERSAND = re.compile(
     r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w{1,32};)?", re.S

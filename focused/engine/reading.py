@@ -27,6 +27,7 @@ class PageReader:
         self._awaited_answers = awaited_answers(store)
         self._ignored = options.ignore
         self._languages = options.languages
+        self._site_search = options.site_search
         self._content = options.content
         self._fields = options.fields
         self._token = product_token(options.user_agent)
@@ -44,6 +45,8 @@ class PageReader:
             is_index = document.kind in _INDEX_KINDS or lease.address.kind in _INDEX_KINDS
             visit.fate, visit.reason = Fate.INDEX if is_index else Fate.UNREADABLE, str(document)
             return
+        if self._site_search and lease.host and lease.host.search:
+            document.listing |= documents.shows_results(url, lease.host.search)
         if document.url != url:
             # A page saved from the Wayback Machine keeps the address that it was fetched from as its `url`.
             document.canonical = document.canonical or document.url

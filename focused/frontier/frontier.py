@@ -19,6 +19,7 @@ from focused.frontier.robots import RobotsCache
 from focused.frontier.scope import Scope, site_of
 from focused.frontier.second_looks import SecondLooks
 from focused.frontier.shapes import Shapes
+from focused.frontier.surveying import Surveying
 from focused.frontier.tdm_files import TdmFiles
 from focused.links import Strategy
 from focused.options import Options
@@ -49,8 +50,8 @@ class Frontier:
         self._options = options
         self.shapes = Shapes(store)
         self.fairness = Fairness(options)
-        self._rank_by(strategy)
         self.robots = robots = RobotsCache(options.user_agent, options.robots_seconds)
+        self._rank_by(strategy)
         self.tdm_files = TdmFiles(options, scope, robots)
         patience = strategy.patience if options.patience is None else options.patience
         self.second_looks = SecondLooks(self.politeness, robots, options.recrawl)
@@ -67,6 +68,7 @@ class Frontier:
         tunnel = strategy.tunnel if self._options.tunnel is None else self._options.tunnel
         self.ranking = Ranking(strategy, self._scope, self.shapes, tunnel)
         self.linking = Linking(self.ranking, self._options.own_links)
+        self.surveying = Surveying(self.linking, self.robots, strategy.judge, self._options)
         self.learning = Learning(self._store, self._worker, strategy, strategy.judge)
 
     def set_strategy(self, strategy: Strategy) -> None:
@@ -161,7 +163,10 @@ class Frontier:
             ids = list(map(address_id, urls))
             ledger.address_rows.ask(ids)
             ledger.host_rows.ask(map(site_of, urls))
-            return sum(self.linking.add_seed(ledger, id_, url) for id_, url in zip(ids, urls, strict=True))
+            new = sum(self.linking.add_seed(ledger, id_, url) for id_, url in zip(ids, urls, strict=True))
+            for seed in ledger.addresses(ids).values():
+                self.surveying.ask(ledger, seed)
+            return new
 
         return self.transact(run)
 

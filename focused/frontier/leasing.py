@@ -246,7 +246,7 @@ class Leasing:
         reason = self._scope.refusal(address) or self._excess(ledger, address, host, domain)
         if not reason and address.kind in (Kind.FEED, Kind.SITEMAP) and not (address.seed or address.revisit):
             # Each further feed or sitemap of a site gets a lower priority.
-            deserved = INDEX_PRIORITY / (1 + host.indexes)
+            deserved = INDEX_PRIORITY / (1 + host.indexes / 3)
             if address.priority > deserved:
                 address.priority = deserved
                 insort(queue, ledger.save(address), key=lambda it: -it.priority)

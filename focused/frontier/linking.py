@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Final, NamedTuple
 
-from focused.documents import Link, normalise
+from focused.documents import Link
 from focused.frontier.lease import Follow
 from focused.frontier.ledger import Ledger
 from focused.frontier.ranking import Ranking
@@ -14,7 +14,6 @@ from focused.store import Address, Asked, Fate, Kind, Page, State, address_id
 
 _OPEN: Final = (State.WAITING, State.SHELVED, State.PARKED)
 _NESTED_STYLE_SHEETS = 3
-_SITEMAPS_FROM_ROBOTS = 20
 
 
 class PageLinks(NamedTuple):
@@ -126,6 +125,7 @@ class Linking:
         parent = Parent(
             source.url, score, source.seed, page.language, offered.term_counts, page.title, listing, is_index
         )
+        parent.site_pages = ledger.host(source.host).pages
         found: dict[int, list[ScoredLink]] = {}
         for scored in offered.scored:
             if parent.is_worth_following(scored.link):
@@ -235,15 +235,10 @@ class Linking:
     def add_assets(self, ledger: Ledger, source: Address, urls: Iterable[str]) -> None:
         nesting = source.chain + 1 if source.kind == Kind.ASSET else 0
         if nesting <= _NESTED_STYLE_SHEETS:
-            for address in self._add_new(ledger, source, urls, Kind.ASSET):
+            for address in self.add_new(ledger, source, urls, Kind.ASSET):
                 address.chain = nesting
 
-    def add_sitemaps(self, ledger: Ledger, source: Address, named: list[str]) -> None:
-        urls = (normalise(url, source.url) for url in named[:_SITEMAPS_FROM_ROBOTS])
-        if not self._own_links:
-            self._add_new(ledger, source, filter(None, urls), Kind.SITEMAP)
-
-    def _add_new(self, ledger: Ledger, source: Address, urls: Iterable[str], kind: str) -> list[Address]:
+    def add_new(self, ledger: Ledger, source: Address, urls: Iterable[str], kind: str) -> list[Address]:
         wanted = {self._id(url): url for url in urls}
         stored = ledger.addresses(wanted)
         added = [ledger.draft_address(id_, url, kind) for id_, url in wanted.items() if id_ not in stored]

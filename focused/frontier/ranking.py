@@ -16,7 +16,8 @@ from focused.store import Address, Asked, Kind, Note, State
 SEED_PRIORITY = 1.5
 FREE_PRIORITY = 2.0
 """What the budget doesn't count: revisits, and the images and style sheets of kept pages."""
-INDEX_PRIORITY = 0.8
+INDEX_PRIORITY = 1.0
+"""A site is surveyed by its first feed or sitemap before its pages are read."""
 
 _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
 _SIBLINGS, _PAGES_WITH_LINKS = 20, 3000

@@ -131,9 +131,7 @@ class Recording:
                 )
         if (not old or old.fate == Fate.WALL) and page.fate not in (Fate.INDEX, Fate.ERROR):
             self._learn_from(visit, address)
-        if address.seed or (kept and not host.kept):
-            rules = self._frontier.robots.rules(self._ledger, documents.origin_of(address.url))
-            self._frontier.linking.add_sitemaps(self._ledger, address, rules.sitemaps if rules else [])
+        self._frontier.surveying.survey(self._ledger, address, visit.document, kept and not host.kept)
         self._ledger.count_kept(address.host, kept - was_kept)
         content.links = self._add_links(visit, address, page, set(earlier.links if earlier else ()))
         (store.pages.save if old and old.seq == page.seq else store.pages.save_as_latest)(page)

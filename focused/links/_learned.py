@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_STATE_VERSION = 3
+_STATE_VERSION = 4
 _BATCH = 1000
 
 # The corpora's dead links are an accident of how they were saved, so these weights are set and not fitted.

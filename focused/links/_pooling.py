@@ -33,6 +33,9 @@ _OF_A_LINK = (
 _BEST_LIST, _PAGE_NUMBER = BESTS.index("best_list"), OF_THE_NAME.index("page_number")
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5"))
 
+SURVEY_FROM_PAGE = 3
+"""A site that has given this many pages is promising, since the crawl has chosen to come back to it."""
+
 _MAX_PARENTS = 2**16 - 1
 _MEAN_OVER = 32
 """A mean follows about this many latest parents, since half precision would lose smaller steps."""
@@ -67,8 +70,8 @@ class Parent:
 
     @property
     def surveys(self) -> bool:
-        """Whether its site's sitemaps and feed are worth their requests: the crawl has chosen to come back to it."""
-        return self.relevant or self.site_pages >= 3
+        """Whether its site's sitemaps and feed are worth their requests."""
+        return self.relevant or self.site_pages >= SURVEY_FROM_PAGE
 
     def is_worth_following(self, link: Link) -> bool:
         if link.kind not in ("feed", "sitemap") or self.index:
@@ -196,7 +199,7 @@ class Pooling:
         """`news` is how many addresses the page was the first to show, and `matches` how on topic its anchors are."""
         path, language, score = read_path(parent.url), parent.language, parent.score
         title = self._judge.match(parent.title, language)
-        name = share(self._naming.words(path.name, language), self._judge.term_weights(language))
+        name = share(self._naming.words(f"{path.name} {path.query}", language), self._judge.term_weights(language))
         listing, seed = parent.listing or parent.index or path.role == "tag", parent.seed and not parent.index
         breadth = math.log(min(1 + sum(map(attrgetter("size"), lists.values())), _MANY_LINKS) / _USUAL_LINKS)
         list_key, rows = key("list", path.list_address), list[tuple[float, ...]]()

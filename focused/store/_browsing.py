@@ -36,6 +36,16 @@ class AddressRow(NamedTuple):
     referrer: str | None
 
 
+class DiscoveredSite(NamedTuple):
+    """A site that has given pages and has no seed."""
+
+    site: str
+    kept: int
+    pages: int
+    found_through: str | None
+    """The page that led to its first one."""
+
+
 class PageRow(NamedTuple):
     """What a list shows of a page. Reading these is several times quicker than reading whole `Page`s."""
 
@@ -89,6 +99,24 @@ class Browsing:
         """The public id of the address that led to each of these. A seed has none."""
         statement = "SELECT id, parent FROM addresses WHERE id IN ?? AND NOT seed AND parent IS NOT NULL"
         return {id_: public_id(parent) for id_, parent in self._execute(statement, list(ids))} if ids else {}
+
+    def discovered_sites(self) -> list[DiscoveredSite]:
+        """Those that gave most come first."""
+        rows = self._execute(
+            f"SELECT name, kept, hosts.pages, {_REFERRER} FROM hosts "
+            "JOIN (SELECT host, min(seq) AS seq FROM pages GROUP BY host) AS firsts ON firsts.host = name "
+            "JOIN pages ON pages.seq = firsts.seq LEFT JOIN addresses AS listed ON listed.id = pages.id "
+            "WHERE NOT hosts.seed AND hosts.pages > 0 ORDER BY kept DESC, hosts.pages DESC, name"
+        )
+        return list(map(DiscoveredSite._make, rows))
+
+    def count_untried_sites(self) -> int:
+        """Those with waiting addresses that have never been asked for anything."""
+        return int(self._execute("SELECT count(*) FROM hosts WHERE best IS NOT NULL AND leased_at = 0")[0][0])
+
+    def seed_site_with_search(self) -> str | None:
+        rows = self._execute("SELECT name FROM hosts WHERE seed AND search IS NOT NULL ORDER BY name LIMIT 1")
+        return str(rows[0][0]) if rows else None
 
     def latest_yield(self, count: int) -> list[tuple[bool, float]]:
         """For the latest pages, oldest first: whether each is kept, and the priority that it was fetched at."""

@@ -210,6 +210,8 @@ class Host:
     """When its name was last given up as not found, in a crawl that rescues dead links."""
     domain: str | None = None
     """Its registrable domain, from its first request on."""
+    search: str | None = None
+    """The template of its own search's addresses, or the address of an OpenSearch description."""
 
 
 @dataclass(slots=True)

@@ -140,6 +140,7 @@ ALTER TABLE lessons ALTER COLUMN seq SET DEFAULT nextval('lesson_numbers')
 _VERSION_3 = """
 ALTER TABLE pages ADD COLUMN reviewer_answer TEXT;
 ALTER TABLE pages ADD COLUMN waits BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE hosts ADD COLUMN search TEXT;
 ALTER TABLE contents ADD COLUMN packed_items {bytes};
 DROP TABLE replica_keys;
 CREATE TABLE replica_keys (band {id} PRIMARY KEY, page BIGINT NOT NULL);

@@ -10,9 +10,9 @@ from focused.links._features import PLACES
 from focused.links._inputs import SIGNS
 from focused.links._network import OUTPUTS, Network
 
-_UNITS, _BATCH, _RATE = OUTPUTS + 24, 256, 8e-3
+_UNITS, _BATCH, _RATE = OUTPUTS + 32, 256, 8e-3
 # There are few topics and sites to learn from, so the network must be kept from relying on any one input.
-_DECAY, _GROUP_LASSO, _DROPOUT = 8e-4, 2e-4, 0.04
+_DECAY, _GROUP_LASSO, _DROPOUT = 3e-4, 8e-5, 0.04
 _UNSIGNED_PENALTY = 4
 """How many times as hard an input without a sign is held down. Those mostly tell one corpus from another."""
 _MIN_SCALE = 0.1
