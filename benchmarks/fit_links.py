@@ -1,12 +1,13 @@
 """Fits the bundled link model again: `python benchmarks/fit_links.py [CORPORA]`.
 
-It takes the corpora's own topics and the model-written ones in benchmarks/topics/. With `--leave-out` it writes
-nothing, and prints the simulated harvest of topics that had no part in the fit.
+It takes the corpora's own topics and the model-written ones in benchmarks/topics/. It prints the simulated figures of
+the corpora's own topics, each crawled with a network that was fitted on the other half of them.
 """
 
 import argparse
 import logging
 import lzma
+import random
 import re
 import shutil
 import subprocess
@@ -14,18 +15,21 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
-from statistics import mean
 
+import numpy as np
 from running import ROOT, SHARED, table
 
 from focused.documents import Document, parse
 from focused.generated_web import GeneratedWeb
+from focused.links._inputs import SIGNS
+from focused.links._network import BUNDLED
 from focused.links.fitting._corpus import Corpus, Task, read_corpus, read_task
-from focused.links.fitting._rounds import fit, harvest
+from focused.links.fitting._rounds import crawl, gather, train_on
 from focused.topics import read_labels
 
-CORPORA = ("blogs", "schools", "webkb")
+CORPORA = ("blogs", "schools", "webkb", "neighbours")
 ROUNDS = 3
 TAG = re.compile(r"/(?:tags?|categor(?:y|ies)|series|topics?)/(?:[^/]+/)*?([^/]+?)(?:\d?\.html|/(?:page/\d+/?)?)?$")
 
@@ -77,34 +81,69 @@ def generated():
 def all_tasks(corpora, scratch):
     """The corpora's own topics, and the further ones, each by corpus."""
     own, further = {}, {"generated": [generated()]}
-    for name in CORPORA:
-        corpus, labels = parsed(corpora / name, scratch), read_labels(corpora / name / "labels.tsv")
+    for name in (*CORPORA, "narrow"):
+        corpus = own["blogs"][0].corpus if name == "narrow" else parsed(corpora / name, scratch)
+        labels = read_labels(corpora / name / "labels.tsv")
         own[name] = [read_task(file, corpus, labels) for file in sorted((corpora / name / "topics").glob("*.json"))]
         files = sorted((ROOT / "benchmarks/topics" / name).glob("*.json"))
         labels = tag_labels(corpus) if name == "blogs" else labels
         further[name] = [read_task(file, corpus, labels) for file in files]
     for task in further["blogs"]:  # Few links join the blogs.
         task.pages = sum(page.split("/")[2] in {seed.split("/")[2] for seed in task.seeds} for page in task.relevant)
+    own["decoys"] = [replace(task, decoys=True) for task in own["neighbours"]]
     own["webkb, trained"] = [with_model(task, corpora / "webkb", scratch) for task in own["webkb"]]
-    further["webkb, trained"] = [with_model(further["webkb"][-1], corpora / "webkb", scratch)]
     return own, further
 
 
-def flat(by_corpus):
-    return [task for tasks in by_corpus.values() for task in tasks]
+def rounds(own, further):
+    """Each round's crawls. They start from other seeds in turn, and take a share of the further topics."""
+    for number in range(ROUNDS):
+        chance = random.Random(number)
+        tasks = [task for name in own if name not in ("neighbours", "decoys") for task in own[name]]
+        for topics in further.values():
+            tasks += [replace(it, pages=min(it.pages, 200)) for it in topics[number::ROUNDS] or topics]
+        for place, task in enumerate(own.get("neighbours", ())):
+            site = chance.choice(sorted(site for site, linked in task.corpus.neighbours.items() if len(linked) > 1))
+            decoys = (place + number) % 2 == 0
+            tasks += [replace(task, decoys=decoys), replace(task, seeds=[f"http://{site}/"], decoys=not decoys)]
+        for task in own["webkb"] + further["webkb"]:
+            site = chance.choice(task.seeds).split("/")[2]
+            tasks.append(replace(task, seeds=[seed for seed in task.seeds if site in seed], pages=150))
+        yield tasks
+
+
+def figures(task, network):
+    """Harvest, recall and the share of sites, as the scoreboard has them."""
+    budget = task.budget or task.pages
+    pages, most = crawl(task, network, budget).pages[:budget], min(budget, task.pages)
+    found = task.relevant.intersection(pages)
+    sites = len({it.split("/")[2] for it in found}) / len({it.split("/")[2] for it in task.relevant})
+    return len(task.relevant.intersection(pages[:most])) / most, len(found) / most, sites
+
+
+def report(own, crawled, inputs):
+    results = defaultdict(list)
+    for half in range(2):
+        left_out = {(task.corpus, task.name) for tasks in own.values() for task in tasks[half::2]}
+        network = train_on([it for it in crawled if (it[0].corpus, it[0].name) not in left_out], inputs)
+        for name, tasks in own.items():
+            results[name] += [figures(task, network) for task in tasks[half::2]]
+    rows = [[name, *(f"{it:.3f}" for it in np.mean(each, axis=0))] for name, each in results.items()]
+    table(["Corpus", "Harvest", "Recall", "Sites"], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", default=SHARED / "corpora")
-    parser.add_argument("--leave-out", choices=["topics", *CORPORA], help="the corpora's own topics, or a whole corpus")
+    parser.add_argument("--leave-out", choices=CORPORA, help="write nothing, and fit without this corpus")
+    parser.add_argument("--without", nargs="+", default=[], help="write nothing; drop inputs, as in 'led:*'")
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     with tempfile.TemporaryDirectory() as folder:
         own, further = all_tasks(options.corpora, Path(folder))
-        if not options.leave_out:
-            (ROOT / "focused/links/network.toml").write_text(fit(flat(further) + flat(own), ROUNDS).to_toml())
-            sys.exit()
-        network = fit(flat({name: it for name, it in further.items() if options.leave_out not in name}), ROUNDS)
-        rows = [[name, f"{mean(harvest(task, network) for task in tasks):.3f}"] for name, tasks in own.items()]
-        table(["Corpus", f"Simulated harvest, fitted without {options.leave_out}"], rows)
+        unseen = own[options.leave_out][0].corpus if options.leave_out else None
+        crawled = gather([task for task in tasks if task.corpus is not unseen] for tasks in rounds(own, further))
+        if not (options.leave_out or options.without):
+            with BUNDLED.open("wb") as file:
+                train_on(crawled).save(file)
+        report(own, crawled, [name for name in SIGNS if not any(fnmatch(name, it) for it in options.without)])

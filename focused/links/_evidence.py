@@ -71,7 +71,7 @@ _OFFSETS = {name: 4 + 2 * place for place, name in enumerate(MEANS + BESTS)} | {
 _CARRIED_OVER = ("parent", "anchor", "context", "best_parent", "best_link", "best_anchor", "best_context", "address")
 _EARLIER = {
     1: (Struct("<80x31e"), (0, 7, 8, 13, 14, 15, 16, 17)),
-    2: (Struct("<76x50e"), (0, 8, 9, 18, 19, 20, 21, 31)),
+    2: (Struct("<72x50e"), (0, 8, 9, 18, 19, 20, 21, 31)),
 }
 """By version, its numbers, and where those of `_CARRIED_OVER` lie among them."""
 
@@ -138,7 +138,7 @@ class Evidence:
     @property
     def anchors(self) -> list[str]:
         """One or two, cut short. The first is on the best path to the address, and may be empty."""
-        return self._packed[SIZE :].decode(errors="ignore").split("\n") if self.parents else []
+        return self._packed[SIZE:].decode(errors="ignore").split("\n") if self.parents else []
 
     @property
     def best_parent(self) -> float:

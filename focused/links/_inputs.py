@@ -37,8 +37,8 @@ _BY_WORDING = {
         "+led:role +record:role +topical:role +led:site_role +record:site_role +topical:site_role tried:site_role"
     ),
     "the way to a new site": (
-        "new_site +new_site:front_page new_site:blogroll new_site:parents new_site:dated +new_site:led +new_site:domain "
-        "blogroll from_links +topical:parent_domain"
+        "new_site +new_site:front_page new_site:blogroll new_site:parents new_site:dated +new_site:led "
+        "+new_site:domain blogroll from_links +topical:parent_domain"
     ),
     "the distance from a relevant page": "-misses",
     "the record of its site": (
@@ -48,7 +48,9 @@ _BY_WORDING = {
     "the record of addresses like it": (
         "+record:folder_words +record:address_words +led:address_words +recent:shape +led:shape listings:shape"
     ),
-    "the record of anchors like it": "+record:anchor_words +best_word +record:anchor_form +record:anchor_ending +led:anchor_words",
+    "the record of anchors like it": (
+        "+record:anchor_words +best_word +record:anchor_form +record:anchor_ending +led:anchor_words"
+    ),
     "": "english crawl:youth crawl:rate crawl:trained",
 }
 

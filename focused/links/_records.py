@@ -14,7 +14,11 @@ KEYS = ("site", "site_role", "site_match", "role", *KEYS_OF_THE_LINK, *KEYS_OF_T
 """The groups of an address. `site_role` holds its site's addresses of the same role, and `site_match` those whose
 names match the topic as much. `own_list` holds the entries of the list that the address itself is a page of."""
 SITE, _LIST, _OWN_LIST = map(KEYS.index, ("site", "list", "own_list"))
-_FOREIGN, _BEST_ANCHOR, _PAGE_NUMBER = MEANS.index("foreign"), BESTS.index("best_anchor"), OF_THE_NAME.index("page_number")
+_FOREIGN, _BEST_ANCHOR, _PAGE_NUMBER = (
+    MEANS.index("foreign"),
+    BESTS.index("best_anchor"),
+    OF_THE_NAME.index("page_number"),
+)
 
 TRIED, FETCHED, RELEVANT, LISTINGS, LED, TOPICAL, RECENT, RECENT_RELEVANT = range(8)
 """A record's columns: requests; pages among them; the sum of their scores; listings among them; their credit for the
@@ -68,7 +72,8 @@ class Records:
         """A record for each key. That of an unknown group is empty."""
         slots = keys % _GROUP_SLOTS
         # Slot 0 is that of no group, and is never written.
-        return self._records.take(slots * (self._owners.take(slots) == keys), axis=0)
+        records: Floats = self._records.take(slots * (self._owners.take(slots) == keys), axis=0)
+        return records
 
     def add_failure(self, keys: Keys) -> None:
         self._add(keys, (1, 0, 0, 0, 0, 0, 0, 0))

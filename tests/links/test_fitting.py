@@ -31,12 +31,15 @@ def files(tmp_path_factory):
 
 def test_a_model_fitted_on_one_topic_finds_another(files, tmp_path, capsys):
     archive, labels, barley, violin = files
-    out = tmp_path / "network.toml"
+    out = tmp_path / "network.npz"
     words = ["--fit", archive, labels, barley, "--measure", archive, labels, violin, "--rounds", "2", "--out", str(out)]
     assert main(words) == 0
     # 13% of the posts are on the topic.
     assert float(re.search(r"simulated harvest ([\d.]+)", capsys.readouterr().out)[1]) >= 0.6
-    assert Network.from_toml(out.read_text()).to_toml() == out.read_text()
+    assert Network.load(out).inputs.tolist() == list(SIGNS)
+    first = out.read_bytes()
+    assert main(words) == 0
+    assert out.read_bytes() == first
 
 
 @pytest.mark.parametrize(
@@ -45,14 +48,14 @@ def test_a_model_fitted_on_one_topic_finds_another(files, tmp_path, capsys):
 )
 def test_a_bad_topic_is_named(files, tmp_path, capsys, topic, said):
     (tmp_path / "bad.json").write_text(topic)
-    assert main(["--fit", *files[:2], str(tmp_path / "bad.json"), "--out", str(tmp_path / "network.toml")]) == 2
+    assert main(["--fit", *files[:2], str(tmp_path / "bad.json"), "--out", str(tmp_path / "network.npz")]) == 2
     assert re.search(f"bad.json.*{said}", capsys.readouterr().err)
-    assert not (tmp_path / "network.toml").exists()
+    assert not (tmp_path / "network.npz").exists()
 
 
 def test_the_bundled_network_has_today_s_inputs_and_keeps_their_signs():
     network = bundled_network()
-    assert network.inputs == list(SIGNS)
+    assert network.inputs.tolist() == list(SIGNS)
     rows = np.random.default_rng(0).random((50, len(FEATURES)), np.float32)
     for name, sign in SIGNS.items():
         raised = rows.copy()

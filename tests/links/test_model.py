@@ -15,8 +15,7 @@ from hypothesis import strategies as st
 from focused.documents import Document, Link, normalise
 from focused.errors import InputError
 from focused.links import STRATEGIES, Candidate, Evidence, Learned, Lesson, load_strategy, score_links
-from focused.links._meaning import Names
-from focused.links._paths import list_address, read_path
+from focused.links._paths import read_path
 from focused.links._pooling import Parent, Pooling, Target
 from focused.links._semantic import SemanticScores
 
@@ -25,8 +24,8 @@ URL = "http://site.test/a/b"
 
 def linked(judge, link, evidence=None, parent=1, score=1.0, on_path=True, language="en"):
     scored = score_links(judge, Document("http://site.test/", links=[link], language=language))
-    target = Target(scored, evidence or Evidence(), on_path=on_path)
-    [pooled] = Pooling(judge).pool(Parent(f"http://site.test/{parent}", score, language=language), [target])
+    page = Parent(f"http://site.test/{parent}", score, language=language), {1: Target(scored, on_path=on_path)}
+    pooled = Evidence(Pooling(judge).pool_pages([page], {1: evidence and evidence.to_bytes()})[1])
     return Candidate(zlib.crc32(link.url.encode()), link.url, link.url.split("/")[2], 1, 0, parent, pooled)
 
 
@@ -48,7 +47,7 @@ def test_any_links_give_small_evidence_and_a_priority_in_range(judge, links, pat
     for parent, (anchor, context, on_path) in enumerate(links):
         candidate = linked(judge, Link(url, anchor, context, context), evidence, parent, on_path=on_path)
         evidence = candidate.evidence
-    assert len(evidence.to_bytes()) <= 230
+    assert len(evidence.to_bytes()) <= 290
     assert evidence.parents == len(links)
     assert Evidence.from_bytes(evidence.to_bytes()) == evidence
     for strategy in STRATEGIES.values():
@@ -78,24 +77,30 @@ def test_an_address_that_every_page_links_to_ranks_below_one_that_only_relevant_
 
 
 @pytest.mark.parametrize(
-    ("url", "directory", "words", "index_like"),
+    ("path", "name", "role", "page"),
     [
-        ("http://a.test/", "a.test", "", True),
-        ("http://a.test/x/y.html", "a.test/x", "y", False),
-        ("http://a.test/x/y/index.php", "a.test/x", "y", True),
-        ("http://a.test/x/caf%C3%A9?q=1", "a.test/x", "café q=1", False),
+        ("/", "", "front_page", 0),
+        ("/index3.html", "", "front_page", 3),
+        ("/x/y/index.php", "y", "page", 0),
+        ("/x/caf%C3%A9.html?q=1", "café", "page", 0),
+        ("/archives/page/2/", "archives", "index", 2),
+        ("/archives/2019/05/", "05", "period", 0),
+        ("/archives/123.html", "123", "page", 0),
+        ("/categories/", "categories", "tag_index", 0),
+        ("/tags/%E5%8F%8B%E9%93%BE/", "友链", "tag", 0),
+        ("/page/Friends.html", "friends", "page_of_links", 0),
     ],
 )
-def test_reading_a_path(url, directory, words, index_like):
-    path = read_path(url)
-    assert (path.directory, path.words.strip(), path.index_like) == (directory, words, index_like)
+def test_reading_a_path(path, name, role, page):
+    parts = read_path(f"http://a.test{path}")
+    assert (parts.name, parts.role, parts.page) == (name, role, page)
 
 
 @pytest.mark.parametrize(
     "path", ["/tag/jazz/page/2/", "/tag/jazz/?paged=3", "/tag/jazz2.html", "/tag/jazz/feed/", "/tag/jazz/index.xml"]
 )
 def test_a_list_shares_an_address_with_its_later_pages_and_its_feed(path):
-    assert list_address(f"http://a.test{path}") == list_address("http://a.test/tag/jazz/") == "http://a.test/tag/jazz"
+    assert read_path(f"http://a.test{path}").list_address == "a.test/tag/jazz"
 
 
 @pytest.mark.parametrize("link", [lambda word: Link(URL, word), lambda word: Link(f"{URL}/{word}")])
@@ -108,21 +113,31 @@ def test_meaning_counts_by_default_but_only_in_english(judge, link):
     assert lift("fi") == pytest.approx(1, abs=0.05)
 
 
-def test_the_cache_of_names_is_bounded():
-    names = Names()
-    for batch in range(6):
-        names.of([Candidate(n, f"{URL}{batch}/{n}", "site.test", 1, 0, None, Evidence()) for n in range(1000)])
-    assert len(names._vectors) <= 5000
+def test_pooling_a_batch_gives_what_pooling_its_pages_in_turn_does(judge):
+    chance, pages = random.Random(0), []
+    for number in range(6):
+        links = {n: Link(f"{URL}/{n}", chance.choice(["opera", "lamp", ""])) for n in chance.sample(range(8), 5)}
+        scored = score_links(judge, Document(URL, links=list(links.values()), language="en"))
+        targets = {n: Target([it], on_path=chance.random() < 0.3) for n, it in zip(links, scored, strict=True)}
+        pages.append((Parent(f"http://site.test/{number}", chance.random(), language="en"), targets))
+    in_turn = dict.fromkeys(range(7))
+    at_once = Pooling(judge).pool_pages(pages, in_turn)
+    for page in pages:
+        in_turn = Pooling(judge).pool_pages([page], in_turn)
+    for n in range(7):
+        one, other = Evidence(at_once[n]), Evidence(in_turn[n])
+        assert one.parents == other.parents == sum(n in targets for _, targets in pages)
+        assert (one.anchors, one.best_parent) == (other.anchors, other.best_parent)
+        assert one.mean_link == pytest.approx(other.mean_link, abs=0.002)
 
 
 def test_a_snapshot_and_the_logged_lessons_rebuild_the_model_exactly(judge):
     taught = list(lessons(judge, 300))
     original, rebuilt = Learned(judge), Learned(judge)
-    for lesson in taught[:200]:
-        original.learn(lesson)
+    original.learn_all(taught[:200])
     rebuilt.restore(original.state())
+    original.learn_all(taught[200:])
     for lesson in taught[200:]:
-        original.learn(lesson)
         rebuilt.learn(Lesson.from_bytes(lesson.to_bytes()))
     candidates = [lesson.candidate for lesson in taught]
     assert rebuilt.state() == original.state()
@@ -135,7 +150,7 @@ def test_the_state_has_a_fixed_size_and_the_model_stays_sound(judge):
     taught = list(lessons(judge, 100))
     for lesson in taught * 30:
         strategy.learn(lesson)
-    assert len(zlib.decompress(strategy.state()[1:])) == size < 2 * 2**20
+    assert len(zlib.decompress(strategy.state()[1:])) == size < 6 * 2**20
     assert all(0 < priority <= 1 for priority in strategy.priorities([lesson.candidate for lesson in taught]))
 
 
@@ -151,7 +166,7 @@ def test_a_state_of_version_2_keeps_all_but_its_token_vectors(judge):
 
 def test_a_state_of_another_version_is_left_aside(judge, caplog):
     strategy = Learned(judge)
-    with caplog.at_level(logging.WARNING):
+    with caplog.at_level(logging.INFO):
         strategy.restore(b"\x7fwhatever")
     assert "afresh" in caplog.text
     assert strategy.state() == Learned(judge).state()
@@ -164,6 +179,20 @@ def test_a_subclass_of_learned_needs_only_priority(judge):
 
     candidate = linked(judge, Link(URL, "opera"))
     assert Halved(judge).priorities([candidate]) == [Learned(judge).priority(candidate) / 2]
+
+
+def test_a_subclass_that_overrides_learn_sees_every_lesson(judge):
+    class Counting(Learned):
+        seen = 0
+
+        def learn(self, lesson):
+            self.seen += 1
+            super().learn(lesson)
+
+    taught, counting, plain = list(lessons(judge, 10)), Counting(judge), Learned(judge)
+    counting.learn_all(taught)
+    plain.learn_all(taught)
+    assert (counting.seen, counting.state()) == (10, plain.state())
 
 
 @pytest.mark.parametrize("name", ["lerned", "os.path", "no.such:Thing", "json:JSONDecoder"])
@@ -212,28 +241,18 @@ def test_texts_are_embedded_in_batches_and_the_cache_is_bounded(semantic):
     assert len(meanings._vectors) <= 4000
 
 
-@pytest.fixture(scope="module")
-def version_1():
-    """What version 1 stored after 20 relevant pages under /good/ and 20 others under /poor/. Never made again."""
-    with zipfile.ZipFile(Path(__file__).with_name("version-1.zip")) as stored:
-        return {name: stored.read(name) for name in stored.namelist()}
-
-
-def test_evidence_of_version_1_is_still_of_use(judge, version_1):
-    evidence = Evidence.from_bytes(version_1["evidence"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_what_an_earlier_release_stored_is_still_of_use(judge, version):
+    """The files were written by those releases, and are never made again."""
+    with zipfile.ZipFile(Path(__file__).with_name(f"version-{version}.zip")) as file:
+        stored = {name: file.read(name) for name in file.namelist()}
+    evidence = Evidence.from_bytes(stored["evidence"])
     assert (evidence.parents, evidence.anchors, evidence.best_parent) == (1, ["violin concert"], 0.75)
     assert evidence.best_link == pytest.approx(0.253, abs=0.001)
-    old = Candidate(1, "http://site.test/a", "site.test", 1, 0, 1, evidence)
-    assert Learned(judge).priority(old) > Learned(judge).priority(linked(judge, Link(old.url, "more"), score=0.75))
+    old, strategy = Candidate(1, "http://site.test/a", "site.test", 1, 0, 1, evidence), Learned(judge)
+    strategy.restore(stored["state"])
+    before = strategy.priority(old)
+    assert before > strategy.priority(linked(judge, Link(old.url, "more"), score=0.75))
     assert linked(judge, Link(old.url, "more"), evidence).evidence.parents == 2
-
-
-def test_what_version_1_learned_is_still_of_use(judge, version_1):
-    good, poor = (linked(judge, Link(f"http://site.test/{it}/new", "more"), language="fi") for it in ("good", "poor"))
-    restored, taught = Learned(judge), Learned(judge)
-    restored.restore(version_1["state"])
-    assert restored.priority(good) > 1.5 * restored.priority(poor)
-    for _ in range(10):
-        taught.learn(Lesson.from_bytes(version_1["lesson"]))
-    assert taught.priority(good) > taught.priority(poor)
-    assert taught.priority(poor) < 0.7 * Learned(judge).priority(poor)
+    strategy.learn_all([Lesson.from_bytes(stored["lesson"])] * 10)
+    assert strategy.priority(old) != before

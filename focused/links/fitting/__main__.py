@@ -9,10 +9,10 @@ from pathlib import Path
 from statistics import mean
 
 from focused.errors import InputError
-from focused.files import atomic_file
-from focused.links._network import FILE_NAME
+from focused.files import atomic_binary_file
+from focused.links._network import BUNDLED
 from focused.links.fitting._corpus import Task, read_corpus, read_task
-from focused.links.fitting._rounds import fit, harvest
+from focused.links.fitting._rounds import gather, harvest, train_on
 from focused.topics import read_labels
 
 _corpus = cache(lambda archive: read_corpus([archive]))
@@ -35,7 +35,7 @@ def main(words: Sequence[str] | None = None) -> int:
     add("--fit", type=Path, nargs="+", action="append", required=True, metavar="FILE", help=files)
     add("--measure", type=Path, nargs="+", action="append", default=[], metavar="FILE", help="the same, not fitted")
     add("--rounds", type=int, default=3, help="how often to crawl every topic and fit again (default: 3)")
-    add("--out", type=Path, default=Path(__file__).parent.parent / FILE_NAME, help="default: the package's own model")
+    add("--out", type=Path, default=BUNDLED, help="default: the package's own model")
     options = parser.parse_args(words)
     if options.rounds < 1:
         parser.error(f"--rounds is {options.rounds}. Give 1 or more.")
@@ -43,9 +43,9 @@ def main(words: Sequence[str] | None = None) -> int:
     logging.getLogger(__package__).setLevel(logging.INFO)
     try:
         fitted, measured = _tasks(options.fit), _tasks(options.measure)
-        network = fit([task for group in fitted for task in group], options.rounds)
-        with atomic_file(options.out) as file:
-            file.write(network.to_toml())
+        network = train_on(gather([[task for group in fitted for task in group]] * options.rounds))
+        with atomic_binary_file(options.out) as file:
+            network.save(file)
     except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         return 2

@@ -110,7 +110,9 @@ def _decoy(url: str) -> Document:
     """A page of made-up words, with a few links into its own site."""
     chance, site = random.Random(url), "/".join(url.split("/")[:3])
     title, *words = ("".join(chance.choices("bdfgklmnprtaeiou", k=6)) for _ in range(40))
-    paths = [f"{chance.choice(('', '', f'{title}/'))}{word}{chance.choice(('', '/', '-12', '.html'))}" for word in words]
+    paths = [
+        f"{chance.choice(('', '', f'{title}/'))}{word}{chance.choice(('', '/', '-12', '.html'))}" for word in words
+    ]
     like = chance.choice((Link(""), Link("", place="list", slot="ul li a"), Link("", place="navigation", slot="nav a")))
     links = [like._replace(url=f"{site}/{path}", anchor=path[:6]) for path in paths[: chance.randrange(12)]]
     return Document(url, title=title, text=" ".join(words), language=chance.choice(("en", "fi")), links=links)
@@ -133,4 +135,6 @@ def read_task(file: Path, corpus: Corpus, labels: Mapping[str, Sequence[str]]) -
         raise InputError(f"{file}: the archive holds {'none of its seeds' if relevant else 'no page with its labels'}.")
     model = file.parent / topic["model"] if "model" in topic else None
     pages = topic.get("reachable", len(relevant))
-    return Task(file.stem, corpus, keywords, seeds, relevant, pages, model, topic.get("budget"), about=topic.get("about", ""))
+    return Task(
+        file.stem, corpus, keywords, seeds, relevant, pages, model, topic.get("budget"), about=topic.get("about", "")
+    )

@@ -64,9 +64,9 @@ class Examples:
         document, lists = self._task.corpus.answers[page], dict[str, set[str]]()
         assert isinstance(document, Document)
         for link in () if document.nofollow else document.links:
-            if not link.nofollow and link.kind not in ("feed", "sitemap"):
-                if (target := self._task.corpus.destination(link.url)) and target != page:
-                    lists.setdefault(link.slot, set()).add(target)
+            target = self._task.corpus.destination(link.url)
+            if target and target != page and not link.nofollow and link.kind not in ("feed", "sitemap"):
+                lists.setdefault(link.slot, set()).add(target)
         return lists
 
     def _read_lists(self, page: str) -> list[tuple[set[str], set[str]]]:
@@ -101,7 +101,9 @@ class Examples:
         def worth(site: str) -> float:
             if progress.sites[site]:
                 return 0.0
-            onward = sum(self._relevant_on[it] > 0 for it in self._task.corpus.neighbours[site] if not progress.sites[it])
+            onward = sum(
+                self._relevant_on[it] > 0 for it in self._task.corpus.neighbours[site] if not progress.sites[it]
+            )
             return 1 - _SITE_DECAY ** (self._relevant_on[site] + onward)
 
         sites = {_site(it) for own in self._links(page).values() for it in own} - {_site(page)}

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -43,18 +43,16 @@ def harvest(task: Task, network: Network) -> float:
 def train_on(crawled: Sequence[Crawled], inputs: Sequence[str] = tuple(SIGNS), seed: int = 0) -> Network:
     """Each crawl of a corpus weighs the same, and a corpus with few crawls nearly as much as one with many."""
     crawls = Counter(task.corpus for task, _, _ in crawled)
-    weights = np.concatenate(
-        [np.full(len(rows), crawls[task.corpus] ** -0.6 / len(rows)) for task, rows, _ in crawled]
-    )
+    weights = np.concatenate([np.full(len(rows), crawls[task.corpus] ** -0.6 / len(rows)) for task, rows, _ in crawled])
     rows, targets = np.concatenate([it[1] for it in crawled]), np.concatenate([it[2] for it in crawled])
     return train(rows, targets, weights, inputs, min(_MAX_STEPS, 200 + len(rows) // 20), seed)
 
 
-def gather(tasks: Sequence[Task], rounds: int) -> list[Crawled]:
-    """The examples of all rounds."""
+def gather(rounds: Iterable[Sequence[Task]]) -> list[Crawled]:
+    """The examples of all rounds, given the tasks of each."""
     crawled: list[Crawled] = []
-    for number in range(rounds):
-        logger.info("Round %d of %d", number + 1, rounds)
+    for number, tasks in enumerate(rounds):
+        logger.info("Round %d: %d crawls", number + 1, len(tasks))
         network = train_on(crawled) if crawled else first_network()
         for task in tasks:
             crawl(task, network, min(task.budget or task.pages, _MAX_PAGES), examples := Examples(task, number))
@@ -63,7 +61,3 @@ def gather(tasks: Sequence[Task], rounds: int) -> list[Crawled]:
     if not crawled:
         raise InputError("The seeds lead to no other page of their archives, so there is nothing to fit to.")
     return crawled
-
-
-def fit(tasks: Sequence[Task], rounds: int) -> Network:
-    return train_on(gather(tasks, rounds))

@@ -55,7 +55,9 @@ class Simulation:
 
     def __init__(self, task: Task, strategy: Callable[[Judge], Learned], observer: Observer | None = None) -> None:
         self._task, self._observer = task, observer
-        self._judge = Judge([Topic(task.name, () if task.about else tuple(task.keywords), about=task.about)], model=task.model)
+        self._judge = Judge(
+            [Topic(task.name, () if task.about else tuple(task.keywords), about=task.about)], model=task.model
+        )
         self._strategy, self._pooling = strategy(self._judge), Pooling(self._judge)
         self._ids: dict[str, int] = {}
         self._entries: list[_Entry] = []

@@ -28,7 +28,10 @@ def first_network() -> Network:
     """A rule of thumb for the first round's crawls: on-topic words, indexes, and the ways to other sites."""
     weights = {
         **dict.fromkeys(("best_anchor", "address", "meaning:topic", "best_list"), (1.5, 0, 0)),
-        **{"specificity": (0.5, 0, 0), "recent:list": (2, 0, 0), "recent:site": (2, 0, 0), "listing:name": (0, 6, 0)},
+        "specificity": (0.5, 0, 0),
+        "recent:list": (2, 0, 0),
+        "recent:site": (2, 0, 0),
+        "listing:name": (0, 6, 0),
         **dict.fromkeys(("role:index", "role:tag_index", "next_page"), (0, 2.5, 0)),
         **dict.fromkeys(("role:page_of_links", "new_site:front_page"), (0, 0, 4)),
     }
