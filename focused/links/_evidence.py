@@ -66,24 +66,37 @@ SIZE = LAYOUT.itemsize
 
 _NOTHING = bytes([VERSION]).ljust(SIZE, b"\0")
 _HALF = Struct("<e")
-_OFFSETS = {name: 4 + 2 * place for place, name in enumerate(MEANS + BESTS)} | {"address": SIZE - NAME.size}
-
-_CARRIED_OVER = ("parent", "anchor", "context", "best_parent", "best_link", "best_anchor", "best_context", "address")
-_EARLIER = {
-    1: (Struct("<80x31e"), (0, 7, 8, 13, 14, 15, 16, 17)),
-    2: (Struct("<72x50e"), (0, 8, 9, 18, 19, 20, 21, 31)),
+_OFFSETS = {name: 4 + 2 * place for place, name in enumerate(MEANS + BESTS)} | {
+    name: SIZE - NAME.size + 2 * place for place, name in enumerate(OF_THE_NAME)
 }
-"""By version, its numbers, and where those of `_CARRIED_OVER` lie among them."""
+
+_EARLIER = {
+    1: (
+        Struct("<80x31e"),
+        "parent - - portal - mentions neighbours anchor context heading position in_list in_navigation best_parent "
+        "best_link best_anchor best_context address path_depth index_like numbered query file anchor_words rarest_word "
+        "commonest_word title_case semantic below above crowd",
+    ),
+    2: (
+        Struct("<72x50e"),
+        "parent parent_title - - portal from_listing - mentions anchor context heading position in_list in_navigation "
+        "in_heading neighbours slot_size slot_fetched best_parent best_link best_anchor best_context in_index english "
+        "best_list list_title list_name list_score list_anchors list_outcome list_news address last_step "
+        "last_step_words path_depth index_like numbered query file - - - anchor_words rarest_word commonest_word "
+        "title_case semantic below above crowd",
+    ),
+}
+"""The numbers of each earlier version. Those that are still in use carry over, and all else starts from 0."""
 
 
 def _upgraded(packed: bytes) -> bytes:
     if packed[0] not in _EARLIER or len(packed) < _EARLIER[packed[0]][0].size:
         return _NOTHING
-    layout, places = _EARLIER[packed[0]]
-    numbers, new = layout.unpack_from(packed), bytearray(_NOTHING)
+    (layout, names), new = _EARLIER[packed[0]], bytearray(_NOTHING)
     new[2:4] = packed[2:4]
-    for name, place in zip(_CARRIED_OVER, places, strict=True):
-        _HALF.pack_into(new, _OFFSETS[name], numbers[place])
+    for name, number in zip(names.split(), layout.unpack_from(packed), strict=True):
+        if name in _OFFSETS:
+            _HALF.pack_into(new, _OFFSETS[name], number)
     return bytes(new) + packed[layout.size :]
 
 

@@ -1,7 +1,7 @@
 """The features that the network weighs, by the wording that explains them to users.
 
-A `+` means that more of a feature can only help a link, and a `-` that it can only harm. The fit keeps to that, which
-is what makes a network that was fitted on a few dozen sites behave on others.
+A `+` means that more of a feature can only help a link, and a `-` that it can only lower the chance that the page
+is relevant. The fit keeps to that, which makes a network that was fitted on a few dozen sites behave on others.
 """
 
 _BY_WORDING = {
@@ -13,7 +13,7 @@ _BY_WORDING = {
     "how specific the anchor is": "anchor_words rarest_word commonest_word title_case",
     "how often the linking pages use the anchor's words": "+mentions",
     "the relevance of the linking pages": (
-        "+parent +best_parent +parent_title +relevant_parents other_parents +specificity ubiquity portal"
+        "+parent +best_parent +parent_title +relevant_parents -other_parents +specificity -ubiquity portal"
     ),
     "the number of links on the linking pages": "breadth -crowd",
     "the most on-topic list that holds it": (

@@ -86,9 +86,9 @@ def test_it_tunnels_through_hubs_and_learns_what_they_look_like(crawl):
 
 def test_a_path_is_given_up_after_three_misses_and_a_better_one_revives_it(crawl):
     web = {f"{HOME}{n}": page(n, FILLER, [f"{HOME}{n + 1}"]) for n in range(9)} | {HOME: page("home", MUSIC, ["/0"])}
-    assert crawl(web.get, [HOME], 50)[1:] == [f"{HOME}{n}" for n in range(3)]
+    assert crawl(web.get, [HOME], 50, tunnel=3)[1:] == [f"{HOME}{n}" for n in range(3)]
     web[f"{HOME}other"] = page("other", MUSIC, ["/3"])
-    assert crawl(web.get, [HOME, f"{HOME}other"], 50)[1:] == [f"{HOME}{n}" for n in range(3, 6)]
+    assert crawl(web.get, [HOME, f"{HOME}other"], 50, tunnel=3)[1:] == [f"{HOME}{n}" for n in range(3, 6)]
 
 
 def test_one_rich_site_does_not_hide_the_others(crawl):

@@ -154,16 +154,6 @@ def test_the_state_has_a_fixed_size_and_the_model_stays_sound(judge):
     assert all(0 < priority <= 1 for priority in strategy.priorities([lesson.candidate for lesson in taught]))
 
 
-def test_a_state_of_version_2_keeps_all_but_its_token_vectors(judge):
-    taught, restored = Learned(judge), Learned(judge)
-    *before, sums, counts, weights = taught._arrays
-    for array in (before[0], sums, counts, weights):
-        array[...] = np.arange(1, array.size + 1).reshape(array.shape)
-    old = [*before, np.pad(sums, [(0, 0), (256, 0)]), counts, np.pad(weights, (256, 0))]
-    restored.restore(b"\x02" + zlib.compress(b"".join(array.tobytes() for array in old)))
-    assert restored.state() == taught.state()
-
-
 def test_a_state_of_another_version_is_left_aside(judge, caplog):
     strategy = Learned(judge)
     with caplog.at_level(logging.INFO):

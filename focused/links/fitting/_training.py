@@ -10,14 +10,21 @@ from focused.links._features import PLACES
 from focused.links._inputs import SIGNS
 from focused.links._network import OUTPUTS, Network
 
-_UNITS, _BATCH, _RATE = OUTPUTS + 32, 256, 8e-3
+_UNITS, _BATCH, _RATE = OUTPUTS + 42, 256, 8e-3
 # There are few topics and sites to learn from, so the network must be kept from relying on any one input.
 _DECAY, _GROUP_LASSO, _DROPOUT = 3e-4, 8e-5, 0.04
 _UNSIGNED_PENALTY = 4
 """How many times as hard an input without a sign is held down. Those mostly tell one corpus from another."""
 _MIN_SCALE = 0.1
 _LEAST_WEIGHTS = (
-    {"best_anchor": 0.7, "address": 0.7, "record:directory": 0.4, "record:address_words": 0.2, "record:slot": 0.15},
+    {
+        "best_anchor": 0.7,
+        "address": 0.7,
+        "record:directory": 0.4,
+        "record:address_words": 0.2,
+        "record:slot": 0.15,
+        "parent": 0.8,
+    },
     {"led:anchor_words": 0.3, "led:address_words": 0.4, "role:index": 1.5, "role:tag_index": 1.0, "listing:name": 1.5},
     {"role:page_of_links": 2.5, "new_site:front_page": 1.0, "new_site:led": 0.7},
 )
@@ -50,9 +57,11 @@ def train(
     standardised = np.ascontiguousarray(network.standardise(rows))
     parameters = network.hidden, network.hidden_bias, network.output
     momenta, variances = ([np.zeros_like(each) for each in parameters] for _ in range(2))
-    signs = np.array([SIGNS[name] for name in inputs], np.float32)[:, None]
+    feeds = np.eye(OUTPUTS, dtype=np.float32)[np.arange(_UNITS) % OUTPUTS]  # Each unit feeds one output.
+    given = np.array([SIGNS[name] for name in inputs], np.float32)[:, None]
+    signs = np.where(given < 0, -feeds[:, 0], given)
     least = np.array([[own.get(name, -np.inf) for own in _LEAST_WEIGHTS] for name in inputs]) * network.scales[:, None]
-    penalties = np.where(signs, 1, _UNSIGNED_PENALTY).astype(np.float32)
+    penalties = np.where(given, 1, _UNSIGNED_PENALTY).astype(np.float32)
     masks = (random.random((8 * _BATCH, len(inputs))) > _DROPOUT) / np.float32(1 - _DROPOUT)
     for step, batch in enumerate(batches):
         shown = standardised[batch] * masks[step % 8 * _BATCH :][:_BATCH]
@@ -64,7 +73,7 @@ def train(
             parameter -= rate * momentum / (np.sqrt(variance) + 1e-7)
         # Weights that have all but vanished become 0, since arithmetic on the smallest floats is slow.
         network.hidden *= (network.hidden * signs >= 0) & (np.abs(network.hidden) > 1e-6)
-        network.output *= network.output > 1e-6
+        network.output *= feeds * (network.output > 1e-6)
         network.hidden[:, :OUTPUTS] = np.maximum(network.hidden[:, :OUTPUTS], least)
         network.output[:OUTPUTS] = np.eye(OUTPUTS)
     return network
