@@ -38,6 +38,8 @@ def run(options: argparse.Namespace) -> int:
                 "kept": fates.get(Fate.KEPT, 0),
                 "waiting": waiting,
                 "fates": fates,
+                "discovered": [it._asdict() for it in store.browsing.discovered_sites()],
+                "untried_sites": ahead.untried_sites,
                 "forecast": {"pages": ahead.pages, "kept": ahead.kept, "low": ahead.low, "high": ahead.high},
             }
             print(json.dumps({"topics": topics, "workers": workers, "fleet": fleet, **figures}))

@@ -87,6 +87,7 @@ def overview(store: Store, tally: Tally) -> dict[str, Any]:
         "fates": tally.fates.most_common(),
         "siteCount": len(sites),
         "sites": sites[:_MOST_VALUES],
+        "discovered": store.browsing.discovered_sites()[:_MOST_VALUES],
         "blocked": store.fact("blocked_sites", []),
         "removed": store.fact("removed_sites", []),
         "byTopic": [pair for pair in tally.kept["topic"].most_common() if pair[0]],

@@ -1,6 +1,7 @@
 """How a crawl stands, in words."""
 
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 from focused.collection.addresses import count_reasons
@@ -59,6 +60,7 @@ def describe(store: Store) -> list[str]:
         + f". Waiting: {counted(waiting, 'address')}.",
         f"Kept {counted(kept, 'page')}" + (f" ({kept / fetched:.0%})." if fetched else "."),
     ]
+    lines += _describe_sites(store)
     if fates:
         lines.append(f"Dropped: {_listed([(Fate.WORDING[fate], count) for fate, count in fates.items()])}.")
     if counters.reviewer_questions:
@@ -92,10 +94,24 @@ def describe(store: Store) -> list[str]:
     return lines
 
 
+def _describe_sites(store: Store) -> Iterator[str]:
+    if sites := store.browsing.discovered_sites():
+        fruitful = [it for it in sites if it.kept]
+        yield f"Discovered {counted(len(sites), 'site')} beyond the seeds, and kept pages of {len(fruitful):,}."
+        for it in fruitful[:_EXAMPLES]:
+            way = f", found through {it.found_through}" if it.found_through else ""
+            yield f"  {it.site}: {it.kept:,} kept of {it.pages:,}{way}"
+    if not store.fact("options", {}).get("site_search") and (site := store.browsing.seed_site_with_search()):
+        yield f"{site} has its own search. With site_search=true the crawl sends it keywords, and finds unlinked pages."
+
+
 def describe_forecast(ahead: Forecast, budget_spent: bool) -> str:
-    if not ahead.worthwhile:
-        return f"Forecast: {ahead}. Going on would bring little; new seeds or wider keywords may bring more."
-    return f"Forecast: {ahead}." + " A higher `pages` extends the crawl." * budget_spent
+    if ahead.worthwhile:
+        advice = " A higher `pages` extends the crawl." * budget_spent
+    else:
+        advice = " Going on would bring little; new seeds or wider keywords may bring more."
+    untried = f" Not yet tried: {counted(ahead.untried_sites, 'linked site')}." * bool(ahead.untried_sites)
+    return f"Forecast: {ahead}.{advice}{untried}"
 
 
 def _likeliest_cause(store: Store, fates: dict[Fate, int], skipped: dict[str, int], shells: int) -> str:

@@ -112,7 +112,9 @@ class Browsing:
 
     def count_untried_sites(self) -> int:
         """Those with waiting addresses that have never been asked for anything."""
-        return int(self._execute("SELECT count(*) FROM hosts WHERE best IS NOT NULL AND leased_at = 0")[0][0])
+        parked = f"name IN (SELECT host FROM addresses WHERE state = {State.PARKED})"
+        rows = self._execute(f"SELECT count(*) FROM hosts WHERE leased_at = 0 AND (best IS NOT NULL OR {parked})")
+        return int(rows[0][0])
 
     def seed_site_with_search(self) -> str | None:
         rows = self._execute("SELECT name FROM hosts WHERE seed AND search IS NOT NULL ORDER BY name LIMIT 1")

@@ -175,6 +175,11 @@ function drawCluster(cluster) {
 
 let siteOrder = [];
 
+function drawDiscovered([site, kept, fetched, through]) {
+  const gave = quiet(`${number(kept)} kept of ${number(fetched)}`, through && [", found through ", link(through, decoded(through))]);
+  return html("li", {}, html("div", {}, goTo("pages", { site }, isolated(site)), gave));
+}
+
 async function sitesView(query) {
   const [sites, start] = [await source.sites(), startOf(query)];
   const sorts = { kept: (row) => row[1], fetched: (row) => row[2], yield: (row) => row[1] / row[2] };
@@ -208,6 +213,7 @@ async function sitesView(query) {
       sites.length && html("table", { id: "site-table", class: "subject" }, html("thead", {}, head), html("tbody", {}, shown.map(draw))),
       pager("sites", query, start, shown.length, sites.length, ADDRESSES_AT_ONCE),
     ),
+    crawl.discovered.length && card("Discovered beyond the seeds", growingList("discovered", crawl.discovered, drawDiscovered, { style: "rows" })),
     controls.blocked?.(),
   ];
 }
