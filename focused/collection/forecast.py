@@ -52,7 +52,9 @@ def forecast(store: Store) -> Forecast:
     angle = min(angle, math.asin(math.sqrt(min(1.0, max(1.25 * recent, counters.kept / pages)))))
     low, kept, high = (pages * _share(angle + offset) for offset in (-_BELOW, 0, _ABOVE))
     worthwhile = recent > 0 and kept >= max(1, min(_GOOD_HARVEST * pages, _GOOD_GROWTH * counters.kept))
-    return Forecast(pages, round(kept), math.floor(low), math.ceil(high), worthwhile, store.browsing.count_untried_sites())
+    return Forecast(
+        pages, round(kept), math.floor(low), math.ceil(high), worthwhile, store.browsing.count_untried_sites()
+    )
 
 
 def _share(angle: float) -> float:

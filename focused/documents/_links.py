@@ -169,7 +169,7 @@ def _jump_menus(page: HtmlPage) -> Iterator[tuple[str, str]]:
 def search_template(page: HtmlPage) -> str | None:
     """The address of the site's own search, with `{searchTerms}` for the query."""
     for form in page.tree.tags("form")[:20]:
-        boxes = form.css("input[name]:is([type=search], [type=text], :not([type]))")
+        boxes = form.css("input[name]:is([type=search], [type=text], [type=password], [type=email], :not([type]))")
         name = boxes[0].attrs.get("name") or "" if len(boxes) == 1 else ""
         is_search = name and "search" in (form.attrs.get("role"), boxes[0].attrs.get("type"))
         if (is_search or name.lower() in _SEARCH_FIELDS) and (address := _submitted(page, form, name)):

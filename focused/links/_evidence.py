@@ -17,7 +17,7 @@ VERSION = 3
 MEANS = (
     *("parent", "parent_title", "breadth", "portal", "from_listing", "in_list", "in_navigation", "in_heading"),
     *("slot_size", "slot_fetched", "anchor", "context", "heading", "position", "foreign", "mentions", "neighbours"),
-    *("below", "above"),
+    "below",
 )
 """Averaged over the pages that link to the address."""
 BESTS = (
@@ -27,18 +27,17 @@ BESTS = (
 )
 """The highest over those pages."""
 OF_THE_NAME = (
-    *("address", "last_step", "anchor_share", "last_step_words", "path_depth", "index_like", "numbered", "query"),
-    *("file", "page_number", "anchor_words", "rarest_word", "commonest_word", "title_case", "semantic"),
-    *("dated", "coverage", "rare_match"),
+    *("address", "last_step", "anchor_share", "last_step_words", "path_depth", "index_like", "numbered"),
+    *("page_number", "anchor_words", "rarest_word", "commonest_word", "title_case", "semantic"),
+    *("dated", "rare_match"),
 )
 """Read once, from the address and its first anchor that has words."""
 NUMBERS = MEANS + BESTS + OF_THE_NAME
 
 # A key is a 32-bit hash that stands for a group of addresses, and 0 is none.
-KEYS_OF_THE_LINK = ("list", "slot", "block", "heading")
+KEYS_OF_THE_LINK = ("list", "slot")
 KEYS_OF_THE_NAME = (
-    *("own_list", "directory", "shape", "parent_domain", "anchor_form", "anchor_ending"),
-    *2 * ["folder_words"],
+    *("own_list", "directory", "shape", "parent_domain", "anchor_form"),
     *3 * ["address_words"],
     *5 * ["anchor_words"],
 )

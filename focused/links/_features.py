@@ -26,11 +26,9 @@ _OF_KIND = np.array([[kind == other for kind in _KINDS] for other in KEYS], np.f
 _IS_ROLE = np.eye(len(ROLES), dtype=np.float32)
 _MEASURES = ("record", "recent", "led", "topical", "listings", "tried", "alive")
 _DERIVED = (
-    *("relevant_parents", "other_parents", "specificity", "ubiquity", "misses", "new_site"),
-    *("paginated", "first_page", "far_page", "anchor_terms", "address_terms", "best_word"),
-    *("listing:name", "listing:meaning", "listing:specificity", "next:record", "next:name"),
-    *("new_site:front_page", "new_site:blogroll", "new_site:parents", "new_site:led", "new_site:domain"),
-    "new_site:dated",
+    *("relevant_parents", "other_parents", "ubiquity", "misses", "paginated", "far_page"),
+    *("anchor_terms", "address_terms", "best_word", "listing:name", "listing:meaning", "next:record", "next:name"),
+    *("new_site", "new_site:front_page", "new_site:blogroll", "new_site:parents", "new_site:led"),
 )
 _OF_THE_CRAWL = ("crawl:youth", "crawl:rate", "crawl:trained")
 FEATURES = (
@@ -92,19 +90,17 @@ def features(
 
     parents, page, new_site = table["parents"].astype(np.float32), of("page_number"), fetched[:, SITE] == 0
     relevant_parents = parents * np.minimum(of("parent"), 1)
-    specificity = _lift(relevant_parents, parents, rate)
     # Some evidence means one thing for a post, and another for a list or for the way into a site.
     listing = np.maximum(of("role:tag"), of("listings:shape")) * (page == 0)
     rows[PLACES[_DERIVED[0]] : PLACES[_OF_THE_CRAWL[0]]] = [
-        *(np.log1p(relevant_parents), np.log1p(parents - relevant_parents), specificity),
+        *(np.log1p(relevant_parents), np.log1p(parents - relevant_parents)),
         np.minimum(parents / (fetched[:, SITE] + 3), 1),
-        *([min(it.misses, _MAX_MISSES) for it in candidates], new_site, page > 1, page == 1, np.log1p(page)),
+        *([min(it.misses, _MAX_MISSES) for it in candidates], page > 1, np.log1p(page)),
         *(-np.log(1.01 - of("best_anchor")), -np.log(1.01 - of("address")), measures[0, :, _WORD_KEYS:].max(axis=1)),
-        listing * np.maximum(of("last_step"), of("anchor_share")) ** 2,
-        *(listing * of("meaning:keyword") ** 2, listing * specificity),
+        *(listing * np.maximum(of("last_step"), of("anchor_share")) ** 2, listing * of("meaning:keyword") ** 2),
         *(of("next_page") * of("recent:own_list"), of("next_page") * of("last_step")),
-        *(new_site * of("role:front_page"), new_site * of("blogroll"), new_site * np.log1p(parents)),
-        *(new_site * of("led:role"), new_site * of("led:parent_domain"), new_site * of("dated")),
+        *(new_site, new_site * of("role:front_page"), new_site * of("blogroll"), new_site * np.log1p(parents)),
+        new_site * of("led:role"),
     ]
     rows.T[:, PLACES[_OF_THE_CRAWL[0]] :] = 1 / (1 + total[FETCHED] / _FIRST_PAGES), rate, trained
     return rows.T

@@ -5,7 +5,7 @@ is relevant. The fit keeps to that, which makes a network that was fitted on a f
 """
 
 _BY_WORDING = {
-    "the anchor": "+anchor +best_anchor +best_link +anchor_terms +anchor_share +coverage +rare_match",
+    "the anchor": "+anchor +best_anchor +anchor_terms +anchor_share +rare_match",
     "the words around the link": "+context +best_context",
     "the heading above the link": "+heading",
     "the words of the address": "+address +address_terms +last_step",
@@ -13,44 +13,34 @@ _BY_WORDING = {
     "how specific the anchor is": "anchor_words rarest_word commonest_word title_case",
     "how often the linking pages use the anchor's words": "+mentions",
     "the relevance of the linking pages": (
-        "+parent +best_parent +parent_title +relevant_parents -other_parents +specificity -ubiquity portal"
+        "+parent +best_parent +parent_title +relevant_parents -other_parents -ubiquity portal"
     ),
     "the number of links on the linking pages": "breadth -crowd",
-    "the most on-topic list that holds it": (
-        "+best_list +list_title +list_name +list_score +list_anchors from_listing in_index"
-    ),
-    "what the list that it leads to seems to be about": "+listing:name +listing:meaning +listing:specificity",
+    "the most on-topic list that holds it": "+list_title +list_name +list_score +list_anchors from_listing in_index",
+    "what the list that it leads to seems to be about": "+listing:name +listing:meaning",
     "what the list's earlier pages brought": (
-        "next_page +list_news +list_matches +next:record +next:name +record:own_list paginated -first_page far_page"
+        "next_page +list_news +list_matches +next:record +next:name paginated far_page"
     ),
-    "the record of the links beside it": (
-        "+neighbours +list_outcome +record:list +recent:list +led:list +topical:list +record:block +record:heading"
-    ),
+    "the record of the links beside it": "+neighbours +list_outcome +record:list +recent:list",
     "the link's place in the page": "position in_list in_navigation in_heading slot_size slot_fetched from_front",
-    "the record of its place in the site's template": "+record:slot +recent:slot +led:slot listings:slot",
-    "where it lies from the linking page": "foreign below above",
-    "the form of the address": "path_depth last_step_words index_like numbered dated query file",
+    "the record of its place in the site's template": "+record:slot +led:slot listings:slot",
+    "where it lies from the linking page": "foreign below",
+    "the form of the address": "path_depth last_step_words index_like numbered dated",
     "the role that the page seems to have": (
         "role:page role:front_page role:index role:tag_index role:tag role:period +role:page_of_links role:about"
     ),
-    "the record of pages in that role": (
-        "+led:role +record:role +topical:role +led:site_role +record:site_role +topical:site_role tried:site_role"
-    ),
+    "the record of pages in that role": "+led:role +record:role +topical:role +led:site_role tried:site_role",
     "the way to a new site": (
-        "new_site +new_site:front_page new_site:blogroll new_site:parents new_site:dated +new_site:led "
-        "+new_site:domain blogroll from_links +topical:parent_domain"
+        "new_site +new_site:front_page new_site:blogroll new_site:parents +new_site:led "
+        "blogroll from_links +topical:parent_domain"
     ),
     "the distance from a relevant page": "-misses",
     "the record of its site": (
-        "+record:site +recent:site +topical:site +led:site tried:site +record:site_match +recent:site_match"
+        "+record:site +recent:site +topical:site tried:site +record:site_match +recent:site_match"
     ),
-    "the record of its directory": "+record:directory +recent:directory +led:directory listings:directory",
-    "the record of addresses like it": (
-        "+record:folder_words +record:address_words +led:address_words +recent:shape +led:shape listings:shape"
-    ),
-    "the record of anchors like it": (
-        "+record:anchor_words +best_word +record:anchor_form +record:anchor_ending +led:anchor_words"
-    ),
+    "the record of its directory": "+record:directory listings:directory",
+    "the record of addresses like it": "+record:address_words +led:address_words +led:shape listings:shape",
+    "the record of anchors like it": "+record:anchor_words +best_word +record:anchor_form +led:anchor_words",
     "": "english crawl:youth crawl:rate crawl:trained",
 }
 

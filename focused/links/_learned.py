@@ -26,7 +26,7 @@ _STATE_VERSION = 4
 _BATCH = 1000
 
 # The corpora's dead links are an accident of how they were saved, so these weights are set and not fitted.
-_ALIVE = {"alive:site": 1.0, "alive:directory": 0.5, "alive:shape": 0.3, "alive:block": 0.3, "alive:role": 0.3}
+_ALIVE = {"alive:site": 1.0, "alive:directory": 0.5, "alive:shape": 0.3, "alive:list": 0.3, "alive:role": 0.3}
 _ALIVE_WEIGHTS = np.array([_ALIVE.get(name, 0.0) for name in FEATURES], np.float32)
 _ALIVE_BIAS = 1.5
 _DEAD_COST = 0.4
@@ -34,7 +34,7 @@ _DEAD_COST = 0.4
 _SEMANTIC_WEIGHT = 4.0
 """The weight in the log odds of the anchor's sentence embedding, which is 0 without FOCUSED_SEMANTIC."""
 _PAGES_BEFORE_EXPLORING = 60
-P = {"hub": 1.5, "way": 2.0, "hub0": 0.01, "way0": 1e-9}
+P = {"hub": 1.5, "way": 2.0, "hub0": 0.01, "novel": 0.0}
 
 
 class Prediction(NamedTuple):
@@ -102,7 +102,11 @@ class Learned(Strategy):
         log_odds = self._network.log_odds(rows)
         log_odds[:, 0] += _SEMANTIC_WEIGHT * rows[:, PLACES["semantic"]]
         relevant, hub, way = _logistic(log_odds).T
-        hub, way = hub * hub / (hub + P["hub0"]), way * way / (way + P["way0"])
+        hub, way = (
+            hub * hub / (hub + P["hub0"]),
+            way
+            + P["novel"] * (1 - way) * np.exp(-rows[:, PLACES["tried:site_role"]]) * (1 - rows[:, PLACES["new_site"]]),
+        )
         worth = 1 - (1 - relevant) * (1 - hub) ** P["hub"] * (1 - way) ** P["way"]
         alive = _logistic(rows @ _ALIVE_WEIGHTS + _ALIVE_BIAS)
         return relevant, worth * alive / (alive + _DEAD_COST * (1 - alive)), alive

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 _USUAL_RARITY = 5.0
 _LONGEST_NAME = 200
-_KEYWORD_WEIGHT = 0.6
 # An anchor's form keeps only its runs of capitals, small letters and digits: "CS 512" becomes "A 0".
 _FORMS = bytes(
     ord("A" if char.isupper() else "a" if char.islower() else "0" if char.isdigit() else char) if char < "\x80" else 97
@@ -51,7 +50,6 @@ class Naming:
         last_steps = [self.words(f"{path.name} {path.query}", language) for path in paths]
         found = [sorted(weights.keys() & {*it.terms, *words}) for it, words in zip(links, last_steps, strict=True)]
         rare = self._rare_weights(found, weights)
-        whole = max(1.0, sum(weight for weight in weights.values() if weight >= _KEYWORD_WEIGHT))
         for scored, path, title, words, own in zip(links, paths, titles, last_steps, found, strict=True):
             anchor, terms, folder = scored.link.anchor, scored.terms, " ".join(reversed(path.folders))
             if folder not in folders:
@@ -60,20 +58,19 @@ class Naming:
             numbered, depth = any(map(str.isdigit, path.name)), len(path.folders) + bool(path.name)
             numbers = (
                 *(match(dict.fromkeys(words + folders[folder]), weights), share(words, weights), share(terms, weights)),
-                *(math.log1p(min(len(words), 6)), math.log1p(depth), path.index_like, numbered, bool(path.query)),
-                *(path.file, min(path.page, 1000), math.log1p(min(len(terms), 4))),
+                *(math.log1p(min(len(words), 6)), math.log1p(depth), path.index_like, numbered),
+                *(min(path.page, 1000), math.log1p(min(len(terms), 4))),
                 *(max(rarities) / _USUAL_RARITY - 1, min(rarities) / _USUAL_RARITY - 1, anchor.istitle()),
                 *(semantic.get(title, 0.0), any(map(is_year, path.folders))),
-                *(min(1.0, sum(map(weights.__getitem__, own)) / whole), min(3.0, sum(map(rare.__getitem__, own)))),
+                min(3.0, sum(map(rare.__getitem__, own))),
             )
             shape = f"{path.site} {depth} {path.index_like} {path.file} {numbered} {bool(path.query)} {path.page > 0}"
             form = bytes(kind for kind, _ in groupby(anchor[:20].encode(errors="replace").translate(_FORMS)))
             keys = (
                 *(key("list", path.list_address), key("directory", f"{path.site} {folder}")),
-                key("shape", f"{shape} {folder[-20:].rpartition(' ')[2][:1].isalnum()}"),
+                key("shape", f"{shape} {folder.rpartition(' ')[2][:1].isalnum()}"),  # /~name/ differs from /news/.
                 *(key("domain", path.site.partition(".")[2]), key("form", form[:8].decode())),
-                key("ending", terms[-1][-3:]) if terms else 0,
-                *(*_keys("folder", folders[folder], 2), *_keys("address", words, 3), *_keys("anchor", terms, 5)),
+                *(*_keys("address", words, 3), *_keys("anchor", terms, 5)),
             )
             rows = [*word_embedder().rows(f"{anchor} {path.name}"), *repeat(0, WORDS)][:WORDS]
             names.append(NAME.pack(*numbers, *keys, *rows, ROLES.index(path.role)))

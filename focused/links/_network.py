@@ -12,7 +12,6 @@ from focused.links._evidence import Floats
 from focused.links._features import PLACES
 
 BUNDLED = Path(__file__).with_name("network.npz")
-OUTPUTS = 3
 _MAX_DEVIATIONS = 5
 
 
@@ -20,8 +19,8 @@ _MAX_DEVIATIONS = 5
 class Network:
     """From a row of `FEATURES` to the log odds that the page is relevant, a hub, and the way to a good site.
 
-    It has one hidden layer. The first units are linear, one for each output, and the others in turn bend up and bend
-    down. So it can rise faster or slower with a feature although all its output weights are positive.
+    It has one hidden layer, whose units bend up, bend down or are linear. So it can rise faster or slower with a
+    feature although all its output weights are positive.
     """
 
     inputs: NDArray[np.str_]
@@ -29,16 +28,16 @@ class Network:
     scales: Floats
     hidden: Floats
     hidden_bias: Floats
+    bends: NDArray[np.int8]
+    """For each unit: 1, -1 or 0."""
     output: Floats
-
     columns: NDArray[np.intp] = field(init=False)
     """The inputs' places among `FEATURES`."""
 
     def __post_init__(self) -> None:
         self.columns = np.array([PLACES[name] for name in self.inputs])
-        self._floors = np.full(len(self.hidden_bias), -np.inf, np.float32)
-        self._ceilings = -self._floors
-        self._floors[OUTPUTS::2] = self._ceilings[OUTPUTS + 1 :: 2] = 0
+        self._floors = np.where(self.bends > 0, 0, -np.inf).astype(np.float32)
+        self._ceilings = np.where(self.bends < 0, 0, np.inf).astype(np.float32)
 
     def standardise(self, rows: Floats) -> Floats:
         return np.minimum((rows[:, self.columns] - self.means) / self.scales, _MAX_DEVIATIONS)

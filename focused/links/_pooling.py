@@ -27,8 +27,8 @@ _OF_A_LIST = (
     *("best_list", "list_title", "list_name", "list_score", "list_anchors", "list_outcome"),
 )
 _OF_A_LINK = (
-    *("target", "list", "heading_key", "anchor", "context", "heading", "position", "foreign", "mentions"),
-    *("neighbours", "below", "above", "crowd"),
+    *("target", "list", "anchor", "context", "heading", "position", "foreign", "mentions"),
+    *("neighbours", "below", "crowd"),
 )
 _BEST_LIST, _PAGE_NUMBER = BESTS.index("best_list"), OF_THE_NAME.index("page_number")
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5"))
@@ -182,9 +182,9 @@ class Pooling:
                 batch.anchors[place] = _with_anchor(batch.anchors[place], link.anchor, on_path or is_new)
             batch.links.append(
                 (
-                    *(place, own.row, _key("heading", link.heading), anchor, context, heading, link.position),
+                    *(place, own.row, anchor, context, heading, link.position),
                     *(host != site, min(map(count, terms, repeat(0))) if terms else 0, sum(outcomes[rank : rank + 5])),
-                    *(is_deep and link.url.startswith(folder), folder.startswith(link.url), own.size),
+                    *(is_deep and link.url.startswith(folder), own.size),
                 )
             )
         names = self._naming.read(list(unnamed.values()), parent.language) if unnamed else ()
@@ -248,8 +248,7 @@ def _merge(table: np.ndarray, seen: dict[str, NDArray[np.float64]]) -> None:
     rows, best = table[places], order[starts]
 
     is_better = (rows["parents"] == 0) | (seen["best_list"][best] > rows["bests"][:, _BEST_LIST] + 0.01)
-    lists, slots, headings = (seen[name][best].astype(np.uint32) for name in ("list_key", "slot_key", "heading_key"))
-    keys = np.array([lists, slots, lists ^ headings, headings]).T
+    keys = np.array([seen["list_key"][best], seen["slot_key"][best]]).T.astype(np.uint32)
     np.copyto(rows["link_keys"], keys, where=(is_better[:, None] & (keys != 0)) | (rows["link_keys"] == 0))
 
     parents, means = rows["parents"] + counts, rows["means"].astype(np.float32)

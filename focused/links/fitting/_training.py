@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 from focused.links._evidence import Floats
 from focused.links._features import PLACES
 from focused.links._inputs import SIGNS
-from focused.links._network import OUTPUTS, Network
+from focused.links._network import Network
 
-_UNITS, _BATCH, _RATE = OUTPUTS + 42, 256, 8e-3
+_OUTPUTS = 3
+"""The first hidden units are linear, one for each output."""
+_UNITS, _BATCH, _RATE = _OUTPUTS + 42, 256, 8e-3
 # There are few topics and sites to learn from, so the network must be kept from relying on any one input.
 _DECAY, _GROUP_LASSO, _DROPOUT = 3e-4, 8e-5, 0.04
 _UNSIGNED_PENALTY = 4
@@ -35,7 +37,7 @@ def first_network() -> Network:
     """A rule of thumb for the first round's crawls: on-topic words, indexes, and the ways to other sites."""
     weights = {
         **dict.fromkeys(("best_anchor", "address", "meaning:topic", "best_list"), (1.5, 0, 0)),
-        "specificity": (0.5, 0, 0),
+        "other_parents": (-0.5, 0, 0),
         "recent:list": (2, 0, 0),
         "recent:site": (2, 0, 0),
         "listing:name": (0, 6, 0),
@@ -43,8 +45,8 @@ def first_network() -> Network:
         **dict.fromkeys(("role:page_of_links", "new_site:front_page"), (0, 0, 4)),
     }
     zeros, hidden = np.zeros(len(weights), np.float32), np.array(list(weights.values()), np.float32)
-    bias = np.array([-4, -4.5, -5.5], np.float32)
-    return Network(np.array(list(weights)), zeros, zeros + 1, hidden, bias, np.eye(OUTPUTS, dtype=np.float32))
+    bias, linear = np.array([-4, -4.5, -5.5], np.float32), np.zeros(_OUTPUTS, np.int8)
+    return Network(np.array(list(weights)), zeros, zeros + 1, hidden, bias, linear, np.eye(_OUTPUTS, dtype=np.float32))
 
 
 def train(
@@ -57,7 +59,7 @@ def train(
     standardised = np.ascontiguousarray(network.standardise(rows))
     parameters = network.hidden, network.hidden_bias, network.output
     momenta, variances = ([np.zeros_like(each) for each in parameters] for _ in range(2))
-    feeds = np.eye(OUTPUTS, dtype=np.float32)[np.arange(_UNITS) % OUTPUTS]  # Each unit feeds one output.
+    feeds = np.eye(_OUTPUTS, dtype=np.float32)[np.arange(_UNITS) % _OUTPUTS]  # Each unit feeds one output.
     given = np.array([SIGNS[name] for name in inputs], np.float32)[:, None]
     signs = np.where(given < 0, -feeds[:, 0], given)
     least = np.array([[own.get(name, -np.inf) for own in _LEAST_WEIGHTS] for name in inputs]) * network.scales[:, None]
@@ -74,18 +76,28 @@ def train(
         # Weights that have all but vanished become 0, since arithmetic on the smallest floats is slow.
         network.hidden *= (network.hidden * signs >= 0) & (np.abs(network.hidden) > 1e-6)
         network.output *= feeds * (network.output > 1e-6)
-        network.hidden[:, :OUTPUTS] = np.maximum(network.hidden[:, :OUTPUTS], least)
-        network.output[:OUTPUTS] = np.eye(OUTPUTS)
-    return network
+        network.hidden[:, :_OUTPUTS] = np.maximum(network.hidden[:, :_OUTPUTS], least)
+        network.output[:_OUTPUTS] = np.eye(_OUTPUTS)
+    return _without_idle_units(network, standardised[batches[:100].ravel()])
+
+
+def _without_idle_units(network: Network, sample: Floats) -> Network:
+    """What such a unit adds is all but constant, and goes into the bias of its output's linear unit."""
+    activations = network.activations(sample)
+    used = (activations.std(axis=0) * network.output.sum(axis=1) > 0.01) | (network.bends == 0)
+    network.hidden_bias[:_OUTPUTS] += activations[:, ~used].mean(axis=0) @ network.output[~used]
+    units = network.hidden[:, used], network.hidden_bias[used], network.bends[used], network.output[used]
+    return Network(network.inputs, network.means, network.scales, *units)
 
 
 def _untrained(sample: Floats, inputs: Sequence[str], random: np.random.Generator) -> Network:
     own = sample[:, [PLACES[name] for name in inputs]]
     hidden = random.standard_normal((len(inputs), _UNITS), np.float32) * (0.5 / len(inputs) ** 0.5)
-    output = np.abs(random.standard_normal((_UNITS, OUTPUTS), np.float32)) * np.float32(0.2)
+    output = np.abs(random.standard_normal((_UNITS, _OUTPUTS), np.float32)) * np.float32(0.2)
     means, scales = own.mean(axis=0), np.maximum(own.std(axis=0), _MIN_SCALE)
-    bias = np.where(np.arange(_UNITS) < OUTPUTS, -2, 0).astype(np.float32)
-    return Network(np.array(inputs), means, scales, hidden, bias, output)
+    bias = np.where(np.arange(_UNITS) < _OUTPUTS, -2, 0).astype(np.float32)
+    bends = np.where(np.arange(_UNITS) < _OUTPUTS, 0, (-1) ** np.arange(_UNITS)).astype(np.int8)
+    return Network(np.array(inputs), means, scales, hidden, bias, bends, output)
 
 
 def _gradients(network: Network, standardised: Floats, targets: Floats, penalties: Floats) -> list[Floats]:
