@@ -11,9 +11,7 @@ from running import ROOT
 
 RUNS = [
     "harvest.py",
-    "fit_links.py --leave-out topics",
-    "fit_links.py --leave-out blogs",
-    "ablations.py",
+    "fit_links.py --leave-out neighbours",
     "forecast.py",
     "scorers.py",
     "stuffing.py",

@@ -1,6 +1,6 @@
 """Harvest, as the corpora's own judge measures it from the server's side: `python benchmarks/harvest.py [--parts ...]`.
 
-The further topics, in benchmarks/topics/, are model-written. `fit_links.py --leave-out` gives held-out figures.
+The further topics, in benchmarks/topics/, are model-written. `fit_links.py` gives held-out figures.
 """
 
 import argparse
