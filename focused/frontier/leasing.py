@@ -13,9 +13,10 @@ from focused.frontier.lease import FinishReason, Grant, Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.lookups import Lookups
 from focused.frontier.politeness import PROMPT_SECONDS, Politeness
-from focused.frontier.ranking import FREE_PRIORITY, INDEX_PRIORITY, SEED_PRIORITY
+from focused.frontier.ranking import FREE_PRIORITY, SEED_PRIORITY
 from focused.frontier.robots import RobotsCache
 from focused.frontier.scope import Scope, site_of
+from focused.links import index_priority
 from focused.options import Options
 from focused.store import Address, Asked, Domain, Host, Kind, Note, Rest, State, stable_id
 
@@ -246,7 +247,7 @@ class Leasing:
         reason = self._scope.refusal(address) or self._excess(ledger, address, host, domain)
         if not reason and address.kind in (Kind.FEED, Kind.SITEMAP) and not (address.seed or address.revisit):
             # Each further feed or sitemap of a site gets a lower priority.
-            deserved = INDEX_PRIORITY / (1 + host.indexes / 3)
+            deserved = index_priority(host.indexes)
             if address.priority > deserved:
                 address.priority = deserved
                 insort(queue, ledger.save(address), key=lambda it: -it.priority)

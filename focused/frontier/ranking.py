@@ -9,15 +9,13 @@ from focused.errors import FocusedError
 from focused.frontier.ledger import Ledger
 from focused.frontier.scope import Scope, site_of
 from focused.frontier.shapes import Shapes
-from focused.links import Candidate, Evidence, Strategy
+from focused.links import Candidate, Evidence, Strategy, index_priority
 from focused.store import Address, Asked, Kind, Note, State
 
 # A strategy's priorities lie between 0 and 1. These come before them.
 SEED_PRIORITY = 1.5
 FREE_PRIORITY = 2.0
 """What the budget doesn't count: revisits, and the images and style sheets of kept pages."""
-INDEX_PRIORITY = 1.0
-"""A site is surveyed by its first feed or sitemap before its pages are read."""
 
 _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
 _SIBLINGS, _PAGES_WITH_LINKS = 20, 3000
@@ -46,7 +44,7 @@ def _fixed_priority(address: Address) -> float | None:
         return SEED_PRIORITY + 0.4 * (_squashed(address.spider_priority) - 0.5)
     if address.kind == Kind.PAGE:
         return None
-    return address.priority or INDEX_PRIORITY
+    return address.priority or index_priority(0)
 
 
 class Ranking:

@@ -34,7 +34,7 @@ _DEAD_COST = 0.4
 _SEMANTIC_WEIGHT = 4.0
 """The weight in the log odds of the anchor's sentence embedding, which is 0 without FOCUSED_SEMANTIC."""
 _PAGES_BEFORE_EXPLORING = 60
-P = {"hub": 1.5, "way": 2.0, "hub0": 0.01, "novel": 0.0}
+P = {"hub": 1.5, "way": 2.0, "hub0": 0.01, "novel": 0.03, "pow": 0.7}
 
 
 class Prediction(NamedTuple):
@@ -102,11 +102,9 @@ class Learned(Strategy):
         log_odds = self._network.log_odds(rows)
         log_odds[:, 0] += _SEMANTIC_WEIGHT * rows[:, PLACES["semantic"]]
         relevant, hub, way = _logistic(log_odds).T
-        hub, way = (
-            hub * hub / (hub + P["hub0"]),
-            way
-            + P["novel"] * (1 - way) * np.exp(-rows[:, PLACES["tried:site_role"]]) * (1 - rows[:, PLACES["new_site"]]),
-        )
+        unread = np.exp(-P["pow"] * rows[:, PLACES["tried:site_role"]]) * (1 - rows[:, PLACES["new_site"]])
+        way = way + (1 - way) * P["novel"] * unread * (rows[:, PLACES["role:page"]] + rows[:, PLACES["role:about"]])
+        hub = hub * hub / (hub + P["hub0"])
         worth = 1 - (1 - relevant) * (1 - hub) ** P["hub"] * (1 - way) ** P["way"]
         alive = _logistic(rows @ _ALIVE_WEIGHTS + _ALIVE_BIAS)
         return relevant, worth * alive / (alive + _DEAD_COST * (1 - alive)), alive

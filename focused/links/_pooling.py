@@ -16,6 +16,7 @@ from focused.links._evidence import BESTS, LAYOUT, MEANS, NAME, OF_THE_NAME, SIZ
 from focused.links._naming import Naming, share
 from focused.links._paths import read_path
 from focused.links._scoring import ScoredLink
+from focused.links._surveys import SURVEY_FROM_PAGE
 
 if TYPE_CHECKING:
     from focused.relevance import Judge
@@ -32,9 +33,6 @@ _OF_A_LINK = (
 )
 _BEST_LIST, _PAGE_NUMBER = BESTS.index("best_list"), OF_THE_NAME.index("page_number")
 _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5"))
-
-SURVEY_FROM_PAGE = 3
-"""A site that has given this many pages is promising, since the crawl has chosen to come back to it."""
 
 _MAX_PARENTS = 2**16 - 1
 _MEAN_OVER = 32

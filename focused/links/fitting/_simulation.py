@@ -12,13 +12,14 @@ from focused.links._evidence import Candidate, Evidence, Lesson
 from focused.links._learned import Learned, Prediction
 from focused.links._pooling import Parent, Pooling, Target
 from focused.links._scoring import ScoredLink, score_links
+from focused.links._surveys import index_priority
 from focused.links.fitting._corpus import Task
 from focused.relevance import Judge
 from focused.topics import Topic
 
 # As in a crawl with the default settings.
 _BATCH, _PER_HOST = 8, 2
-_SEED_PRIORITY, _INDEX_PRIORITY = 1.5, 1.0
+_SEED_PRIORITY = 1.5
 _BEST_SLICE, _SLICE_OF_A_HOST, _STALEST_SLICE = 32, 8, 12
 
 _key = cache(address_key)
@@ -126,9 +127,7 @@ class Simulation:
         ranked = []
         for entry in map(self._entries.__getitem__, self._touched):
             if entry.waits and (entry.seed or entry.is_index):
-                self._priorities[entry.id] = (
-                    _SEED_PRIORITY if entry.seed else _INDEX_PRIORITY / (1 + self._indexes[entry.host] / 3)
-                )
+                self._priorities[entry.id] = _SEED_PRIORITY if entry.seed else index_priority(self._indexes[entry.host])
             elif entry.waits:
                 ranked.append(entry)
         self._touched = set()
