@@ -77,7 +77,9 @@ class Options:
     pages: int = argument("N", "the budget over all runs into the folder", read.whole(1), 1000)
     minutes: float | None = argument("N", "a time limit for this run", read.real())
     stay: bool = argument(None, "keep to the seeds' sites", read.switch, False, remembered=True, decides=True)
-    site_search: bool = argument(None, "send keywords to sites' own search", read.switch, False, remembered=True)
+    site_search: bool = argument(
+        None, "send keywords to sites' own search", read.switch, False, remembered=True, decides=True
+    )
     languages: list[str] | None = argument("CODES", "keep and fetch only these languages, as in en,de", read.languages)
     """Empty for any, and None to go on with those that the crawl has."""
     model: Path | None = argument("FILE", "a model written by `focused train`", read.path)

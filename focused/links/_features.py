@@ -88,7 +88,9 @@ def features(
         values: Floats = rows[PLACES[name]]
         return values
 
-    parents, page, new_site = table["parents"].astype(np.float32), of("page_number"), fetched[:, SITE] == 0
+    # A link from its own site shows that the site has been tried, even if the records have lost it.
+    np.maximum(of("tried:site"), (of("foreign") < 0.99) * np.log(np.float32(2)), out=of("tried:site"))
+    parents, page, new_site = table["parents"].astype(np.float32), of("page_number"), of("tried:site") == 0
     relevant_parents = parents * np.minimum(of("parent"), 1)
     # Some evidence means one thing for a post, and another for a list or for the way into a site.
     listing = np.maximum(of("role:tag"), of("listings:shape")) * (page == 0)

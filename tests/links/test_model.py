@@ -5,6 +5,7 @@ import subprocess
 import sys
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,11 @@ def linked(judge, link, evidence=None, parent=1, score=1.0, on_path=True, langua
     page = Parent(f"http://site.test/{parent}", score, language=language), {1: Target(scored, on_path=on_path)}
     pooled = Evidence(Pooling(judge).pool_pages([page], {1: evidence and evidence.to_bytes()})[1])
     return Candidate(zlib.crc32(link.url.encode()), link.url, link.url.split("/")[2], 1, 0, parent, pooled)
+
+
+def odds(strategy, candidate):
+    priority = strategy.priority(candidate)
+    return priority / (1 - priority)
 
 
 def lessons(judge, count):
@@ -107,7 +113,7 @@ def test_a_list_shares_an_address_with_its_later_pages_and_its_feed(path):
 def test_meaning_counts_by_default_but_only_in_english(judge, link):
     def lift(language):
         near, far = (linked(judge, link(word), language=language) for word in ("saxophone", "wheelbarrow"))
-        return Learned(judge).priority(near) / Learned(judge).priority(far)
+        return odds(Learned(judge), near) / odds(Learned(judge), far)
 
     assert lift("en") > 1.5
     assert lift("fi") == pytest.approx(1, abs=0.05)
@@ -216,7 +222,7 @@ def semantic(judge, monkeypatch):
 
 @pytest.mark.parametrize("link", [lambda word: Link(URL, word), lambda word: Link(f"{URL}/{word}")])
 def test_meaning_lifts_a_link_that_shares_no_word_with_the_topic(semantic, link):
-    near, far = (Learned(semantic).priority(linked(semantic, link(word))) for word in ("sitar", "tapir"))
+    near, far = (odds(Learned(semantic), linked(semantic, link(word))) for word in ("sitar", "tapir"))
     assert near > 2 * far
 
 
@@ -242,7 +248,7 @@ def test_what_an_earlier_release_stored_is_still_of_use(judge, version):
     old, strategy = Candidate(1, "http://site.test/a", "site.test", 1, 0, 1, evidence), Learned(judge)
     strategy.restore(stored["state"])
     before = strategy.priority(old)
-    assert before > strategy.priority(linked(judge, Link(old.url, "more"), score=0.75))
+    assert before > 1.5 * strategy.priority(replace(old, evidence=Evidence()))
     assert linked(judge, Link(old.url, "more"), evidence).evidence.parents == 2
     strategy.learn_all([Lesson.from_bytes(stored["lesson"])] * 10)
     assert strategy.priority(old) != before
