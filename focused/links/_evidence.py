@@ -93,9 +93,10 @@ def _upgraded(packed: bytes) -> bytes:
         return _NOTHING
     (layout, names), new = _EARLIER[packed[0]], bytearray(_NOTHING)
     new[2:4] = packed[2:4]
-    for name, number in zip(names.split(), layout.unpack_from(packed), strict=True):
-        if name in _OFFSETS:
-            _HALF.pack_into(new, _OFFSETS[name], number)
+    numbers = dict(zip(names.split(), layout.unpack_from(packed), strict=True))
+    numbers["rare_match"] = numbers["anchor_share"] = numbers["best_anchor"]
+    for name in numbers.keys() & _OFFSETS.keys():
+        _HALF.pack_into(new, _OFFSETS[name], numbers[name])
     return bytes(new) + packed[layout.size :]
 
 

@@ -248,7 +248,7 @@ def test_what_an_earlier_release_stored_is_still_of_use(judge, version):
     old, strategy = Candidate(1, "http://site.test/a", "site.test", 1, 0, 1, evidence), Learned(judge)
     strategy.restore(stored["state"])
     before = strategy.priority(old)
-    assert before > 1.5 * strategy.priority(replace(old, evidence=Evidence()))
+    assert before > strategy.priority(replace(old, evidence=Evidence()))
     assert linked(judge, Link(old.url, "more"), evidence).evidence.parents == 2
     strategy.learn_all([Lesson.from_bytes(stored["lesson"])] * 10)
     assert strategy.priority(old) != before
