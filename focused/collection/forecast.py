@@ -1,19 +1,24 @@
 """How many pages a crawl would keep if it fetched as many again.
 
-The crawl's recent harvest is scaled by how the best waiting links compare with those that it lately followed. Only
-that ratio of priorities is used, so it holds for any strategy. benchmarks/forecast.py checks the constants.
+It goes by the crawl's harvest, by how the best waiting links compare with those that it lately followed, and by the
+sites not yet tried. Only a ratio of priorities is used, so it holds for any strategy. The weights are a regression on
+simulated crawls, and benchmarks/forecast.py checks them.
 """
 
 import math
 from dataclasses import dataclass
 from statistics import fmean
 
+from focused.frontier.ranking import FREE_PRIORITY
 from focused.store import Rest, Store
 
 _LONGEST_WINDOW = 5000
 # Shares are taken as angles (the arcsine of the root), on which errors are about as large for any harvest.
-_INTERCEPT, _SLOPE = 0.17, 1.05
-_BELOW, _ABOVE = 0.3, 0.3
+_INTERCEPT, _OF_THE_LAST_QUARTER, _OF_ALL, _OF_THE_OUTLOOK, _OF_UNTRIED_SITES = 0.04, 0.31, 0.2, 0.44, 0.06
+_LUCK = 0.22
+"""How far the forecast may lie above what the waiting links promise."""
+_ERROR, _WIDEST = 0.27, 0.34
+"""The range is this angle to either side, but at most this share of the pages: a wider one decides nothing."""
 _GOOD_HARVEST, _GOOD_GROWTH = 0.1, 0.3
 
 
@@ -40,21 +45,28 @@ def forecast(store: Store) -> Forecast:
     counters = store.counters()
     pages = counters.spent
     latest = store.browsing.latest_yield(min(max(1, pages // 2), _LONGEST_WINDOW))
-    reachable = store.hosts.best(1) or any(store.hosts.resting(rest, 0.0, 1) for rest in (Rest.PAUSED, Rest.AWAY))
+    rests = Rest.PAUSED, Rest.AWAY
+    # A recrawl sets the waiting addresses aside until the next ordinary run.
+    parked = store.fact("recrawling", False)
+    reachable = parked or store.hosts.best(1) or any(store.hosts.resting(it, 0.0, 1) for it in rests)
     if not latest or not pages or not reachable or not (waiting := store.addresses.count_waiting()):
         return Forecast(pages, 0, 0, 0, worthwhile=False)
-    recent = fmean(kept for kept, _ in latest)
-    followed = fmean(min(1.0, priority) for _, priority in latest)
-    ahead = store.browsing.sum_of_best_priorities(pages) / pages
-    outlook = recent * min(1.0, ahead / followed) if followed else recent * min(1.0, waiting / pages)
-    angle = _INTERCEPT + _SLOPE * math.asin(math.sqrt(outlook))
-    # The intercept stands for lucky finds, which a crawl that has kept next to nothing can't count on.
-    angle = min(angle, math.asin(math.sqrt(min(1.0, max(1.25 * recent, counters.kept / pages)))))
-    low, kept, high = (pages * _share(angle + offset) for offset in (-_BELOW, 0, _ABOVE))
+    recent, last = (fmean(kept for kept, _ in some) for some in (latest, latest[len(latest) // 2 :]))
+    # A revisit has replaced the priority at which its page was first fetched.
+    followed = fmean([min(1.0, priority) for _, priority in latest if priority < FREE_PRIORITY] or [0.0])
+    ahead = store.browsing.sum_of_best_priorities(pages, parked) / pages
+    outlook = _angle(recent * min(1.0, ahead / followed if followed else waiting / pages))
+    untried = store.browsing.count_untried_sites()
+    angle = _INTERCEPT + _OF_THE_LAST_QUARTER * _angle(last) + _OF_ALL * _angle(counters.kept / pages)
+    angle = min(angle + _OF_THE_OUTLOOK * outlook + _OF_UNTRIED_SITES * min(1.0, untried / pages), _LUCK + outlook)
+    error = min(_ERROR, math.asin(_WIDEST / max(_WIDEST, math.sin(2 * angle))) / 2)
+    low, kept, high = (round(pages * _share(angle + offset)) for offset in (-error, 0, error))
     worthwhile = recent > 0 and kept >= max(1, min(_GOOD_HARVEST * pages, _GOOD_GROWTH * counters.kept))
-    return Forecast(
-        pages, round(kept), math.floor(low), math.ceil(high), worthwhile, store.browsing.count_untried_sites()
-    )
+    return Forecast(pages, kept, low, max(1, high), worthwhile, untried)
+
+
+def _angle(share: float) -> float:
+    return math.asin(math.sqrt(min(1.0, share)))
 
 
 def _share(angle: float) -> float:

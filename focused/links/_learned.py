@@ -15,6 +15,7 @@ from focused.links._meaning import TopicMeaning
 from focused.links._network import bundled_network
 from focused.links._records import Records, keys_of
 from focused.links._strategy import Strategy
+from focused.links._surveys import SURVEY_FROM_PAGE
 from focused.text import word_embedder
 
 if TYPE_CHECKING:
@@ -34,7 +35,12 @@ _DEAD_COST = 0.4
 _SEMANTIC_WEIGHT = 4.0
 """The weight in the log odds of the anchor's sentence embedding, which is 0 without FOCUSED_SEMANTIC."""
 _PAGES_BEFORE_EXPLORING = 60
-P = {"hub": 1.5, "way": 2.0, "hub0": 0.01, "novel": 0.03, "pow": 0.7}
+_HUB_WEIGHT, _WAY_WEIGHT = 2, 2
+"""What a page reveals counts twice, since only an early fetch leaves budget to use it."""
+_LIKELY_HUB = 0.04
+"""A hub that is a longer shot than this is mostly a second list of what the first one showed."""
+_UNREAD_POST = 0.04
+"""Half the links between blogs are citations in posts. Nothing tells which post has one, so the fit can't learn it."""
 
 
 class Prediction(NamedTuple):
@@ -102,10 +108,12 @@ class Learned(Strategy):
         log_odds = self._network.log_odds(rows)
         log_odds[:, 0] += _SEMANTIC_WEIGHT * rows[:, PLACES["semantic"]]
         relevant, hub, way = _logistic(log_odds).T
-        unread = np.exp(-P["pow"] * rows[:, PLACES["tried:site_role"]]) * (1 - rows[:, PLACES["new_site"]])
-        way = way + (1 - way) * P["novel"] * unread * (rows[:, PLACES["role:page"]] + rows[:, PLACES["role:about"]])
-        hub = hub * hub / (hub + P["hub0"])
-        worth = 1 - (1 - relevant) * (1 - hub) ** P["hub"] * (1 - way) ** P["way"]
+        # When nothing else promises more, the posts of promising sites are read, the least read site's first.
+        is_post = rows[:, PLACES["role:page"]] + rows[:, PLACES["role:about"]]
+        is_promising = rows[:, PLACES["tried:site"]] > np.log(SURVEY_FROM_PAGE + 0.5)
+        way += (1 - way) * _UNREAD_POST * is_post * is_promising * np.exp(-0.7 * rows[:, PLACES["tried:site_role"]])
+        hub *= hub / (hub + _LIKELY_HUB)
+        worth = 1 - (1 - relevant) * (1 - hub) ** _HUB_WEIGHT * (1 - way) ** _WAY_WEIGHT
         alive = _logistic(rows @ _ALIVE_WEIGHTS + _ALIVE_BIAS)
         return relevant, worth * alive / (alive + _DEAD_COST * (1 - alive)), alive
 

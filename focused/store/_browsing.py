@@ -129,11 +129,12 @@ class Browsing:
         )
         return [(bool(kept), priority or 0.0) for kept, priority in reversed(rows)]
 
-    def sum_of_best_priorities(self, count: int) -> float:
+    def sum_of_best_priorities(self, count: int, parked: bool) -> float:
         """Of the `count` best pages that wait. A seed's priority, which is above 1, counts as 1."""
         rows = self._execute(
             "SELECT sum(CASE WHEN priority > 1 THEN 1 ELSE priority END) FROM (SELECT priority FROM addresses "
-            f"WHERE state = {State.WAITING} AND kind = ? ORDER BY priority DESC LIMIT ?) AS best",
+            f"WHERE state = {State.PARKED if parked else State.WAITING} AND kind = ? "
+            "ORDER BY priority DESC LIMIT ?) AS best",
             *(Kind.PAGE, count),
         )
         return float(rows[0][0] or 0)

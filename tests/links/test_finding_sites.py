@@ -137,3 +137,19 @@ def test_a_site_is_surveyed_by_its_feed_only_if_the_crawl_comes_back_to_it(crawl
         HOME: page("home", MUSIC, ["http://flat.test/", "http://deep.test/"]),
     }
     assert [url for url in crawl(web.get, [HOME], 20) if url.endswith(".xml")] == ["http://deep.test/feed.xml"]
+
+
+def test_the_forecast_counts_untried_sites_and_outlasts_an_unchanged_recrawl(crawl, out, capsys):
+    def status():
+        main(["status", str(out), "--json"])
+        shown = json.loads(capsys.readouterr().out)
+        return shown["forecast"]["kept"], shown["untried_sites"]
+
+    def web(url):
+        return page(url, MUSIC, [(f"http://{word(n)}.test/", "violin") for n in range(60 * (url == HOME))])
+
+    crawl(web, [HOME], 21)
+    kept, untried = status()
+    assert (kept > 10, untried) == (True, 40)
+    assert len(crawl(web, [HOME], 21, recrawl=True)) == 21
+    assert status() == (pytest.approx(kept, abs=3), 40)

@@ -43,7 +43,7 @@ def harvest(task: Task, network: Network) -> float:
 def train_on(crawled: Sequence[Crawled], inputs: Sequence[str] = tuple(SIGNS), seed: int = 0) -> Network:
     """Each crawl of a corpus weighs the same, and a corpus with few crawls nearly as much as one with many."""
     crawls = Counter(task.corpus for task, _, _ in crawled)
-    weights = np.concatenate([np.full(len(rows), crawls[task.corpus] ** -0.6 / len(rows)) for task, rows, _ in crawled])
+    weights = np.concatenate([np.full(len(rows), crawls[task.corpus] ** -0.8 / len(rows)) for task, rows, _ in crawled])
     rows, targets = np.concatenate([it[1] for it in crawled]), np.concatenate([it[2] for it in crawled])
     return train(rows, targets, weights, inputs, min(_MAX_STEPS, 200 + len(rows) // 20), seed)
 
