@@ -10,9 +10,11 @@ from focused.archive._secrets import is_secret_name
 from focused.documents import host_of, registrable_domain
 
 _PLACEHOLDER = "redacted-"
-_PAIR = re.compile(r"(?<=[?&])([^=&#?]+)=([^&#]+)")
+_PAIR = re.compile(r"(?<=[?&;])([^=&#?;]+)=((?:(?!;\w+=)[^&#])+)")
 _PASSWORD = r"passw|pwd|passphrase"
 _LONG = 16
+_MOST_SHARED_KEYS = 20
+"""A domain with more has signed addresses, each with a key of its own."""
 
 
 class _Secret(NamedTuple):
@@ -27,7 +29,7 @@ def _secrets_in(url: str) -> list[_Secret]:
     for name, value in _PAIR.findall(url):
         plain = unquote_plus(name)
         # Names such as `key` and `auth` also carry a site's own words and numbers.
-        may_be_key = (is_secret_name(plain) and "session" not in plain.lower()) or plain in ("sig", "appid")
+        may_be_key = (is_secret_name(plain) and plain.lower() != "session") or plain in ("sig", "appid")
         is_key = _is_credential(plain) or (may_be_key and _looks_random(value))
         if is_key and not value.startswith(_PLACEHOLDER):
             # Seeds that differ only in a token are different pages. But a password could be guessed from its hash.
@@ -40,11 +42,12 @@ def _secrets_in(url: str) -> list[_Secret]:
 
 def _is_credential(name: str) -> bool:
     keys = r"(api|app|access|auth|private|subscription)[_-]?(key|token)"
-    return bool(re.search(rf"{_PASSWORD}|{keys}|secret$|credential|^token$", name, re.I))
+    is_token = name.lower().endswith("token") and is_secret_name(name)
+    return is_token or bool(re.search(rf"{_PASSWORD}|{keys}|secret$|credential|^auth$", name, re.I))
 
 
 def _looks_random(value: str) -> bool:
-    return len(value) >= _LONG or (len(value) >= 6 and any(map(str.isdigit, value)) and any(map(str.isalpha, value)))
+    return len(value) >= _LONG or (len(value) >= (8 if value.isdigit() else 6) and any(map(str.isdigit, value)))
 
 
 def without_query_secrets(url: str) -> str:
@@ -56,17 +59,25 @@ def without_query_secrets(url: str) -> str:
 class QuerySecrets:
     def __init__(self, seeds: Iterable[str] = ()) -> None:
         """`seeds` are addresses with their secrets."""
-        self._secrets = {it.placeholder: it for seed in seeds for it in _secrets_in(seed)}
+        self._by_domain: dict[str, dict[str, _Secret]] = {}
+        for seed in seeds:
+            for secret in _secrets_in(seed):
+                self._by_domain.setdefault(registrable_domain(host_of(seed)), {})[secret.placeholder] = secret
+
+    def may_be_echoed(self, url: str) -> bool:
+        """A site that has had a key may put it into any of its pages, whether or not their addresses hold it."""
+        return bool(self._known_to(url))
 
     def reveal(self, url: str) -> str:
         """The address to ask for. A key goes only to its seed's domain, and never from https to http."""
-        for secret in self._used_by(url):
-            url = url.replace(secret.placeholder, secret.value)
+        for secret in self._known_to(url):
+            if url.startswith("https:") or secret.seed.startswith("http:"):
+                url = url.replace(secret.placeholder, secret.value)
         return url
 
     def hide(self, url: str, answer: bytes) -> bytes:
         """A part of the answer to `url`, without the keys that it echoes, as in a link to the next page."""
-        for secret in self._used_by(url):
+        for secret in self._known_to(url):
             spellings = {secret.value, unquote(secret.value), quote(secret.value, safe="")}
             # A short value may be an ordinary word too.
             is_distinct = len(secret.value) >= _LONG or (_is_credential(secret.name) and _looks_random(secret.value))
@@ -75,12 +86,9 @@ class QuerySecrets:
             answer = re.sub(pattern.encode(), rb"\g<1>" + secret.placeholder.encode(), answer)
         return answer
 
-    def _used_by(self, url: str) -> list[_Secret]:
-        named = (self._secrets.get(it) for it in re.findall(rf"{_PLACEHOLDER}\w{{8}}", url)) if self._secrets else ()
-        return [
-            secret
-            for secret in named
-            if secret
-            and registrable_domain(host_of(url)) == registrable_domain(host_of(secret.seed))
-            and (url.startswith("https:") or secret.seed.startswith("http:"))
-        ]
+    def _known_to(self, url: str) -> list[_Secret]:
+        if not self._by_domain:
+            return []
+        secrets = self._by_domain.get(registrable_domain(host_of(url)), {})
+        named = [secrets[it] for it in re.findall(rf"{_PLACEHOLDER}\w{{8}}", url) if it in secrets]
+        return list(dict.fromkeys([*named, *secrets.values()])) if len(secrets) <= _MOST_SHARED_KEYS else named

@@ -86,7 +86,7 @@ async def download_with_secrets(
 ) -> Response:
     """Puts a seed's key into the request as it goes on the wire, and takes it out of all that comes back."""
     secrets = scope.query_secrets
-    if (url := secrets.reveal(request.url)) == request.url:
+    if not secrets.may_be_echoed(request.url):
         return await download(request)
 
     def hidden(text: object) -> str:
@@ -98,7 +98,7 @@ async def download_with_secrets(
 
     _HANDLERS_LOG.addFilter(hide_in_the_log)
     try:
-        response = await download(at_address(request, url))
+        response = await download(at_address(request, secrets.reveal(request.url)))
     except Exception as error:
         error.args = tuple(hidden(it) if isinstance(it, str) else it for it in error.args)
         raise

@@ -14,7 +14,7 @@ from focused.frontier.politeness import Politeness
 from focused.frontier.ranking import FREE_PRIORITY, SEED_PRIORITY
 from focused.frontier.robots import RobotsCache
 from focused.frontier.visit import Result
-from focused.frontier.walls import MOVED, SAME_PAGE, SAME_TARGET, UNLIKE, is_short_for_its_site
+from focused.frontier.walls import MOVED, SAME_PAGE, SAME_TARGET, UNLIKE, without_ids
 from focused.store import Address, Doubt, Fate, Kind, Reply, State, address_id
 
 _WALLS_BEFORE_A_KNOWN_PAGE, _WALLS_OF_A_CLOSED_SITE = 10, 12
@@ -38,6 +38,11 @@ class SecondLooks:
             return reply.wall is not None
         if before and before.wall and not again:
             self._lift(ledger, before)
+        if reply.wall not in (None, SAME_PAGE) and before and before.doubt == Doubt.NEXT_RUN and not again:
+            # Nothing shows any more that a doubtful page was the address's own.
+            page = ledger.store.pages.get(address.id)
+            if page and page.first_kept is None and 0 < before.length <= LONGEST_NOTICE:
+                _disown(ledger, page.id)
         if reply.wall:
             return self._record_wall(ledger, address, replace(reply, doubt=Doubt.SUSPECTED), again)
         # An empty page, and a seed that gave nothing, are worth a request in every run.
@@ -56,6 +61,9 @@ class SecondLooks:
         replies.save(reply)
         if reply.wall in (SAME_PAGE, SAME_TARGET):
             self._suspect_earlier(ledger, reply, [other for other in others if not other.wall])
+        is_page = reply.wall == SAME_PAGE and reply.length > 0
+        if is_page and not _is_real(ledger, reply.id):
+            _disown_copies(ledger, reply, others)
         others = [other for other in others if other.wall and other.host == reply.host]
         if (again and again.doubt >= Doubt.TESTED) or any(other.doubt == Doubt.CONFIRMED for other in others):
             replies.confirm(reply)
@@ -66,26 +74,34 @@ class SecondLooks:
             return reply.wall not in (UNLIKE, MOVED)
         was_first, in_a_row = address.priority in (_FIRST, _FIRST_IN_A_RECRAWL), host.failures + 1
         wants_proof = again or was_first or in_a_row >= _WALLS_BEFORE_A_KNOWN_PAGE
-        if was_first and in_a_row >= _WALLS_OF_A_CLOSED_SITE:
+        if was_first and reply.wall == UNLIKE:
+            # The reply hides a known page too, so it is nobody's own. But a site may answer all with its front page.
+            for page in ledger.store.pages.get_many(it.id for it in others if it.wall == SAME_PAGE).values():
+                if not page.seed and page.fate in Fate.JUDGED:
+                    _disown(ledger, page.id)
+        known = replies.first_real_page(address.host)
+        hides_every_page = known is None and any(other.wall == UNLIKE for other in others)
+        if (was_first or hides_every_page) and in_a_row >= _WALLS_OF_A_CLOSED_SITE:
             self._politeness.give_up_for_now(host, ledger.now)
-        elif wants_proof and (known := replies.first_real_page(address.host)) is not None:
+        elif wants_proof and known is not None:
             self._ask_first(ledger, known)
         elif (again or was_first) and self._politeness.may_retry(Result.WALLED, address.attempts + 1):
             self._ask_later(ledger, address)
-        return True
+        # A site whose pages all differ only in their figures has no other page to show that it is well.
+        return not (is_page and _is_real(ledger, reply.id)) or known is not None
 
     def _suspect_earlier(self, ledger: Ledger, reply: Reply, earlier: list[Reply]) -> None:
-        """The first addresses that gave the reply were recorded as if it were their own."""
-        is_notice = bool(earlier and reply.length) and is_short_for_its_site(ledger.store, reply)
         for other in earlier:
             ledger.store.replies.save(replace(other, wall=reply.wall, doubt=Doubt.SUSPECTED))
-            if is_notice:
-                _disown(ledger, other.id)
         for id_ in {other.host: other.id for other in earlier if other.host != reply.host}.values():
             self.ask_again(ledger, id_)
 
     def _lift(self, ledger: Ledger, wall: Reply) -> None:
-        for other in ledger.store.replies.like(wall, _ALL):
+        others = ledger.store.replies.like(wall, _ALL)
+        if wall.wall == SAME_PAGE and wall.doubt == Doubt.CONFIRMED:
+            # That one product sheet was rewritten says nothing of those that have other figures.
+            others = [other for other in others if not _has_a_text_of_its_own(ledger, other.id)]
+        for other in others:
             ledger.store.replies.remove(other.id)
             if other.length and other.wall in (None, SAME_PAGE):
                 _disown(ledger, other.id)
@@ -150,7 +166,7 @@ def _is_in_doubt(ledger: Ledger, address: Address, reply: Reply) -> bool:
     store = ledger.store
     if address.redirects_to:
         target = store.replies.get(address_id(address.redirects_to))
-        if target is None or target.wall or (target.doubt and target.length <= LONGEST_NOTICE):
+        if target is None or target.wall or ((target.doubt or target.length) and target.length <= LONGEST_NOTICE):
             return True
         return address.seed and target.doubt == Doubt.NEXT_RUN and _led_nowhere(ledger, target)
     page = store.pages.get(address.id)
@@ -173,6 +189,21 @@ def _has_led_to_a_find(ledger: Ledger, reply: Reply) -> bool:
     """Whether a page that it links to is a feed or has been kept, perhaps for other keywords."""
     pages = ledger.store.pages.get_many(ledger.store.links_of([reply.id]).get(reply.id, ())).values()
     return any(page.fate == Fate.INDEX or page.first_kept is not None for page in pages)
+
+
+def _disown_copies(ledger: Ledger, notice: Reply, others: list[Reply]) -> None:
+    """The first addresses that gave a notice were recorded as if it were their own."""
+    pages = ledger.store.pages.get_many([notice.id, *(other.id for other in others)]).values()
+    rows = ledger.store.with_contents([page for page in pages if page.fate != Fate.WALL or page.id == notice.id])
+    texts = {page.id: without_ids(content.text, page.url) for page, content in rows}
+    own = texts.pop(notice.id, None)
+    for id_ in [id_ for id_, text in texts.items() if text == own]:
+        _disown(ledger, id_)
+
+
+def _has_a_text_of_its_own(ledger: Ledger, id_: int) -> bool:
+    page = ledger.store.pages.get(id_)
+    return bool(page and page.fate in Fate.JUDGED and not (page.replica_of or ledger.store.pages.replicas_of(id_)))
 
 
 def _disown(ledger: Ledger, id_: int) -> None:

@@ -1,8 +1,8 @@
 """Tells a wall from the page that was asked for.
 
 A wall is what a site or a network sends in place of the page: a notice, a bot check, a hotel's sign-in page. The same
-reply at several addresses is suspected to be one, and so is a reply that says so, or that is unlike the stored page.
-`second_looks` finds out whether the suspicion was right.
+words at several addresses are suspected to be one, whatever the figures among them. So is a reply that says so, or that
+is unlike the stored page. `second_looks` finds out whether the suspicion was right.
 """
 
 import re
@@ -22,7 +22,8 @@ SAME_PAGE = "one page for many addresses"
 SAME_TARGET = "one redirect target for many addresses"
 UNLIKE = "a page unlike the stored one"
 MOVED = "a redirect in place of the stored page"
-_SEVERAL = 3
+_SEVERAL, _SEVERAL_IF_ODD = 3, 2
+"""How many addresses with one reply raise suspicion. Fewer do for an odd or empty page, or a passing redirect."""
 _SHORT_SHARE = 0.75
 """A page under this share of its former length, or of the usual one on its site, may be a notice."""
 _MOST_LINKS_OF_A_NOTICE = 3
@@ -30,7 +31,10 @@ _LEAST_SHARED_WORDS = 0.5
 _LONGEST_USUAL_WALL, _LONGEST_WALL, _MOST_LINKS_OF_A_WALL = 3000, 8000, 20
 _SIGNATURES_REMEMBERED = 20_000
 # Walls often show a request's id, the time, or the address that was asked for.
-_VARYING = re.compile(r"(?<!\S)(?=\S*[\d/])\S*?(?:(?=[a-f]*\d)[\da-f]{7}|\d:\d\d:\d\d|(?<![^\s:\"'(])/\w)\S*")
+_VARYING = re.compile(
+    r"(?<!\S)(?=\S*[\d/])\S*?(?:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7}|\d\d:\d\d:\d\d|(?<![^\s:\"'(])/\w)\S*"
+)
+_FIGURES_AS_ZERO = bytes.maketrans(b"123456789/", b"0" * 10)
 
 
 class Walls:
@@ -40,12 +44,13 @@ class Walls:
         self._sites_without_headers = sites_without_headers
         self._names: OrderedDict[int, list[frozenset[str]]] = OrderedDict()
         """For the latest signatures, the names of the first unrelated addresses that gave each."""
-        self._lengths: OrderedDict[str, float] = OrderedDict()
+        self._usual: OrderedDict[str, tuple[float, float]] = OrderedDict()
+        """By host, the mean length and number of links of its latest pages."""
 
     def screen(self, visit: Visit) -> Visit:
         """Gives the visit its `reply`. `Result.WALLED` leaves the address unreached, and any stored page as it is.
 
-        A page that several addresses give is stored all the same, with `Fate.WALL` if it is short for its site.
+        A page that several addresses give is stored all the same, with `Fate.WALL` if it is a notice.
         """
         lease, exchange = visit.lease, visit.exchange
         address, before = lease.address, lease.last_reply
@@ -67,27 +72,43 @@ class Walls:
             reply.wall = f"{visit.reason} without FOCUSED_SITE_HEADERS"
         if reply.wall not in (None, SAME_PAGE, SAME_TARGET):
             return replace(visit, result=Result.WALLED, reason=reply.wall, reply=reply)
-        if (
-            reply.wall == SAME_PAGE
-            and visit.needs_verdict
-            and not visit.answer
-            and is_short_for_its_site(self._store, reply)
-        ):
-            visit = replace(visit, fate=Fate.WALL, reason=SAME_PAGE)
-        # What may yet turn out to be a wall is not sent on before the closing.
-        visit.reply, is_notice = reply, reply.doubt and reply.length <= LONGEST_NOTICE
-        visit.doubtful |= visit.is_new and bool(self._is_among_the_short(reply) or reply.wall or is_notice)
+        visit.reply = reply
+        if (document := visit.document) and reply.length:
+            if self._is_a_notice(lease, document, reply) and visit.needs_verdict and not visit.answer:
+                visit = replace(visit, fate=Fate.WALL, reason=SAME_PAGE)
+            # What may yet turn out to be a wall is not sent on before the closing.
+            is_bare = reply.doubt and reply.length <= LONGEST_NOTICE
+            was_sent = lease.previous and lease.previous.fate == Fate.KEPT and not lease.previous.waits
+            visit.doubtful |= not was_sent and bool(self._is_odd(document, reply) or reply.wall or is_bare)
+            self._note_usual(document, reply)
         return visit
 
-    def _is_among_the_short(self, reply: Reply) -> bool:
-        """As `is_short_for_its_site`, by the site's latest pages and without a query."""
-        if not reply.length:
+    def _is_a_notice(self, lease: Lease, document: Document, reply: Reply) -> bool:
+        """Whether it is short for its site, and several addresses have given it with the same figures too."""
+        if len(document.text) > _LONGEST_WALL:
             return False
-        usual = self._lengths.pop(reply.host, reply.length)
-        self._lengths[reply.host] = usual + (reply.length - usual) / 8
-        if len(self._lengths) > _SIGNATURES_REMEMBERED:
-            self._lengths.popitem(last=False)
-        return reply.length < min(_SHORT_SHARE * usual, _LONGEST_USUAL_WALL)
+        url = lease.address.url
+        signature = stable_id(f"{reply.signature} {without_ids(document.text, url)}")
+        is_repeated = self._count(signature, document.canonical or url) >= _SEVERAL
+        was_one = lease.previous and lease.previous.fate == Fate.WALL and lease.last_reply
+        if reply.wall != SAME_PAGE or not (is_repeated or was_one):
+            return False
+        usual = self._store.replies.usual_length(reply)
+        return reply.length < _SHORT_SHARE * usual if usual else reply.length <= LONGEST_NOTICE
+
+    def _is_odd(self, document: Document, reply: Reply) -> bool:
+        """Whether it is shorter than the site's latest pages, or has few links and is longer or lacks their menu."""
+        length, links = self._usual.get(reply.host, (reply.length, 0))
+        if reply.length < min(_SHORT_SHARE * length, _LONGEST_USUAL_WALL):
+            return True
+        has_few_links = document.kind == "html" and len(document.links) <= _MOST_LINKS_OF_A_WALL
+        return has_few_links and (_SHORT_SHARE * reply.length > length or links > _MOST_LINKS_OF_A_WALL)
+
+    def _note_usual(self, document: Document, reply: Reply) -> None:
+        length, links = self._usual.pop(reply.host, (reply.length, len(document.links)))
+        self._usual[reply.host] = length + (reply.length - length) / 8, links + (len(document.links) - links) / 8
+        if len(self._usual) > _SIGNATURES_REMEMBERED:
+            self._usual.popitem(last=False)
 
     def _screen_body(self, lease: Lease, exchange: Exchange, visit: Visit, reply: Reply) -> None:
         address, before, denied = lease.address, lease.last_reply, exchange.status in (401, 403)
@@ -97,13 +118,16 @@ class Walls:
         wants_content = not (is_robots or self._spider_may_log_in or denied)
         said = wall_in(document, exchange.body, wants_content, address.seed or address.redirects > 0)
         if document is None or denied:
-            reply.signature = stable_id(f"{exchange.status} {address.host}") if said else reply.id
+            is_empty = not (is_robots or denied or exchange.body.strip())
+            reply.signature = stable_id(f"{exchange.status} {address.host}") if said or is_empty else reply.id
             reply.wall = said
-            if not is_robots and (denied or not exchange.body.strip()):
+            if is_empty or (denied and not is_robots):
                 reply.doubt = Doubt.NEXT_RUN
+            if is_empty and self._count(reply.signature, address.url) >= _SEVERAL_IF_ODD:
+                reply.wall = UNLIKE if lease.previous and lease.previous.fate != Fate.UNREADABLE else SAME_PAGE
             return
-        text = _VARYING.sub("", document.text) if len(document.text) <= _LONGEST_WALL else document.text
-        reply.signature = stable_id(f"{address.host}\n{document.title}\n{text}")
+        title = without_ids(document.title, address.url)
+        reply.signature = stable_id(f"{address.host}\n{title}\n{_without_figures(document.text)}")
         reply.length = len(document.title) + len(document.text) + 1
         if visit.fate in (None, Fate.NOINDEX, Fate.OTHER_LANGUAGE) and _may_be_a_notice(document, address.seed):
             reply.doubt = Doubt.NEXT_RUN
@@ -116,9 +140,12 @@ class Walls:
         elif visit.fate == Fate.ERROR_PAGE or document.kind in ("feed", "sitemap"):
             reply.length = 0
         else:
-            is_repeated = self._is_repeated(reply.signature, document.canonical or address.url)
+            several = _SEVERAL_IF_ODD if self._is_odd(document, reply) else _SEVERAL
+            is_repeated = self._count(reply.signature, document.canonical or address.url) >= several
             is_repeated |= again is not None and again.wall == SAME_PAGE
             is_changed = lease.previous and lease.previous.fate in Fate.JUDGED and not visit.unchanged
+            # A page that has only new figures is still its address's own.
+            is_changed = is_changed and not (before and before.signature == reply.signature and before.wall != UNLIKE)
             is_suspect = (is_repeated and is_changed) or self._is_unlike_stored(lease, document)
             if is_suspect and not self._believes_change(lease, reply):
                 reply.wall = UNLIKE
@@ -133,23 +160,24 @@ class Walls:
         reply.signature = stable_id("to " + target.partition("?")[0])
         reply.doubt = Doubt.NONE if exchange.status in (301, 308) else Doubt.NEXT_RUN
         again = before if before and before.signature == reply.signature else None
+        several = _SEVERAL_IF_ODD if reply.doubt else _SEVERAL
         if lease.previous and lease.previous.fate not in (Fate.GONE, Fate.WALL):
             if not (again and again.wall is None) and not self._believes_change(lease, reply):
                 reply.wall = MOVED
-        elif self._is_repeated(reply.signature, url, site_of(url)) or (again and again.wall):
+        elif self._count(reply.signature, url, site_of(url)) >= several or (again and again.wall):
             # A site may send what it has removed to a real page.
             page = self._store.pages.get(address_id(target))
             is_real = page and page.host == reply.host and (page.fate == Fate.KEPT or page.seed)
             reply.wall = None if is_real else SAME_TARGET
 
-    def _is_repeated(self, signature: int, url: str, *marks: str) -> bool:
-        """Whether several addresses have given the reply, spellings of one address aside."""
+    def _count(self, signature: int, url: str, *marks: str) -> int:
+        """How many addresses have given the reply, up to `_SEVERAL`. Spellings of one address count once."""
         names, name = self._names.setdefault(signature, []), _name(url).union(marks)
         if len(names) < _SEVERAL and not any(name <= other or other <= name for other in names):
             names.append(name)
         if len(self._names) > _SIGNATURES_REMEMBERED:
             self._names.popitem(last=False)
-        return len(names) >= _SEVERAL
+        return len(names)
 
     def _is_alone(self, reply: Reply) -> bool:
         return not self._store.replies.like(reply, 1)
@@ -181,9 +209,14 @@ class Walls:
         return is_another_run and before.signature == reply.signature and before.doubt == Doubt.CONFIRMED
 
 
-def is_short_for_its_site(store: Store, reply: Reply, share: float = _SHORT_SHARE) -> bool:
-    usual = store.replies.usual_length(reply)
-    return reply.length < share * usual if usual else reply.length <= LONGEST_NOTICE
+def without_ids(text: str, url: str) -> str:
+    return _VARYING.sub("", text.replace(url, ""))
+
+
+def _without_figures(text: str) -> str:
+    """Without the words that hold a digit or a slash. In a script without spaces, only their values go."""
+    words = text.encode(errors="replace").translate(_FIGURES_AS_ZERO).split()
+    return b" ".join([word for word in words if b"0" not in word or not word.isascii()]).decode()
 
 
 def _may_be_a_notice(document: Document, is_seed: bool) -> bool:

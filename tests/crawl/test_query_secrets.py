@@ -16,6 +16,8 @@ def test_the_key_reaches_its_site_in_every_run_and_no_file_log_or_other_site(ser
     def api(request):
         address = urlsplit(request.url)
         query = parse_qs(address.query)
+        if address.path == "/about":
+            return page("about", links=[f"/list?page=2&amp;api_key={KEY}"])
         if address.hostname != "a.test" or address.path in SITE_FILES:
             return page(request.url) if address.path == "/" else None
         if query.get("api_key") != [KEY] and query.get("token") != ["abcdefgh+ijklmnop"]:
@@ -25,6 +27,7 @@ def test_the_key_reaches_its_site_in_every_run_and_no_file_log_or_other_site(ser
         if address.path == "/huge":
             return Reply(bytes(200_000))
         links = [f"/{path}?page=2&amp;api_key={KEY}" for path in ("list", "huge")] + [f"http://b.test/?from={KEY}"]
+        links.append("/about")
         body = gzip.compress(page(request.url.replace(KEY, ""), links=links * ("api_key" in query)).encode())
         return Reply(body, headers={"Content-Encoding": "gzip", "Link": f"<{request.url}>; rel=self"})
 
@@ -36,9 +39,9 @@ def test_the_key_reaches_its_site_in_every_run_and_no_file_log_or_other_site(ser
     said = crawl(out, f"http://a.test/old?api_key={KEY}&q=violin", pages=1, **options).output
     said += run("focused", "add", out, f"http://a.test/added?token={TOKEN}").output
     said += crawl(out, None, keywords=None, pages=20, **options).output
-    assert sorted(urlsplit(url).path for url in kept(out)) == ["/", "/added", "/list", "/list"]
+    assert sorted(urlsplit(url).path for url in kept(out)) == ["/", "/about", "/added", "/list", "/list"]
     said += run("focused", "recrawl", out, env=web.environment()).output
-    assert "4 unchanged" in said and not [hit for hit in web.log if hit.status == 403]
+    assert "5 unchanged" in said and not [hit for hit in web.log if hit.status == 403]
     assert not [hit for hit in web.log if "b.test" in hit.url and KEY in str(hit)]
 
     focused.open(out).export(out / "export.warc")
@@ -51,7 +54,10 @@ def test_the_key_reaches_its_site_in_every_run_and_no_file_log_or_other_site(ser
 
 @pytest.mark.parametrize(
     "query",
-    ["apiKey=s3cr", "access_token=s3cr", "a=1&password=s3cr", "key=s3cr3t", "X-Amz-Signature=s3cr3t", "sig=s3cr3t"],
+    [
+        *("apiKey=s3cr", "access_token=s3cr", "a=1&password=s3cr", "key=s3cr3t", "X-Amz-Signature=s3cr3t"),
+        *("sig=s3cr3t", "a=1;token=s3cr", "password=a;s3cr", "feed_token=s3cr", "auth=s3cr", "sessionid=s3cr3t"),
+    ],
 )
 def test_names_of_secrets(query):
     topic = Topic("music", like=(f"http://a.test/?{query}",))

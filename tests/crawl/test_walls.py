@@ -1,5 +1,6 @@
 """A passing answer is not the page."""
 
+import json
 import random
 import time
 from itertools import count
@@ -250,6 +251,59 @@ def test_a_long_wall_that_a_few_addresses_met_is_not_kept(out):
     found = run_once(out, [time.time()], wall, SITE)
     assert {it[0] for it in found} == set(SITE)
     assert not [it for it in found if "sponsors" in it[1]]
+
+
+NOTICE = prose("notice", length=24)
+CHANGING_WALLS = {
+    "a counter": lambda n: f"<title>Violin</title><p>{NOTICE} You are number {900 - 7 * n} in line.",
+    "an id in a long text": lambda n: f"<title>Violin</title><p>{prose('terms', length=1500)}<p>Request Xk{n}Pq",
+    "the address": lambda n: f"<title>Hold on: /article/{n}</title><p>{NOTICE}",
+    "nothing": lambda n: "",
+}
+
+
+@pytest.mark.parametrize("times", [2, 6])
+@pytest.mark.parametrize("wall", CHANGING_WALLS)
+def test_a_wall_that_never_reads_the_same_twice_costs_no_page_in_that_run(out, undisturbed_site, wall, times):
+    passing = answering(lambda n: (200, CHANGING_WALLS[wall](n), []), 8, 8 + times)
+    assert run_once(out, [time.time()], passing, SITE) == undisturbed_site
+
+
+@pytest.fixture(scope="module")
+def undisturbed_site(tmp_path_factory):
+    return run_once(tmp_path_factory.mktemp("site"), [time.time()], lambda _: None, SITE)
+
+
+def test_a_wall_that_outlasts_the_run_is_not_kept(out, undisturbed_site):
+    lasting = answering(lambda n: (200, CHANGING_WALLS["a counter"](n), []), 8)
+    assert run_once(out, [time.time()], lasting, SITE) < undisturbed_site
+
+
+def test_no_wall_reaches_a_feed(serve, out, tmp_path):
+    walls = ("a counter", "an id in a long text")
+    sites = {f"http://h{n}.test": articles(30, f"http://h{n}.test") for n in range(2)}
+    answers = [
+        behind(pages, lambda n, _, wall=wall: 16 <= n < 22 and CHANGING_WALLS[wall](n))
+        for pages, wall in zip(sites.values(), walls, strict=True)
+    ]
+    web, feed = serve(), tmp_path / "items.jsonl"
+    web.fallback = lambda request: answers[int(request.url[8])](request)
+    crawl(out, list(sites), env=web.environment(), more=["-o", feed])
+    items = [json.loads(line) for line in feed.read_text().splitlines()]
+    assert sorted(it["url"] for it in items) == sorted(kept(out)) == sorted(url for it in sites.values() for url in it)
+    assert all(it["title"].startswith("Page") for it in items)
+
+
+def test_short_pages_that_differ_in_their_figures_are_kept_and_may_change(out):
+    def sheets(price):
+        sheet = f"<title>Violin</title><p>{prose('sheet', length=60)} Number {{}} costs {{}} euros."
+        pages = {f"{HOSTS[0]}/sheet/{n}": sheet.format(9780000 + n, price) for n in range(6)}
+        return SITE | pages | {f"{HOSTS[0]}/": page("home", links=[*pages, *SITE])}
+
+    clock = [time.time()]
+    assert {it[0] for it in run_once(out, clock, lambda _: None, sheets(40))} == set(sheets(40))
+    found = run_once(out, clock, lambda _: None, sheets(45), recrawl=True)
+    assert sum("45 euros" in text for *_, text in found) == 6
 
 
 @pytest.mark.parametrize("notice", ["<title>Page not found</title>", FINNISH], ids=["known", "unknown"])
