@@ -21,14 +21,15 @@ _FIRST_BYTE_OF_ASIAN_LETTERS = 0xE0
 
 # A figure with its sign, a run of letters with their marks, or one letter of a script without spaces, or a symbol.
 _WORD = re.compile(
-    r"(?<!\w)[-+−]?\d\w*(?:[.,:/]\d+)*|(?:[^\W\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]|[\u0300-\u0dff])+"
-    r"|[\w\u0e00-\u0eff$£¥\u20a0-\u20cf\u2600-\u27bf]"
+    r"(?<!\w)[-+]?\d\w*(?:[.,:/]\d+)*|(?:[^\W\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]|[\u0300-\u0dff])+"
+    r"|[\w\u0e00-\u0eff$£¥%<>≤≥±\u20a0-\u20cf\u2600-\u27bf]"
 )
 _FEWEST_WORDS = 8
 _SHORT = 100  # In a shorter text, one word may be all that the page is about.
 _PHRASE = 8  # Any two texts share some phrases, but not of this many words.
 _FEWEST_SHINGLES = 0.25  # As a share. Each edit spoils about six.
 _CREDIT = 20  # A line that a copy adds, such as a credit, is no longer.
+_LABEL = 2  # Such as "Advertisement" or "Read more".
 _BYLINE = 30  # Among the first words, a site that republishes puts its own date.
 # Per unit of cosine given up. So at a threshold of 0.95:
 _OWN_SHARE = 5  # the longer text may lack 25% of the shorter,
@@ -96,7 +97,9 @@ def is_replica(page: PageText, first: PageText, threshold: float = 0.95) -> bool
     if is_one_site:
         # A site copies its own text word for word. Where it swaps a word or adds a table, it has filled in a form.
         adds_much = len(added) > _CREDIT or sum(map(_is_figure, added)) > 1
-        return not (swaps or adds_much or _rewords_a_sentence(page.text, first.text))
+        # A credit or a button stands before the text or after it. A sentence within it is the page's own.
+        inserts = any(len(it.words) > _LABEL and it.start > _BYLINE and it.after is not None for it in own)
+        return not (swaps or adds_much or inserts or _rewords_a_sentence(page.text, first.text))
     # Another site may edit here and there, but it leaves the figures and the subject as they are.
     lengths = [min(len(mine.words), len(theirs.words)) for mine, theirs in swaps]
     if max(lengths, default=0) > _OWN_PASSAGE * slack or (cosine < 1 - slack and sum(lengths) > 2 * slack * shorter):
@@ -173,7 +176,7 @@ def _is_figure(word: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+    return _WORD.findall(text.casefold().replace("−", "-").replace("–", "-"))
 
 
 def _cosine(one: Mapping[str, float], other: Mapping[str, float]) -> float:

@@ -85,13 +85,15 @@ class Walls:
 
     def _is_a_notice(self, lease: Lease, document: Document, reply: Reply) -> bool:
         """Whether it is short for its site, and several addresses have given it with the same figures too."""
+        previous, before = lease.previous, lease.last_reply
+        if previous and previous.fate == Fate.WALL and before and before.signature == reply.signature and reply.wall:
+            return True
         if len(document.text) > _LONGEST_WALL:
             return False
         url = lease.address.url
         signature = stable_id(f"{reply.signature} {without_ids(document.text, url)}")
         is_repeated = self._count(signature, document.canonical or url) >= _SEVERAL
-        was_one = lease.previous and lease.previous.fate == Fate.WALL and lease.last_reply
-        if reply.wall != SAME_PAGE or not (is_repeated or was_one):
+        if not (is_repeated and reply.wall):
             return False
         usual = self._store.replies.usual_length(reply)
         return reply.length < _SHORT_SHARE * usual if usual else reply.length <= LONGEST_NOTICE

@@ -48,6 +48,8 @@ def test_a_lightly_edited_copy_is_caught(seed):
         ("The licence is approved.", "The licence is refused."),
         ("The licence is approved.", "The licence is not approved."),
         ("Result\n+4.5 %", "Result\n-4.5 %"),
+        ("Result\n–4.5 %", "Result\n4.5 %"),
+        ("Weight < 40 kg", "Weight > 40 kg"),
         ("Mute\nyes\nCase\nno", "Mute\nno\nCase\nyes"),
         ("In stock ✓", "In stock ✗"),
         ("申请已批准。", "申请已驳回。"),
@@ -63,6 +65,14 @@ def test_a_page_that_adds_its_figures_to_a_shared_description_is_no_replica():
     plain, sheet = (analysed(prose(1) + table, site="a.test") for table in ("", "\nBore 11 mm\nWeight 900 g"))
     assert not is_replica(sheet, plain)
     assert is_replica(plain, sheet)
+
+
+def test_a_page_that_inserts_a_sentence_is_no_replica():
+    def with_(line):
+        return analysed(f"{prose(1)}.\n{line}\n{prose(2)}.", site="a.test")
+
+    assert not is_replica(with_("The event was cancelled."), with_(""))
+    assert is_replica(with_("Advertisement"), with_(""))
 
 
 def test_only_the_titles_tell_two_models_apart():

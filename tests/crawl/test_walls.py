@@ -274,9 +274,13 @@ def undisturbed_site(tmp_path_factory):
     return run_once(tmp_path_factory.mktemp("site"), [time.time()], lambda _: None, SITE)
 
 
-def test_a_wall_that_outlasts_the_run_is_not_kept(out, undisturbed_site):
-    lasting = answering(lambda n: (200, CHANGING_WALLS["a counter"](n), []), 8)
-    assert run_once(out, [time.time()], lasting, SITE) < undisturbed_site
+@pytest.mark.parametrize("wall", CHANGING_WALLS)
+def test_a_wall_that_outlasts_two_runs_is_not_kept(out, undisturbed_site, wall):
+    clock, lasting = [time.time()], answering(lambda n: (200, CHANGING_WALLS[wall](n), []), 8)
+    for _ in range(2):
+        assert run_once(out, clock, lasting, SITE) < undisturbed_site
+        clock[0] += 86400
+    assert run_once(out, clock, lambda _: None, SITE) == undisturbed_site
 
 
 def test_no_wall_reaches_a_feed(serve, out, tmp_path):
