@@ -80,8 +80,13 @@ class SecondLooks:
                 if not page.seed and page.fate in Fate.JUDGED:
                     _disown(ledger, page.id)
         known = replies.first_real_page(address.host)
-        hides_every_page = known is None and any(other.wall == UNLIKE for other in others)
-        if (was_first or hides_every_page) and in_a_row >= _WALLS_OF_A_CLOSED_SITE:
+        hides_a_known_page = any(other.wall == UNLIKE for other in others)
+        if (was_first and reply.wall == UNLIKE) or (is_page and hides_a_known_page and not self._recrawl):
+            # Then the reply is nobody's own. But a site may answer every address with its front page.
+            for page in ledger.store.pages.get_many(it.id for it in (reply, *others) if it.wall == SAME_PAGE).values():
+                if not page.seed and page.fate != Fate.UNREADABLE:
+                    _disown(ledger, page.id)
+        if (was_first or (hides_a_known_page and known is None)) and in_a_row >= _WALLS_OF_A_CLOSED_SITE:
             self._politeness.give_up_for_now(host, ledger.now)
         elif wants_proof and known is not None:
             self._ask_first(ledger, known)

@@ -44,6 +44,8 @@ class Walls:
         self._sites_without_headers = sites_without_headers
         self._names: OrderedDict[int, list[frozenset[str]]] = OrderedDict()
         """For the latest signatures, the names of the first unrelated addresses that gave each."""
+        self._standing = {wall.signature for wall in store.replies.one_of_each_wall() if wall.doubt != Doubt.CONFIRMED}
+        """Of the walls that earlier runs left."""
         self._usual: OrderedDict[str, tuple[float, float]] = OrderedDict()
         """By host, the mean length and number of links of its latest pages."""
 
@@ -125,8 +127,10 @@ class Walls:
             reply.wall = said
             if is_empty or (denied and not is_robots):
                 reply.doubt = Doubt.NEXT_RUN
-            if is_empty and self._count(reply.signature, address.url) >= _SEVERAL_IF_ODD:
-                reply.wall = UNLIKE if lease.previous and lease.previous.fate != Fate.UNREADABLE else SAME_PAGE
+            if is_empty and lease.previous and lease.previous.fate in Fate.JUDGED:
+                reply.wall = UNLIKE
+            elif is_empty and self._count(reply.signature, address.url) >= _SEVERAL_IF_ODD:
+                reply.wall = SAME_PAGE
             return
         title = without_ids(document.title, address.url)
         reply.signature = stable_id(f"{address.host}\n{title}\n{_without_figures(document.text)}")
@@ -179,7 +183,7 @@ class Walls:
             names.append(name)
         if len(self._names) > _SIGNATURES_REMEMBERED:
             self._names.popitem(last=False)
-        return len(names)
+        return _SEVERAL if signature in self._standing else len(names)
 
     def _is_alone(self, reply: Reply) -> bool:
         return not self._store.replies.like(reply, 1)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import re
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from focused.store import Fate, Page, Store
 logger = logging.getLogger(__name__)
 
 _NEW_EACH_TIME = re.compile(r"%\((time|batch_)")
+_OF_ONE_DOCUMENT = ("json", "xml")
 
 
 class Closing:
@@ -157,6 +159,13 @@ def _final_items(store: Store, pages: list[Page]) -> list[Any]:
     return found
 
 
+def _set_aside(path: Path) -> None:
+    """A second document appended to the first would make both unreadable."""
+    aside = next(name for number in count(1) if not (name := path.with_name(f"{path.name}.{number}")).exists())
+    path.rename(aside)
+    logger.warning("%s can't be appended to. It is written anew, and the earlier file is now %s.", path, aside.name)
+
+
 async def fill_feeds(runtime: Runtime, slots: list[FeedSlot]) -> None:
     """At the start of a run, give each feed what it lacks of the items that earlier runs sent on."""
     store, empty = runtime.crawl.store, []
@@ -164,8 +173,12 @@ async def fill_feeds(runtime: Runtime, slots: list[FeedSlot]) -> None:
         storage = slot.storage
         path = Path(storage.path) if isinstance(storage, FileFeedStorage) else None
         has_items = bool(path and path.is_file() and path.stat().st_size)
-        if isinstance(storage, FileFeedStorage) and storage.write_mode == "ab" and has_items:
-            await runtime.call(runtime.feeds.mend, storage.path)
+        appends = isinstance(storage, FileFeedStorage) and storage.write_mode == "ab" and has_items
+        if path and appends and slot.format in _OF_ONE_DOCUMENT and not (runtime.options.recrawl or store.shared):
+            _set_aside(path)
+            empty.append(slot)
+        elif path and appends:
+            await runtime.call(runtime.feeds.mend, str(path))
         elif isinstance(storage, StdoutFeedStorage) or _NEW_EACH_TIME.search(slot.uri_template):
             continue
         # A worker that joins others has its own share only.

@@ -59,6 +59,7 @@ if __name__ == "__main__":
             "items.jsonl": {"format": "jsonlines"},
             "items.csv": {"format": "csv"},
             "items.json": {"format": "json", "mode": "overwrite"},
+            "appended.json": {"format": "json"},
         },
     })
     import project
@@ -85,7 +86,9 @@ def test_after_kills_each_feed_holds_each_kept_page_once(tmp_path, spider, key):
     pages = sorted(kept(out))
     assert len(pages) > 40
     assert sorted(json.loads(line)[key] for line in (tmp_path / "items.jsonl").read_text().splitlines()) == pages
-    assert sorted(item[key] for item in json.loads((tmp_path / "items.json").read_text())) == pages
+    for name in ("items.json", "appended.json"):
+        assert sorted(item[key] for item in json.loads((tmp_path / name).read_text())) == pages
+    assert (tmp_path / "appended.json.1").stat().st_size
     with (tmp_path / "items.csv").open(newline="") as table:
         assert sorted(row[key] for row in csv.DictReader(table)) == pages
     if spider == "shop":
