@@ -80,7 +80,9 @@ class Recording:
             address.target = None
         reply, at_a_wall = visit.reply, None
         if reply:
-            at_a_wall = self._frontier.second_looks.record(self._ledger, address, reply, visit.lease.last_reply)
+            at_a_wall = self._frontier.second_looks.record(
+                self._ledger, address, reply, visit.lease.last_reply, visit.unchanged
+            )
         address.revisit &= address.state != State.DONE
         self._politeness.record(self._ledger, visit.lease, visit, at_a_wall)
 

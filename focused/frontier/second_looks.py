@@ -29,7 +29,7 @@ class SecondLooks:
         self._politeness = politeness
         self._robots = robots
 
-    def record(self, ledger: Ledger, address: Address, reply: Reply, before: Reply | None) -> bool:
+    def record(self, ledger: Ledger, address: Address, reply: Reply, before: Reply | None, unchanged: bool) -> bool:
         """Call it when the address has been recorded, and before its host is. Tells whether the host should pause."""
         replies, host = ledger.store.replies, ledger.host(address.host)
         again = before if before and before.signature == reply.signature else None
@@ -44,7 +44,7 @@ class SecondLooks:
             if page and page.first_kept is None and 0 < before.length <= LONGEST_NOTICE:
                 _disown(ledger, page.id)
         if reply.wall:
-            return self._record_wall(ledger, address, replace(reply, doubt=Doubt.SUSPECTED), again)
+            return self._record_wall(ledger, address, replace(reply, doubt=Doubt.SUSPECTED), again, unchanged)
         # An empty page, and a seed that gave nothing, are worth a request in every run.
         is_settled = again and host.pages and not address.seed and (reply.length or not address.revisit)
         if before or reply.doubt or reply.signature != reply.id:
@@ -55,7 +55,9 @@ class SecondLooks:
                 self._ask_first(ledger, wall.id)
         return False
 
-    def _record_wall(self, ledger: Ledger, address: Address, reply: Reply, again: Reply | None) -> bool:
+    def _record_wall(
+        self, ledger: Ledger, address: Address, reply: Reply, again: Reply | None, unchanged: bool
+    ) -> bool:
         replies, host = ledger.store.replies, ledger.host(address.host)
         others = replies.like(reply, 50)
         replies.save(reply)
@@ -63,9 +65,14 @@ class SecondLooks:
             self._suspect_earlier(ledger, reply, [other for other in others if not other.wall])
         is_page = reply.wall == SAME_PAGE and reply.length > 0
         if is_page and not _is_real(ledger, reply.id):
-            _disown_copies(ledger, reply, others)
+            # The first addresses that gave a notice were recorded as if it were their own.
+            for id_ in _with_the_same_figures(ledger, reply, others):
+                _disown(ledger, id_)
+        # A wall's counter or clock moves on. Figures that stay, and that no other address has, are the page's own.
+        is_steady = is_page and again and unchanged and all(_is_real(ledger, it.id) for it in (reply, *others[:3]))
+        is_own = is_steady and others and not _with_the_same_figures(ledger, reply, others)
         others = [other for other in others if other.wall and other.host == reply.host]
-        if (again and again.doubt >= Doubt.TESTED) or any(other.doubt == Doubt.CONFIRMED for other in others):
+        if is_own or (again and again.doubt >= Doubt.TESTED) or any(other.doubt == Doubt.CONFIRMED for other in others):
             replies.confirm(reply)
             return False
         if not (again or others):
@@ -196,14 +203,13 @@ def _has_led_to_a_find(ledger: Ledger, reply: Reply) -> bool:
     return any(page.fate == Fate.INDEX or page.first_kept is not None for page in pages)
 
 
-def _disown_copies(ledger: Ledger, notice: Reply, others: list[Reply]) -> None:
-    """The first addresses that gave a notice were recorded as if it were their own."""
-    pages = ledger.store.pages.get_many([notice.id, *(other.id for other in others)]).values()
-    rows = ledger.store.with_contents([page for page in pages if page.fate != Fate.WALL or page.id == notice.id])
+def _with_the_same_figures(ledger: Ledger, reply: Reply, others: list[Reply]) -> list[int]:
+    """The ids of those among the others whose stored pages have the reply's text."""
+    pages = ledger.store.pages.get_many([reply.id, *(other.id for other in others)]).values()
+    rows = ledger.store.with_contents([page for page in pages if page.fate != Fate.WALL or page.id == reply.id])
     texts = {page.id: without_ids(content.text, page.url) for page, content in rows}
-    own = texts.pop(notice.id, None)
-    for id_ in [id_ for id_, text in texts.items() if text == own]:
-        _disown(ledger, id_)
+    own = texts.pop(reply.id, None)
+    return [id_ for id_, text in texts.items() if text == own]
 
 
 def _has_a_text_of_its_own(ledger: Ledger, id_: int) -> bool:
