@@ -112,7 +112,7 @@ class RobotsCache:
         return rules
 
     def doubt(self, ledger: Ledger, origin: str | None) -> None:
-        """The site has shown a wall. A page that came in place of its robots.txt may have been one, and so expires."""
+        """A page that came in place of the site's robots.txt may have been a wall, and so expires."""
         stored = ledger.robots.get(origin)
         if stored and stored.expires and stored.rules.lstrip().startswith("<"):
             ledger.robots.save(expired := replace(stored, expires=0.0))

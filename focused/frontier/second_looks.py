@@ -49,6 +49,9 @@ class SecondLooks:
         is_settled = again and host.pages and not address.seed and (reply.length or not address.revisit)
         if before or reply.doubt or reply.signature != reply.id:
             replies.save(replace(reply, doubt=Doubt.NONE) if is_settled else reply)
+        if host.pages == 1 and reply.length and not address.revisit:
+            # The site's first page. A wall may have stood before its robots.txt until just now.
+            self._robots.doubt(ledger, origin_of(address.url))
         if host.failures and (address.revisit or (reply.length and not reply.doubt)):
             for wall in replies.one_of_each_wall(address.host):
                 replies.save(replace(wall, doubt=Doubt.TESTED))
@@ -81,11 +84,6 @@ class SecondLooks:
             return reply.wall not in (UNLIKE, MOVED)
         was_first, in_a_row = address.priority in (_FIRST, _FIRST_IN_A_RECRAWL), host.failures + 1
         wants_proof = again or was_first or in_a_row >= _WALLS_BEFORE_A_KNOWN_PAGE
-        if was_first and reply.wall == UNLIKE:
-            # The reply hides a known page too, so it is nobody's own. But a site may answer all with its front page.
-            for page in ledger.store.pages.get_many(it.id for it in others if it.wall == SAME_PAGE).values():
-                if not page.seed and page.fate in Fate.JUDGED:
-                    _disown(ledger, page.id)
         known = replies.first_real_page(address.host)
         hides_a_known_page = any(other.wall == UNLIKE for other in others)
         if (was_first and reply.wall == UNLIKE) or (is_page and hides_a_known_page and not self._recrawl):

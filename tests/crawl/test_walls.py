@@ -240,8 +240,9 @@ def test_a_members_area_keeps_no_public_page_from_the_crawl(out):
     assert sum("/members/" in url for url in asked) <= 2 * 30
 
 
-def test_a_notice_in_place_of_robots_txt_allows_nothing(out):
-    answers = iter([(200, FINNISH, []), (200, "User-agent: *\nDisallow: /article/", [])])
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_notice_in_place_of_robots_txt_allows_nothing(out, times):
+    answers = iter([*[(200, FINNISH, [])] * times, (200, "User-agent: *\nDisallow: /article/", [])])
     found = run_once(out, [time.time()], lambda url: next(answers) if url.endswith(".txt") else None, SITE)
     assert {it[0] for it in found} == {f"{HOSTS[0]}/"}
 
