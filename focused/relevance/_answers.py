@@ -50,7 +50,9 @@ class Correction:
             return float(self._own[page.key])
         alike = self._terms.take(page.vector.columns) @ page.vector.weights
         alike += _FAMILY**2 * self._shares @ (self._families == page.family)
-        return float(alike + (_describe(page, topic, odds) - self._centre) @ self._weights)
+        # One answer doesn't show what it was about the page that mattered.
+        trust = len(self._shares) / (len(self._shares) + 1)
+        return trust * float(alike + (_describe(page, topic, odds) - self._centre) @ self._weights)
 
 
 def _describe(page: WeighedPage, topic: int, odds: float) -> Floats:

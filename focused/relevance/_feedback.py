@@ -140,7 +140,7 @@ class Standard:
 
     def bounded(self, pages: Batch, odds: Floats) -> Floats:
         """A page that is plainly on topic is kept. One that lacks a needed part, or has one passing mention, is not."""
-        lacking = (pages.mentions < 2) & (pages.lengths > _SHORT_PAGE) & ~pages.parts[..., HEADING, :].any(axis=-1)
+        lacking = (pages.mentions <= (pages.lengths > _SHORT_PAGE)) & ~pages.parts[..., HEADING, :].any(axis=-1)
         if self._query.needs_all:
             held = pages.parts[..., HELD, :]
             lacking |= (held == 0) @ self._needed

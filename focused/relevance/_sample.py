@@ -6,16 +6,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 from focused.documents import Document
 from focused.relevance._tags import declared_kinds, own_tags
 from focused.text import Analyzer
 from focused.zstd import zstd
-
-if TYPE_CHECKING:
-    from focused.relevance._weighing import WeighedPage
 
 OUTLIER = "outlier"
 THRESHOLD = 0.5
@@ -83,8 +80,8 @@ class Sample:
     """A language model's answer. It is not packed."""
     given_score: float | None = None
     """The score that a user's own pipeline gave the page, for the judge to learn from. It is not packed."""
-    weighed: "WeighedPage | None" = field(default=None, compare=False, repr=False)
-    """What the judge made of it, if it comes from `Judge.recall`."""
+    weighed: Any = field(default=None, compare=False, repr=False)
+    """Its `WeighedPage`, if it comes from `Judge.recall`."""
 
     def to_bytes(self) -> bytes:
         later = [getattr(self, name) for name in _LATER_FIELDS]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from heapq import nlargest
 from itertools import compress, count
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -107,7 +107,7 @@ class Weigher:
 
     def weigh(self, sample: Sample) -> WeighedPage:
         if sample.weighed:
-            return sample.weighed
+            return cast(WeighedPage, sample.weighed)
         if not self._last or self._last[0] is not sample:
             self._last = sample, self._weigh(sample)
         return self._last[1]

@@ -53,6 +53,10 @@ def test_a_tiny_site_of_short_pages():
     assert kept([MUSIC], pages) == [True] * 4 + [False] * 3
 
 
+def test_a_page_without_a_keyword_is_not_carried_along_by_a_crawl_of_good_pages(texts):
+    assert kept([MUSIC], [*texts("music", 200), "Sorry. It is gone, we are afraid."]) == [True] * 200 + [False]
+
+
 def test_made_up_words():
     chance = random.Random(0)
     ours, theirs = ([f"{start}{a}{b}k" for a in "bdgmt" for b in "aeiou"] for start in ("zo", "vu"))
