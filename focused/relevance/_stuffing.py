@@ -49,8 +49,6 @@ class StuffingCheck:
     def is_suspect(self, page: WeighedPage) -> bool:
         """Whether it is too dense to learn the topic from, although it may well be real."""
         use = page.matches[self._topic]
-        if use.meaning is not None and use.meaning >= self._usual_meaning:  # Its other words bear the keywords out.
-            return use.density > self._dense
         return use.density > self._suspect or (self._suspect < math.inf and self._is_even(page))
 
     def is_dense(self, page: WeighedPage) -> bool:
