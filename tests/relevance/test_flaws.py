@@ -119,12 +119,16 @@ def test_a_listing_has_its_score_and_is_kept_on_request():
     assert [verdict.kept for verdict in verdicts(pages, keep_lists=True)] == [True, False]
 
 
-@pytest.mark.parametrize(("markup", "kept"), [('<footer class="post-tags">', True), ('<ul class="menu tags">', False)])
-def test_a_page_s_own_tag_counts_and_a_menu_s_does_not(markup, kept):
-    text = f"{article(random.Random(1), RELATED)} {EVERYDAY} violin piano"
-    html = f'<html lang="en"><p>{text}</p>{markup}<a href="/tag/violin/">Violins</a>'
-    [verdict] = verdicts([parse("http://a.example/post", html.encode(), "text/html")])
-    assert verdict.kept == kept
+def test_a_page_s_own_tag_counts_and_a_menu_s_does_not():
+    def verdict(markup):
+        text = f"{article(random.Random(1), RELATED)} {EVERYDAY} violin piano"
+        html = f'<html lang="en"><p>{text}</p>{markup}<a href="/tag/violin/">Violins</a>'
+        return verdicts([parse("http://a.example/post", html.encode(), "text/html")])[0]
+
+    own, in_menu, unmarked = map(verdict, ['<footer class="post-tags">', '<ul class="menu tags">', "<nav>"])
+    assert own.kept
+    assert own.score > in_menu.score + 0.3
+    assert in_menu.score == unmarked.score
 
 
 def test_a_sample_of_the_first_release_is_judged():
