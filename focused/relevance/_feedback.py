@@ -140,13 +140,14 @@ class Standard:
 
     def bounded(self, pages: Batch, odds: Floats) -> Floats:
         """A page that is plainly on topic is kept. One that lacks a needed part, or has one passing mention, is not."""
+        lacking: Any
         lacking = (pages.mentions <= (pages.lengths > _SHORT_PAGE)) & ~pages.parts[..., HEADING, :].any(axis=-1)
         if self._query.needs_all:
             held = pages.parts[..., HELD, :]
             lacking |= (held == 0) @ self._needed
             plainness = held.min(axis=-1) / _PLAINLY_HELD
         else:
-            lacking &= self._query.has_only_keywords
+            lacking = lacking if self._query.has_only_keywords else ~pages.parts[..., HELD, :].any(axis=-1)
             plainness = pages.mentions / (pages.lengths + 20) / _PLAIN_DENSITY
         odds = np.where(lacking, -np.logaddexp(0.3, -odds), odds)
         return np.where(plainness > 1, np.maximum(odds, 3 * np.log(plainness + 1e-9)), odds)
