@@ -7,6 +7,7 @@ ReplayWeb.page reads an uncompressed index whole, and goes by the fields `url`, 
 import base64
 import email.policy
 import json
+import posixpath
 import re
 import string
 from collections import Counter
@@ -52,15 +53,10 @@ def _surt(url: str) -> str:
     parts = urlsplit(url.strip())
     host = ",".join(reversed(re.sub(r"^www\d*\.", "", parts.hostname or "").strip(".").split(".")))
     port = f":{parts.port}" if parts.port not in (None, 80 if parts.scheme == "http" else 443) else ""
-    segments: list[str] = []
-    for segment in _PATH_SESSION_ID.sub("", _escaped_once(parts.path)).split("/")[1:]:
-        if segment == ".." and segments:
-            segments.pop()
-        elif segment != ".":
-            segments.append(segment)
+    path = posixpath.normpath("/" + _PATH_SESSION_ID.sub("", _escaped_once(parts.path)).lstrip("/"))
     parameters = _QUERY_SESSION_ID.sub("", _escaped_once(parts.query)).split("&")
     query = "&".join(sorted(parameters, key=lambda parameter: parameter.split("=", 1)))
-    return f"{host}{port})/{'/'.join(filter(None, segments))}{'?' if query else ''}{query}"
+    return f"{host}{port}){path}{'?' if query else ''}{query}"
 
 
 def _escaped_once(text: str) -> str:

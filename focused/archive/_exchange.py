@@ -1,5 +1,6 @@
 """One request and its response, and their place in an archive."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,12 +8,19 @@ from typing import NamedTuple
 
 from focused.archive._codings import decode
 
+Headers = list[tuple[str, str]]
+
 MAX_CONTENT = 50 * 1024 * 1024  # The largest document that is read: a sitemap or a PDF.
 
 
 def timestamp(time: datetime) -> str:
     """ISO 8601, in UTC and to the second."""
     return f"{time.astimezone(UTC) if time.tzinfo else time:%Y-%m-%dT%H:%M:%SZ}"
+
+
+def without(headers: Headers, names: Container[str]) -> Headers:
+    """The names are in lower case."""
+    return [header for header in headers if header[0].lower() not in names]
 
 
 class Location(NamedTuple):
@@ -29,13 +37,13 @@ Place = tuple[Path, Location]
 class Exchange:
     url: str
     status: int
-    headers: list[tuple[str, str]]
+    headers: Headers
     """Each character stands for one byte, as in Latin-1."""
     body: bytes
     """De-chunked, and still content-encoded as it was sent."""
     fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     method: str = "GET"
-    request_headers: list[tuple[str, str]] = field(default_factory=list)
+    request_headers: Headers = field(default_factory=list)
     request_body: bytes = b""
     ip_address: str | None = None
     protocol: str = "HTTP/1.1"

@@ -3,8 +3,7 @@
 import hashlib
 import json
 import zipfile
-from collections.abc import Iterable, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +14,7 @@ from focused.archive._exchange import Exchange, Location, Place, timestamp
 from focused.archive._http import request_head, response_head, target_uri
 from focused.archive._memento import Memento, headers_for_replay, is_about_a_capture
 from focused.archive._reading import CAPTURE_OF, ORIGINAL_FILE, ORIGINAL_OFFSET, Capture, capture_at, original_of
+from focused.archive._records import Record
 from focused.archive._secrets import without_secrets
 from focused.archive._writer import SOFTWARE, warc_digest, warcinfo
 
@@ -26,9 +26,7 @@ def copy_records(
     places: Iterable[Place], out: IO[bytes], name: str, metadata: Mapping[str, str] | None = None, compress: bool = True
 ) -> None:
     """Writes the exchanges at `places` as a WARC file of that `name`. A revisit brings its original along."""
-    copier = _Copier(out, name, metadata, compress=compress)
-    for place in places:
-        copier.copy(*place)
+    out.writelines(_Copier(name, compress).warc(metadata, places))
 
 
 def write_wacz(
@@ -44,18 +42,18 @@ def write_wacz(
     `more` has further files, by name.
     """
     index: list[bytes] = []
+    copier = _Copier(_WARC_IN_WACZ, compress=True, index=index)
     page_list = [_json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"})]
+
+    def places() -> Iterator[Place]:
+        for place, url, title, fetched_at in pages:
+            page_list.append(_json_line(_page(url, title, fetched_at)))
+            yield place
+
     with zipfile.ZipFile(out, "w") as package:
-        # The WARC file is stored as it is, so that a viewer can read one record by its offset.
-        with closing(_Entry(package, f"archive/{_WARC_IN_WACZ}", zipfile.ZIP_STORED)) as warc:
-            copier = _Copier(warc, _WARC_IN_WACZ, metadata, index)
-            for place, url, title, fetched_at in pages:
-                copier.copy(*place)
-                page_list.append(_json_line(_page(url, title, fetched_at)))
-            for place in resources:
-                copier.copy(*place, is_resource=True)
         files = [
-            warc.description(),
+            # The WARC file is stored as it is, so that a viewer can read one record by its offset.
+            _add(package, f"archive/{_WARC_IN_WACZ}", copier.warc(metadata, places(), resources), zipfile.ZIP_STORED),
             _add(package, "indexes/index.cdx", sorted(index)),
             _add(package, "pages/pages.jsonl", page_list),
             *(_add(package, name, [content]) for name, content in (more or {}).items()),
@@ -76,48 +74,44 @@ def write_wacz(
         _add(package, "datapackage-digest.json", [_json_line({"path": "datapackage.json", "hash": described["hash"]})])
 
 
-def _add(package: zipfile.ZipFile, path: str, lines: Iterable[bytes]) -> dict[str, Any]:
-    with closing(_Entry(package, path)) as entry:
-        for line in lines:
-            entry.write(line)
-    return entry.description()
-
-
-class _Entry:
-    """A file being written into a package, measured and hashed on the way."""
-
-    def __init__(self, package: zipfile.ZipFile, path: str, compression: int = zipfile.ZIP_DEFLATED) -> None:
-        info = zipfile.ZipInfo(path, datetime.now().timetuple()[:6])
-        info.compress_type, info.external_attr = compression, 0o644 << 16
-        self._path, self._size, self._hash = path, 0, hashlib.sha256()
-        self._file = package.open(info, "w", force_zip64=compression == zipfile.ZIP_STORED)
-        self.close = self._file.close
-
-    def write(self, data: bytes, /) -> int:
-        self._hash.update(data)
-        self._size += len(data)
-        return self._file.write(data)
-
-    def description(self) -> dict[str, Any]:
-        name = self._path.rpartition("/")[2]
-        return {"name": name, "path": self._path, "hash": f"sha256:{self._hash.hexdigest()}", "bytes": self._size}
+def _add(
+    package: zipfile.ZipFile, path: str, parts: Iterable[bytes], compression: int = zipfile.ZIP_DEFLATED
+) -> dict[str, Any]:
+    """Writes a file into the package, and gives its entry for the manifest."""
+    info, digest = zipfile.ZipInfo(path, datetime.now().timetuple()[:6]), hashlib.sha256()
+    info.compress_type, info.external_attr = compression, 0o644 << 16
+    with package.open(info, "w", force_zip64=compression == zipfile.ZIP_STORED) as file:
+        for part in parts:
+            digest.update(part)
+            file.write(part)
+    return {"name": Path(path).name, "path": path, "hash": f"sha256:{digest.hexdigest()}", "bytes": info.file_size}
 
 
 class _Copier:
-    def __init__(
-        self,
-        out: IO[bytes] | _Entry,
-        name: str,
-        metadata: Mapping[str, str] | None,
-        index: list[bytes] | None = None,
-        compress: bool = True,
-    ) -> None:
-        self._out, self._name, self._index, self._compress = out, name, index, compress
+    def __init__(self, name: str, compress: bool, index: list[bytes] | None = None) -> None:
+        self._name, self._compress, self._index = name, compress, index
         self._copied: dict[Location, int] = {}
         self._answered: set[str] = set()
-        self._length = out.write(warcinfo(name, metadata).packed(compress))
+        self._length = 0
 
-    def copy(self, folder: Path, location: Location, is_original: bool = False, is_resource: bool = False) -> None:
+    def warc(
+        self, metadata: Mapping[str, str] | None, pages: Iterable[Place], resources: Iterable[Place] = ()
+    ) -> Iterator[bytes]:
+        """The file's records, one by one. `resources` may grow while the pages are read."""
+        yield self._packed(warcinfo(self._name, metadata))
+        for place in pages:
+            yield from self._copy(*place)
+        for place in resources:
+            yield from self._copy(*place, is_resource=True)
+
+    def _packed(self, record: Record) -> bytes:
+        packed = record.packed(self._compress)
+        self._length += len(packed)
+        return packed
+
+    def _copy(
+        self, folder: Path, location: Location, is_original: bool = False, is_resource: bool = False
+    ) -> Iterator[bytes]:
         """Copies an exchange unless it is there already. `is_original` says that a revisit needs it."""
         if location in self._copied:
             return
@@ -133,13 +127,14 @@ class _Copier:
         if self._index is not None and capture.answer[CAPTURE_OF]:
             capture = _as_first_captured(capture)
         if original := original_of(capture.answer):
-            self.copy(folder, original, is_original=True)
+            yield from self._copy(folder, original, is_original=True)
             capture.answer.fields |= {ORIGINAL_FILE: self._name, ORIGINAL_OFFSET: str(self._copied[original])}
         offset = self._copied[location] = self._length
-        length = self._out.write(capture.answer.packed(self._compress))
-        self._length += length + (self._out.write(capture.request.packed(self._compress)) if capture.request else 0)
+        yield self._packed(capture.answer)
         if self._index is not None:
-            self._index.append(index_line(capture, self._name, offset, length))
+            self._index.append(index_line(capture, self._name, offset, self._length - offset))
+        if capture.request:
+            yield self._packed(capture.request)
 
 
 def _as_first_captured(capture: Capture) -> Capture:

@@ -2,31 +2,27 @@
 
 import io
 import re
-from collections.abc import Iterable
+import string
 from http import HTTPStatus
 from urllib.parse import quote
 
 from warcio.bufferedreaders import ChunkedDataReader
 
-from focused.archive._exchange import Exchange
-
-Headers = list[tuple[str, str]]
+from focused.archive._exchange import Exchange, Headers, without
 
 _REASONS = {status.value: status.phrase for status in HTTPStatus}
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _LINE_BREAKS = re.compile(r"[\r\n\0]+")
-_PROTOCOL = re.compile(r"HTTP/1\.[01]")
 _STATUS_LINE = re.compile(r"(HTTP/[\d.]+)\s+(\d{3})", re.IGNORECASE)
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _USERINFO = re.compile(r"^([^:/]+://)[^/?#]*@")
-_NOT_IN_URI = re.compile(r"[^!-~]+|[<>]")
-_HOST_AND_TARGET = re.compile(r"(?:[^:/]+://)?([^/?]*)(.*)")
+_IN_A_URI = string.punctuation.replace("<", "").replace(">", "")
 
 
 def target_uri(url: str) -> str:
     """`url` as a record may name it: ASCII on one line, without credentials or fragment."""
-    url = _USERINFO.sub(r"\1", url.partition("#")[0])
-    return _NOT_IN_URI.sub(lambda match: quote(match[0], errors="replace"), url)
+    url = url.partition("#")[0]
+    return quote(_USERINFO.sub(r"\1", url) if "@" in url else url, _IN_A_URI, errors="replace")
 
 
 def response_head(exchange: Exchange) -> bytes:
@@ -34,24 +30,25 @@ def response_head(exchange: Exchange) -> bytes:
     bodiless = exchange.method == "HEAD" or exchange.status in (204, 304)
     headers = _framed(exchange.headers, None if bodiless else len(exchange.body))
     # Archive tools parse only HTTP/1, so HTTP/2 is stored as HTTP/1.1.
-    protocol = exchange.protocol if _PROTOCOL.fullmatch(exchange.protocol or "") else "HTTP/1.1"
+    protocol = "HTTP/1.0" if exchange.protocol == "HTTP/1.0" else "HTTP/1.1"
     return _head(f"{protocol} {exchange.status} {_REASONS.get(exchange.status, 'Unknown')}", headers)
 
 
 def request_head(exchange: Exchange) -> bytes:
-    host, target = _HOST_AND_TARGET.findall(target_uri(exchange.url))[0]
+    path, mark, query = target_uri(exchange.url).partition("?")
+    host, _, path = path.split("://", 1)[-1].partition("/")
     headers = _framed(exchange.request_headers, len(exchange.request_body) or None)
     if not any(name.lower() == "host" for name, _ in headers):
         headers.insert(0, ("Host", host))
     method = "".join(_TOKEN.findall(exchange.method))
-    return _head(f"{method} {target if target.startswith('/') else '/' + target} HTTP/1.1", headers)
+    return _head(f"{method} /{path}{mark}{query} HTTP/1.1", headers)
 
 
-def _framed(headers: Iterable[tuple[str, str]], length: int | None) -> Headers:
+def _framed(headers: Headers, length: int | None) -> Headers:
     """The headers without Transfer-Encoding, and with this Content-Length if one is given."""
-    untrue = ("transfer-encoding",) if length is None else ("transfer-encoding", "content-length")
-    framed = [(name, value) for name, value in headers if name.lower() not in untrue]
-    return framed if length is None else [*framed, ("Content-Length", str(length))]
+    if length is None:
+        return without(headers, ("transfer-encoding",))
+    return [*without(headers, ("transfer-encoding", "content-length")), ("Content-Length", str(length))]
 
 
 def _head(first_line: str, headers: Headers) -> bytes:

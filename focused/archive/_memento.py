@@ -1,13 +1,12 @@
 """How a web archive such as the Wayback Machine or pywb names and sends its captures (Memento, RFC 7089)."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from typing import NamedTuple, Self
 
-from focused.archive._exchange import Exchange
+from focused.archive._exchange import Exchange, Headers, without
 from focused.documents import host_of, normalise
 from focused.errors import InputError
 
@@ -92,22 +91,16 @@ def midday(day: date) -> str:
     return day.isoformat().replace("-", "") + "120000"
 
 
-def original_headers(headers: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+def original_headers(headers: Headers) -> Headers:
     """A capture's headers, with those that the archive renamed to `X-Archive-Orig-*` in place of its own."""
-    sent, restored = [], []
-    for name, value in headers:
-        if not name.lower().startswith(_ORIGINAL_HEADER):
-            sent.append((name, value))
-        elif (original := name[len(_ORIGINAL_HEADER) :]) and original.lower() not in _AS_SENT:
-            restored.append((original, value))
-    replaced = {name.lower() for name, _ in restored}
-    return [header for header in sent if header[0].lower() not in replaced] + restored
+    renamed = [(name, value) for name, value in headers if name.lower().startswith(_ORIGINAL_HEADER)]
+    restored = without([(name[len(_ORIGINAL_HEADER) :], value) for name, value in renamed], ("", *_AS_SENT))
+    return without(headers, {name.lower() for name, _ in renamed + restored}) + restored
 
 
-def headers_for_replay(headers: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+def headers_for_replay(headers: Headers) -> Headers:
     """The original headers, with nothing left that points into the web archive."""
+    kept = without(headers, _ADDED_BY_ARCHIVES)
     return original_headers(
-        (name, _BEFORE_THE_ORIGINAL.sub("", value) if name.lower() == "location" else value)
-        for name, value in headers
-        if name.lower() not in _ADDED_BY_ARCHIVES
+        [(name, _BEFORE_THE_ORIGINAL.sub("", it) if name.lower() == "location" else it) for name, it in kept]
     )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from focused.archive._exchange import Exchange, Location
+from focused.archive._exchange import Exchange, Location, without
 from focused.archive._http import has_whole_head, parse_request, parse_response
 from focused.archive._records import Record, read_records
 from focused.errors import FocusedError
@@ -19,7 +19,6 @@ CAPTURE_OF = "WARC-Memento-Of"
 """Our own field: the original address of a capture that was fetched from a web archive."""
 
 _ANSWERS = ("response", "revisit", "resource", "conversion")
-_BODY_HEADERS = ("content-length", "content-encoding")
 
 
 class Capture(NamedTuple):
@@ -82,14 +81,17 @@ def _are_a_pair(first: Record, second: Record) -> bool:
     return not named or first["WARC-Record-ID"] in named or second["WARC-Record-ID"] in named
 
 
+def with_body_of(source: Exchange, exchange: Exchange, *more_headers: str) -> Exchange:
+    """`exchange` with the body of `source`, and with its headers that describe the body."""
+    names = ("content-length", "content-encoding", *more_headers)
+    headers = without(exchange.headers, names) + [it for it in source.headers if it[0].lower() in names]
+    return replace(exchange, headers=headers, body=source.body, truncated=source.truncated)
+
+
 def revisited(revisit: Exchange, original: Exchange) -> Exchange:
     """The page as it stood at the revisit."""
-    revisit = replace(revisit, body=original.body, truncated=original.truncated)
-    if revisit.status == 304:
-        return replace(revisit, status=original.status, headers=original.headers)
-    headers = [header for header in revisit.headers if header[0].lower() not in _BODY_HEADERS]
-    headers += [header for header in original.headers if header[0].lower() in _BODY_HEADERS]
-    return replace(revisit, headers=headers)
+    page = with_body_of(original, revisit)
+    return replace(page, status=original.status, headers=original.headers) if page.status == 304 else page
 
 
 def capture_at(folder: Path, location: Location) -> Capture:

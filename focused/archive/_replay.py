@@ -6,13 +6,12 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import nullcontext, suppress
-from dataclasses import replace
-from typing import Any, Self
+from contextlib import AbstractContextManager, nullcontext, suppress
+from typing import Any
 
 from focused.archive._exchange import Exchange
 from focused.archive._files import ZIP_ERRORS, ArchiveFile, Paths, archive_files
-from focused.archive._reading import Capture, captures, revisited
+from focused.archive._reading import Capture, captures, revisited, with_body_of
 from focused.archive._records import Record, read_records
 from focused.archive._writer import SOFTWARE
 from focused.documents import Unreadable, address_key, normalise, origin_of
@@ -39,7 +38,7 @@ CREATE INDEX by_digest ON capture (digest) WHERE NOT revisit;
 """
 
 
-class Replay:
+class Replay(AbstractContextManager["Replay"]):
     """WARC, ARC and WACZ files in place of the web. The index is a temporary database on disk."""
 
     def __init__(self, paths: Paths) -> None:
@@ -47,12 +46,8 @@ class Replay:
         self._lock = threading.RLock()
         self._spool = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY)  # noqa: SIM115
         self._index = sqlite3.connect("", check_same_thread=False)
-        try:
-            self._index.executescript(_SCHEMA)
-            ours = [self._add(number) for number in range(len(self._files))]
-        except BaseException:
-            self.close()
-            raise
+        self._index.executescript(_SCHEMA)
+        ours = [self._add(number) for number in range(len(self._files))]
         self.written_by_focused = bool(ours) and all(ours)
 
     def get(self, url: str) -> Exchange | None:
@@ -89,9 +84,6 @@ class Replay:
         with self._lock:
             self._index.close()
             self._spool.close()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -149,7 +141,7 @@ class Replay:
             since = original.answer.date.timestamp()
             dom = next((row[2:] for row in rows if row[0] == _RENDERED and row[1] >= since), None)
             if rank == _PAGE and dom and (rendered := self._load(*dom)):
-                return _with_dom(exchange, rendered.exchange())
+                return with_body_of(rendered.exchange(), exchange, "content-type")
             return exchange
         return None
 
@@ -158,18 +150,17 @@ class Replay:
         answer = capture.answer
         if answer.type != "revisit":
             return capture
+        # A field that the revisit lacks is NULL, which matches nothing.
+        record_id, digest = answer["WARC-Refers-To"] or None, _digest(answer) or None
         key = _key(answer["WARC-Refers-To-Target-URI"].strip("<>") or capture.url)
-        searches: list[tuple[str, tuple[object, ...]]] = []
-        if answer["WARC-Refers-To"]:
-            searches.append(("record_id = ?", (answer["WARC-Refers-To"],)))
-        if _digest(answer):
-            searches.append(("digest = ? AND key = ?", (_digest(answer), key)))
-            searches.append(("digest = ?", (_digest(answer),)))
-        if "not-modified" in answer["WARC-Profile"]:
-            # These often name no original, and carry the digest of their own empty body.
-            earlier = ("key = ? AND rank = ? AND date <= ?", (key, _PAGE, answer.date.timestamp()))
-            searches.insert(bool(answer["WARC-Refers-To"]), earlier)
-        for condition, values in searches:
+        # Those of a 304 often name no original, and carry the digest of their own empty body.
+        until = answer.date.timestamp() if "not-modified" in answer["WARC-Profile"] else None
+        for condition, *values in (
+            ("record_id = ?", record_id),
+            ("key = ? AND rank = ? AND date <= ?", key, _PAGE, until),
+            ("digest = ? AND key = ?", digest, key),
+            ("digest = ?", digest),
+        ):
             query = f"SELECT file, offset FROM capture WHERE NOT revisit AND {condition} ORDER BY date DESC LIMIT 1"
             if rows := self._rows(query, *values):
                 return self._load(*rows[0])
@@ -217,9 +208,3 @@ def _rank(capture: Capture) -> int:
     if exchange.status == 206:
         return _ERROR
     return {2: _PART if exchange.truncated else _PAGE, 3: _REDIRECT}.get(exchange.status // 100, _ERROR)
-
-
-def _with_dom(response: Exchange, dom: Exchange) -> Exchange:
-    of_the_body = ("content-type", "content-length", "content-encoding")
-    headers = [header for header in response.headers if header[0].lower() not in of_the_body]
-    return replace(response, headers=headers + dom.headers, body=dom.body)
