@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from focused.archive import Exchange, Replay, is_archive, named_as_archive
-from focused.documents import Document, Unreadable, address_key, is_media, normalise, parse, refine
+from focused.documents import Document, Unreadable, address_key, is_media, normalise, parse
 from focused.errors import InputError
 from focused.store import is_crawl, stored_documents
 
@@ -30,26 +30,19 @@ _ENCODED_ADDRESS = re.compile(r"https?(%3A|:)%2F%2F", re.IGNORECASE)
 _MAX_FILE = 64 * 1024 * 1024
 
 
-def read_source(path: str | os.PathLike[str], refined: bool = False, kept_only: bool = False) -> Iterator[Document]:
-    """Streams the pages of a source in a fixed order, each address once.
-
-    `refined` spends the slow extraction on every page. `kept_only` leaves out the pages that a crawl dropped.
-    """
+def read_source(path: str | os.PathLike[str]) -> Iterator[Document]:
+    """Streams the pages of a source in a fixed order, each address once."""
     path = Path(path)
     if not path.exists():
         raise InputError(f"{path} does not exist. Name {_KINDS}.")
-    if is_crawl(path):
-        return stored_documents(path, kept_only)
-    return _documents(path, refined)
+    return stored_documents(path) if is_crawl(path) else _documents(path)
 
 
-def _documents(source: Path, refined: bool) -> Iterator[Document]:
+def _documents(source: Path) -> Iterator[Document]:
     unreadable: Counter[str] = Counter()
     for exchange in _exchanges(source):
-        content_type = exchange.header("Content-Type")
         try:
-            body = exchange.content(_MAX_FILE)
-            document = parse(exchange.url, body, content_type)
+            document = parse(exchange.url, exchange.content(_MAX_FILE), exchange.header("Content-Type"))
         except Unreadable as reason:
             if source.is_file() and not is_archive(source):
                 raise InputError(f"{source} is not a page or an archive ({reason}). Name {_KINDS}.") from None
@@ -57,7 +50,7 @@ def _documents(source: Path, refined: bool) -> Iterator[Document]:
             unreadable[str(reason)] += 1
             continue
         if document.kind not in ("feed", "sitemap"):
-            yield refine(document, body, content_type) if refined else document
+            yield document
     if unreadable:
         reasons = ", ".join(f"{reason} ({count})" for reason, count in unreadable.most_common())
         logger.warning("%s: left out as unreadable: %s", source, reasons)

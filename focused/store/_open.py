@@ -126,11 +126,11 @@ def _write_pointer(folder: Path, address: str, crawl: str) -> None:
         file.write(json.dumps({"store": without_password(address), "crawl": crawl}) + "\n")
 
 
-def stored_documents(folder: Path, kept_only: bool = False) -> Iterator[Document]:
+def stored_documents(folder: Path) -> Iterator[Document]:
     """A crawl's pages, without their links."""
     with open_crawl(folder) as store:
-        for page, content in store.read_pages([Fate.KEPT] if kept_only else Fate.ANSWERABLE):
+        for page, content in store.read_pages(Fate.ANSWERABLE):
             if page.fate == Fate.DROPPED and page.score >= page.RELEVANT_FROM:
                 continue  # It is on the topic, so it is no counterexample.
             # Kept and dropped pages must look alike to a trainer.
-            yield page.document(content.clean_text if kept_only else content.text)
+            yield page.document(content.text)

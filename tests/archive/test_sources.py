@@ -56,9 +56,9 @@ def test_archives_give_each_page_once_and_only_pages(tmp_path, caplog):
     assert "left out as unreadable" in caplog.text
 
 
-def test_one_page_can_be_refined(tmp_path):
+def test_one_page_is_a_source(tmp_path):
     (tmp_path / "one").write_bytes(html("one"))
-    [document] = read_source(str(tmp_path / "one"), refined=True)
+    [document] = read_source(str(tmp_path / "one"))
     assert "A few words about one." in document.text
 
 
