@@ -8,6 +8,8 @@ import socket
 import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
+from contextlib import ExitStack
 from http import HTTPStatus
 from typing import NamedTuple, Self
 
@@ -59,7 +61,6 @@ class Server:
         self._respond, self._seeds, self._direct_sites = respond, seeds, direct_sites
         self._latency, self._logging = latency, log
         self._ports: list[int] = []
-        self._writers: set[asyncio.StreamWriter] = set()
 
     @property
     def proxy(self) -> str | None:
@@ -81,11 +82,11 @@ class Server:
         return [self.address(url) for url in self._seeds(n)]
 
     def __enter__(self) -> Self:
-        listeners = self._listen()
-        self._ports = [listener.getsockname()[1] for listener in listeners]
-        self._loop, self._stop = asyncio.new_event_loop(), asyncio.Event()
-        self._thread = threading.Thread(target=self._run, args=[listeners], name="generated web", daemon=True)
+        listening: Future[None] = Future()
+        # At its end, asyncio.run cancels the connections that are still open, and the hooks that hang.
+        self._thread = threading.Thread(target=asyncio.run, args=[self._serve(listening)], daemon=True)
         self._thread.start()
+        listening.result()
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -95,43 +96,35 @@ class Server:
     def _origin(self, site: int) -> str:
         return f"http://{loopback_address(site)}:{self._ports[site]}" if self._direct_sites else named_origin(site)
 
-    def _listen(self) -> list[socket.socket]:
-        listeners: list[socket.socket] = []
-        try:
-            for address in map(loopback_address, range(self._direct_sites)) if self._direct_sites else ["127.0.0.1"]:
-                listeners.append(socket.create_server((address, 0), backlog=_BACKLOG))
-        except OSError as error:
-            for listener in listeners:
-                listener.close()
-            fix = " Serve fewer sites, or serve them as a proxy (direct=False)." if self._direct_sites else ""
-            raise FocusedError(f"The generated web can't listen on loopback: {error.strerror}.{fix}") from None
-        return listeners
-
-    def _run(self, listeners: list[socket.socket]) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:  # cancels the hooks that still hang
-            runner.run(self._serve(listeners))
-
-    async def _serve(self, listeners: list[socket.socket]) -> None:
-        servers = [await asyncio.start_server(self._talk, sock=listener, backlog=_BACKLOG) for listener in listeners]
-        await self._stop.wait()
-        for server in servers:
-            server.close()
-        for writer in self._writers:
-            writer.transport.abort()
+    async def _serve(self, listening: Future[None]) -> None:
+        self._loop, self._stop, self._ports = asyncio.get_running_loop(), asyncio.Event(), []
+        addresses = [loopback_address(site) for site in range(self._direct_sites)] or ["127.0.0.1"]
+        with ExitStack() as servers:
+            try:
+                for address in addresses:
+                    listener = socket.create_server((address, 0))
+                    servers.callback((await asyncio.start_server(self._talk, sock=listener, backlog=_BACKLOG)).close)
+                    self._ports.append(listener.getsockname()[1])
+            except OSError as error:
+                fix = " Serve fewer sites, or serve them as a proxy (direct=False)." if self._direct_sites else ""
+                listening.set_exception(FocusedError(f"The generated web can't listen: {error.strerror}.{fix}"))
+            else:
+                listening.set_result(None)
+                await self._stop.wait()
 
     async def _talk(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._writers.add(writer)
         # asyncio leaves Nagle's algorithm on for such listeners, and a hook that writes twice would wait 40 ms.
         writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         try:
             while not writer.is_closing():
                 await self._exchange(reader, writer)
-        except (asyncio.IncompleteReadError, asyncio.LimitOverrunError, asyncio.CancelledError, ConnectionError):
-            pass  # the client has gone, or the server is stopping
+        except (asyncio.IncompleteReadError, asyncio.LimitOverrunError, ConnectionError):
+            pass  # the client has gone
+        except asyncio.CancelledError:
+            writer.transport.abort()
         except Exception:
             logger.exception("The generated web failed on a request.")
         finally:
-            self._writers.discard(writer)
             writer.close()
 
     async def _exchange(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -13,11 +13,8 @@ _SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in
 
 
 class SubjectWords:
-    keywords: list[str]
     themes: list[list[str]]
     """The topic's themes come first."""
-    topic_themes: int
-    common: list[str]
     frames: list[tuple[str, int]]
     """Sentences with a "%s" for each word that depends on the page, and their lengths."""
 

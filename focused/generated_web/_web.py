@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from focused.errors import InputError
-from focused.generated_web._hosts import named_origin, site_of
+from focused.generated_web._hosts import named_origin, site_and_path
 from focused.generated_web._layout import WebLayout, nth_relevant
 from focused.generated_web._pages import FORBIDDEN, GeneratedPage, Writer
 from focused.generated_web._server import Intercept, Response, Server
 from focused.generated_web._vocabulary import SubjectWords
 
-_URL = re.compile(r"http://([^/?#]*)([^#]*)")
 _NUMBER = re.compile(r"-n(\d{1,12})\.html$")
 _ROBOTS = f"User-agent: *\nDisallow: {FORBIDDEN}\n"
 
@@ -46,15 +46,9 @@ class GeneratedWeb:
 
     def seeds(self, n: int = 3) -> list[str]:
         """`n` pages on the topic, or all that there are, on as many sites as possible."""
-        seeds: list[str] = []
-        for rank in range(n):
-            for site in self._layout.all_sites():
-                if rank < site.on_topic:
-                    page = self._writer.page(site, nth_relevant(site, (rank + 1) % site.on_topic))
-                    seeds.append(named_origin(site.number) + page.path)
-                    if len(seeds) == n:
-                        return seeds
-        return seeds
+        ranked = ((site, rank) for rank in range(n) for site in self._layout.all_sites() if rank < site.on_topic)
+        pages = (self._writer.page(site, nth_relevant(site, (rank + 1) % site.on_topic)) for site, rank in ranked)
+        return [named_origin(page.site.number) + page.path for page in islice(pages, max(n, 0))]
 
     def urls(self) -> Iterator[str]:
         """Every page's address."""
@@ -83,24 +77,19 @@ class GeneratedWeb:
         return Server(self._respond, self.seeds, self.sites if direct else 0, latency, log, intercept)
 
     def _find(self, url: str) -> GeneratedPage | None:
-        site_number, path = self._split(url)
-        if site_number is None:
+        site_number, path = site_and_path(url)
+        if not 0 <= site_number < self.sites:
             return None
         site, match = self._layout.site(site_number), _NUMBER.search(path)
         number = int(match[1]) if match else 0
         page = self._writer.page(site, number)
         return page if number < site.size and page.path == path else None
 
-    def _split(self, url: str) -> tuple[int | None, str]:
-        match = _URL.match(url)
-        site = site_of(match[1]) if match else None
-        return (site, match[2] or "/") if match and site is not None and site < self.sites else (None, "")
-
     def _respond(self, url: str, origin: Callable[[int], str]) -> Response:
         if page := self._find(url):
             return Response(200, "text/html", self._writer.html(page, origin))
-        site, path = self._split(url)
-        if site is None:
+        site, path = site_and_path(url)
+        if not 0 <= site < self.sites:
             return Response(502, "text/plain", "This server has only the generated sites, and forwards nothing.\n")
         if path == "/robots.txt":
             return Response(200, "text/plain", _ROBOTS)

@@ -4,6 +4,7 @@ import difflib
 import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,16 +48,11 @@ class RenderPolicy:
 
 def _domain(value: str) -> str:
     # These would pass for the names of hosts, and nothing would be rendered.
-    slip = "." not in value and (
-        value in _SWITCHES or value.isdigit() or difflib.get_close_matches(value, _WORDS, 1, 0.8)
-    )
-    advice = f"FOCUSED_RENDER={value} is not valid. Give `shells`, `all` or domains such as example.org."
-    if slip:
-        raise InputError(advice)
-    try:
-        return domain(value)
-    except InputError:
-        raise InputError(advice) from None
+    is_slip = value in _SWITCHES or value.isdigit() or difflib.get_close_matches(value, _WORDS, 1, 0.8)
+    if "." in value or not is_slip:
+        with suppress(InputError):
+            return domain(value)
+    raise InputError(f"FOCUSED_RENDER={value} is not valid. Give `shells`, `all` or domains such as example.org.")
 
 
 def script_seconds(settings: BaseSettings) -> float:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 
 from scrapy import Request, signals
 from scrapy.http import HtmlResponse, Response
@@ -15,14 +14,13 @@ from focused.middlewares.browser._chromium import Chromium, NoBrowser
 from focused.middlewares.browser._downloads import Downloads
 from focused.middlewares.browser._fetching import Fetching, header
 from focused.middlewares.browser._launch import RenderPolicy, script_seconds
-from focused.middlewares.browser._rendering import Interrupted, Rendered, Renderer
+from focused.middlewares.browser._rendering import NotRendered, Rendered, Renderer
 from focused.store import Address, Kind
 
 logger = logging.getLogger(__name__)
 
 _PAGES_AT_ONCE = 4
 _DOM_TYPE = "text/html; charset=utf-8"
-_SCRIPT = re.compile(rb"<script", re.IGNORECASE)
 
 
 class RenderMiddleware(RunComponent):
@@ -68,7 +66,7 @@ class RenderMiddleware(RunComponent):
     async def _wanted(self, url: str, response: Response) -> bool:
         always, body = self._choice.always(url), response.body
         # A page without scripts looks the same in a browser.
-        if not (always or self._choice.shells) or not _SCRIPT.search(body) or may_be_isolated(body):
+        if not (always or self._choice.shells) or b"<script" not in body.lower() or may_be_isolated(body):
             return False
         page = url, body, header(response, "Content-Type") or None
         document = await self._runtime.readers.parse(*page)
@@ -85,7 +83,7 @@ class RenderMiddleware(RunComponent):
         try:
             async with self._tabs:
                 if self._runtime.is_stopping():
-                    raise Interrupted
+                    raise NotRendered("the crawl is stopping")
                 async with self._chromium.context() as context:
                     fetching = Fetching(self._downloads, request, address.url)
                     return await self._renderer.render(context, fetching, address.url, text.encode(), kind)

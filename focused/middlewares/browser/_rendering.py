@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from playwright.async_api import BrowserContext, Page
 
@@ -48,12 +49,7 @@ class NotRendered(Exception):
     """The message is the reason."""
 
 
-class Interrupted(Exception):
-    """The crawl is stopping."""
-
-
-@dataclass
-class Rendered:
+class Rendered(NamedTuple):
     html: bytes
     empty_because: str | None
     """If it shows next to nothing, the first request that it was refused."""
@@ -88,7 +84,7 @@ class Renderer:
             # Waiting for a host's turn is not the page's fault.
             running += 0 if routing.waiting else _TICK
             if self.stopping():
-                raise Interrupted
+                raise NotRendered("the crawl is stopping")
             if routing.error:
                 raise routing.error
             if running > self.script_seconds or time.monotonic() > deadline + _LAST_LOOK_SECONDS:
