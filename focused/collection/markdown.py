@@ -20,7 +20,6 @@ from focused.text import fold
 logger = logging.getLogger(__name__)
 
 _LONGEST_SLUG = 80
-_OUR_NAME = re.compile(r"[a-z0-9-]+-([0-9a-f]{16})\.md")
 
 
 def write_markdown(store: Store, entries: Iterable[Entry], out: Destination) -> None:

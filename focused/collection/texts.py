@@ -12,14 +12,12 @@ from focused.store import Store
 
 def write_json_lines(store: Store, entries: Iterable[Entry], out: Destination) -> None:
     with out.text() as file:
-        for entry in entries:
-            file.write(to_json(entry.record(store)) + "\n")
+        file.writelines(to_json(entry.record(store)) + "\n" for entry in entries)
 
 
 def write_seeds(store: Store, entries: Iterable[Entry], out: Destination) -> None:
     with out.text() as file:
-        for entry in entries:
-            file.write(entry.page.url + "\n")
+        file.writelines(entry.page.url + "\n" for entry in entries)
 
 
 def write_xml(store: Store, entries: Iterable[Entry], out: Destination) -> None:

@@ -3,7 +3,7 @@
 from focused.documents._addresses import address_key, host_of, normalise, origin_of
 from focused.documents._assets import assets
 from focused.documents._boilerplate import SiteBoilerplate, without_boilerplate
-from focused.documents._domains import registrable_domain
+from focused.documents._domains import has_public_suffix, registrable_domain
 from focused.documents._encodings import decode
 from focused.documents._fields import field_selectors, selected_fields
 from focused.documents._hreflang import header_hreflangs
@@ -26,6 +26,7 @@ from focused.documents._rights import (
 from focused.documents._search import SEARCH_TERMS, search_address, shows_results, site_search
 from focused.documents._selectors import content_selectors, selector_for
 from focused.documents._sniffing import may_be_isolated
+from focused.documents._strings import without_tags
 from focused.documents._walls import LONGEST_NOTICE, wall_in
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "detect_language",
     "end_readers",
     "field_selectors",
+    "has_public_suffix",
     "header_hreflangs",
     "header_rights",
     "host_of",
@@ -73,4 +75,5 @@ __all__ = [
     "to_markdown",
     "wall_in",
     "without_boilerplate",
+    "without_tags",
 ]

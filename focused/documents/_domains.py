@@ -21,6 +21,10 @@ def _suffix_list() -> "TLDExtract":
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True, extra_suffixes=_BLOG_HOSTS)
 
 
+def has_public_suffix(host: str) -> bool:
+    return bool(_suffix_list()(host).suffix)
+
+
 @lru_cache(10_000)
 def registrable_domain(site: str) -> str:
     """`example.co.uk` for `www.example.co.uk:8080`. An IP address or a bare name stands for itself, with its port."""

@@ -4,8 +4,6 @@ import json
 import re
 from typing import Any
 
-from ada_url import join_url
-
 from focused.documents._addresses import normalise
 from focused.documents._dates import iso_day, iso_moment
 from focused.documents._language import detect_language
@@ -17,13 +15,12 @@ from focused.documents._xml import Element, elements, local_name, namespace
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _SUMMARIES = ("summary", "description", "encoded", "content")
 _DATES = ("updated", "modified", "pubdate", "published", "issued", "date")
-_JSON_OBJECT = re.compile(r"\s*\{")
 _JSON_FEED_VERSION = re.compile(r'"version"\s*:\s*"https?:\\?/\\?/(?:www\.)?jsonfeed\.org\\?/version')
 
 
 def is_json_feed(text: str) -> bool:
     # The version may come last, as some generators sort their keys.
-    return bool(_JSON_OBJECT.match(text) and _JSON_FEED_VERSION.search(text))
+    return text[:100].lstrip().startswith("{") and bool(_JSON_FEED_VERSION.search(text))
 
 
 def read_feed(url: str, source: str) -> Document:
@@ -135,12 +132,5 @@ def _entry_links(entry: Element, url: str, heading: str) -> list[Link]:
 
 
 def _resolved(element: Element, href: str, url: str) -> str | None:
-    if not href:
-        return None
-    for holder in [*reversed(list(element.iterancestors())), element]:
-        if base := holder.get(f"{_XML}base"):
-            try:
-                url = join_url(url, base)
-            except ValueError:
-                continue
-    return normalise(href, url)
+    """lxml's `base` is what the xml:base attributes around the element make together."""
+    return normalise(href, (element.base and normalise(element.base, url)) or url) if href else None

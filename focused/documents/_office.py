@@ -72,7 +72,7 @@ def read_office(url: str, body: bytes, kind: DocumentKind) -> Document:
     title = stated_title(stated("title")) or first_line(text)
     published = stated_day(stated("created", "creation-date", "date")) or stated_day(stated("modified"))
     author, rights = stated_author(stated("initial-creator", "creator")), embedded_rights([facts])
-    return replace(document, kind=kind, title=title, text=text, published=published, author=author, rights=rights)
+    return replace(document, kind=kind, title=title, published=published, author=author, rights=rights)
 
 
 def office_html(body: bytes, kind: DocumentKind) -> str:

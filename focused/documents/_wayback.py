@@ -3,11 +3,16 @@
 import re
 from html import unescape
 
+from selectolax.lexbor import LexborHTMLParser
+
 from focused.documents._addresses import normalise, origin_of
+from focused.documents._metadata import Metadata
+from focused.documents._nesting import check_markup
+from focused.documents._strings import first_text
 
 _HOST = r"(?:https?:)?//(?:web|wayback)\.archive\.org"
 _CAPTURE = r"/web/\d{1,14}(?:[a-z]{2}_)?/"
-_CAPTURE_ADDRESS = re.compile(rf"{_HOST}{_CAPTURE}(.+)")
+_CAPTURE_ADDRESS = re.compile(rf"{_HOST}{_CAPTURE}(?:(https?):/*)?(.+)")
 _REWRITTEN = re.compile(rf"(?:{_HOST})?{_CAPTURE}(?=https?:|//|mailto:)")
 _INSERTS = (
     ("<!-- BEGIN WAYBACK TOOLBAR INSERT", "END WAYBACK TOOLBAR INSERT -->"),
@@ -16,22 +21,16 @@ _INSERTS = (
 _MARKS = ("End Wayback Rewrite JS Include", "<!-- BEGIN WAYBACK TOOLBAR INSERT", "__wm.wombat(")
 _MARK_CHARACTERS = 200_000
 _LIVE = re.compile(r"https?://(?!(?:localhost|127(?:\.\d+){3}|\[::1\])(?:[:/]|$))")
-_TITLE = re.compile(r"<title>([^<]{1,500})", re.I)
-_TEXT_LINK = re.compile(r"""<a\s[^<>]{0,500}?href=["']([^"'<>]{1,2000})["'][^<>]{0,500}>([^<]{10,300})</a>""", re.I)
 _STATED_ORIGINAL = re.compile(
     r"""__wm\.wombat\(\s*"([^"]+)"|id="wmtbURL"[^<>]{0,200}?value="([^"]+)"|wbCurrentUrl = "([^"]+)\""""
 )
-_OWN_ADDRESS = re.compile(r"""<(?:link|meta)\s[^<>]{0,2000}?["'](?:canonical|og:url)["'][^<>]{0,2000}>""", re.I)
-_ADDRESS_ATTRIBUTE = re.compile(r"""(?:href|content)=["']([^"']+)""", re.I)
 
 
 def original_address(url: str) -> str | None:
     """The address that a capture's address names."""
-    if not (found := _CAPTURE_ADDRESS.match(url)):
-        return None
     # Some tools fold the double slash, and the archive accepts no scheme at all.
-    scheme, rest = re.findall(r"^(?:(https?):/*)?(.*)", found[1])[0]
-    return normalise(f"{scheme or 'http'}://{rest}")
+    found = _CAPTURE_ADDRESS.match(url)
+    return normalise(f"{found[1] or 'http'}://{found[2]}") if found else None
 
 
 def restore(url: str, html: str) -> tuple[str, str]:
@@ -59,13 +58,11 @@ def _is_capture(html: str) -> bool:
 
 def _own_address(html: str) -> str | None:
     """The canonical address, or else where the page's headline links to."""
-    for tag in _OWN_ADDRESS.findall(html):
-        if (found := _ADDRESS_ATTRIBUTE.search(tag)) and (address := normalise(unescape(found[1]))):
-            return address
-    title = found[1].strip() if (found := _TITLE.search(html)) else ""
-    permalinks = (
-        normalise(unescape(href))
-        for href, words in _TEXT_LINK.findall(html)
-        if words.strip() and title.startswith(words.strip())
-    )
+    check_markup(html)
+    tree = LexborHTMLParser(html)
+    metadata = Metadata(tree)
+    if stated := normalise(metadata.canonical() or "") or normalise(metadata.stated("og:url")):
+        return stated
+    links = ((first_text(link), link.attributes["href"] or "") for link in tree.css("a[href]"))
+    permalinks = (normalise(href) for words, href in links if len(words) >= 10 and metadata.title().startswith(words))
     return next((address for address in permalinks if address and address != origin_of(address) + "/"), None)

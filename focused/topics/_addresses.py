@@ -1,10 +1,8 @@
 """Addresses as people type them."""
 
-import functools
 import re
-from collections.abc import Callable
 
-from focused.documents import normalise
+from focused.documents import has_public_suffix, normalise
 
 SCHEME = re.compile(r"https?:[/\\]", re.IGNORECASE)
 
@@ -88,12 +86,4 @@ def _is_host(host: str, has_port: bool) -> bool:
     if has_port and not host.replace(".", "").isdigit():
         return True
     name, _, suffix = host.rpartition(".")
-    return bool(name) and (suffix in _PRIVATE_SUFFIXES or _public_suffix_test()(host))
-
-
-@functools.cache
-def _public_suffix_test() -> Callable[[str], bool]:
-    from tldextract import TLDExtract
-
-    extract = TLDExtract(suffix_list_urls=(), cache_dir=None)  # the list that it ships with: no download
-    return lambda host: bool(extract(host).suffix)
+    return bool(name) and (suffix in _PRIVATE_SUFFIXES or has_public_suffix(host))

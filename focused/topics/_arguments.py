@@ -36,23 +36,18 @@ def resolve_topics(
         if not any(character.isalnum() for word in words for character in word):
             raise InputError("keywords holds no word. Give words and phrases, like 'opera, string quartet'.")
         given.update(keywords=words, keywords_by_language={})
-    if places:
-        given["places"] = word_list(places, "places")
+    given |= {name: word_list(it, name) for name, it in (("places", places), ("unwanted", unwanted)) if it}
     if since:
         given["since"] = parse_date(since, "since")
     if until:
         given["until"] = parse_date(until, "until", last=True)
-    if seeds:
-        listed = load_seeds(seeds)
-        given.update(seeds=tuple(listed.addresses.values()), credentials=listed.credentials)
-    if like:
-        listed = load_seeds(like, where="like")
-        given.update(like=tuple(listed.addresses.values()))
-        given["credentials"] = {**listed.credentials, **given.get("credentials", {})}
+    for name, source in (("like", like), ("seeds", seeds)):
+        if source:
+            listed = load_seeds(source, where=name)
+            given[name] = tuple(listed.addresses.values())
+            given["credentials"] = given.get("credentials", {}) | listed.credentials
     if about and str(about).strip():
         given["about"] = str(about).strip()
-    if unwanted:
-        given["unwanted"] = word_list(unwanted, "unwanted")
     if required:
         given["required"] = required_terms(word_list(required, "required"))
     subject = next((name for name in ("keywords", "about", "like") if given.get(name)), None)
@@ -79,14 +74,15 @@ def _named(topic: StrPath | Topic | Sequence[StrPath | Topic] | None) -> list[St
 
 def _name_after(given: dict[str, Any]) -> str:
     """The first keyword, or else the start of the sentence, or else the end of the first address."""
-    if "keywords" in given or given.keys().isdisjoint(("about", "like")):
-        name: str = given["keywords"][0] if "keywords" in given else given["required"][0].partition("|")[0]
+    if "keywords" in given:
+        name: str = given["keywords"][0]
     elif "about" in given:
         name = "-".join(re.findall(r"\w+", given["about"].lower())[:_WORDS_IN_A_NAME])[:80]
+    elif "like" in given:
+        words = re.findall(r"[^\W_]+", given["like"][0].partition("?")[0].lower())[1:]
+        name = "-".join(["like", *words[-_WORDS_IN_A_NAME:]])[:80]
     else:
-        name = "-".join(
-            ["like", *re.findall(r"[^\W_]+", given["like"][0].partition("?")[0].lower())[1:][-_WORDS_IN_A_NAME:]]
-        )[:80]
+        name = given["required"][0].partition("|")[0]
     return "outliers" if name == "outlier" else name
 
 

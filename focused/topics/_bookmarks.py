@@ -1,7 +1,6 @@
 """The addresses in browsers' bookmark exports and feed readers' OPML."""
 
 import re
-from html import unescape
 from html.parser import HTMLParser
 
 from focused.topics._addresses import SCHEME
@@ -14,7 +13,8 @@ def is_markup(text: str) -> bool:
 def bookmarks(text: str) -> list[tuple[int, str]]:
     """Each web address with its line. Bookmarklets and the browser's own pages are no mistake, and are left out."""
     parser = _Bookmarks()
-    parser.feed(text)
+    # Firefox leaves "&" bare, and the parser would turn "&copy=1" into "©=1".
+    parser.feed(re.sub(r"&(?!#?\w+;)", "&amp;", text))
     parser.close()
     return parser.found
 
@@ -25,12 +25,6 @@ class _Bookmarks(HTMLParser):
         self.found: list[tuple[int, str]] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag not in ("a", "outline"):
-            return
-        # Firefox leaves "&" bare, and the parser's own values would turn "&copy=1" into "©=1".
-        match = re.search(
-            r"""\s(?:href|xmlurl)\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", self.get_starttag_text() or "", re.I
-        )
-        address = re.sub(r"&#?\w+;", lambda entity: unescape(entity[0]), match[1].strip("\"'").strip()) if match else ""
-        if SCHEME.match(address):
+        address = next((value.strip() for name, value in attrs if value and name in ("href", "xmlurl")), "")
+        if tag in ("a", "outline") and SCHEME.match(address):
             self.found.append((self.getpos()[0], address))

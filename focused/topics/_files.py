@@ -18,6 +18,7 @@ _ENCODINGS = (
     "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252", "cp1253", "cp1254",
     "cp1255", "cp1256", "cp874", "cp932", "euc_jp", "gb18030", "big5", "cp949",
 )  # fmt: skip
+_MOST_WARNINGS = 20
 
 
 def read_text(path: StrPath) -> str:
@@ -30,7 +31,7 @@ def read_text(path: StrPath) -> str:
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror}. Give a readable text file.") from None
     encoding: str | None = "ascii"
-    if not data.isascii() or b"\x00" in data:
+    if re.search(rb"[^\t\n\r -~]", data):
         # Its models take 35 MB for as long as a crawl runs.
         import chardet
 
@@ -41,6 +42,14 @@ def read_text(path: StrPath) -> str:
         logger.warning("%s is read as %s, which is a guess. Saved as UTF-8, it can't be misread.", path, encoding)
     # Files joined with `cat` carry byte-order marks in the middle.
     return re.sub(r"\r*\n|\r", "\n", text.replace("\ufeff", "").rstrip("\x1a"))
+
+
+def warn_of_skipped(problems: list[str], advice: str) -> None:
+    """Each problem names a line of the user's input."""
+    for problem in problems[:_MOST_WARNINGS]:
+        logger.warning("%s. It is skipped. %s", problem, advice)
+    if len(problems) > _MOST_WARNINGS:
+        logger.warning("%d more lines are skipped likewise.", len(problems) - _MOST_WARNINGS)
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -1,6 +1,5 @@
 """Tables of address and label."""
 
-import logging
 import re
 import unicodedata
 from dataclasses import replace
@@ -8,10 +7,8 @@ from dataclasses import replace
 from focused.documents import address_key
 from focused.errors import InputError
 from focused.topics._addresses import shown, to_address, with_scheme
-from focused.topics._files import StrPath, read_text
+from focused.topics._files import StrPath, read_text, warn_of_skipped
 from focused.topics._tables import Row, Spreadsheet, heading, read_table
-
-logger = logging.getLogger(__name__)
 
 # In the order of preference, for a table that has several of them. An export has `cluster_label` and `topic`.
 _LABEL_HEADINGS = (
@@ -23,7 +20,7 @@ _QUALIFIERS = re.compile(
     r"(^|[ \"'“‘„«(\[])(no|not|non|off|out|less|maybe|partly|partially|possibly|somewhat|nicht|pas|niet|não|μη|не) ",
     re.IGNORECASE,
 )
-_MOST_WARNINGS = 20
+_FIX = "Put an address and its label on each line, with a tab or a comma between."
 
 
 def read_labels(path: StrPath) -> dict[str, tuple[str, ...]]:
@@ -49,11 +46,8 @@ def read_labels(path: StrPath) -> dict[str, tuple[str, ...]]:
             labels[key] = tuple(dict.fromkeys([*labels.get(key, ()), label, *words]))
     if not labels:
         cause = f", {problems[0]}" if problems else " is empty"
-        raise InputError(f"{path}{cause}. Put an address and its label on each line, with a tab or a comma between.")
-    for problem in problems[:_MOST_WARNINGS]:
-        logger.warning("%s, %s. The line is skipped.", path, problem)
-    if len(problems) > _MOST_WARNINGS:
-        logger.warning("%s: %d more lines are skipped.", path, len(problems) - _MOST_WARNINGS)
+        raise InputError(f"{path}{cause}. {_FIX}")
+    warn_of_skipped([f"{path}, {problem}" for problem in problems], _FIX)
     return labels
 
 

@@ -1,6 +1,5 @@
 """Seed lists: files in the forms that people keep them, or addresses typed as an argument."""
 
-import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -12,15 +11,12 @@ from focused.documents import address_key, normalise, origin_of
 from focused.errors import InputError
 from focused.topics._addresses import SCHEME, looks_like_file, shown, split_addresses, unwrap, with_scheme
 from focused.topics._bookmarks import bookmarks, is_markup
-from focused.topics._files import StrPath, beside, exists, no_such_file, read_text
+from focused.topics._files import StrPath, beside, exists, no_such_file, read_text, warn_of_skipped
 from focused.topics._tables import read_table
-
-logger = logging.getLogger(__name__)
 
 SeedSource = StrPath | Iterable[StrPath]
 
 _FIX = "Write it like https://example.org/page."
-_MOST_WARNINGS = 20
 _PLAIN = re.compile(r"https?://[\w./:?=&%~+-]+", re.ASCII)
 """Most lines of a long list are such, and need no cleaning."""
 _DOCUMENT = re.compile(r"\.(html?|pdf|php|aspx?|txt)$", re.IGNORECASE)
@@ -52,17 +48,6 @@ def read_seeds(source: SeedSource) -> list[str]:
 
 def load_seeds(source: SeedSource, folder: Path = Path(), where: str = "seeds") -> SeedList:
     """Files are looked for in `folder`, and messages call the source `where`."""
-    seeds = _collect(source, folder, where)
-    if seeds.problems and not seeds.addresses:
-        raise InputError(f"{seeds.problems[0]}, and there is no other seed. {_FIX}")
-    for problem in seeds.problems[:_MOST_WARNINGS]:
-        logger.warning("%s and is skipped. %s", problem, _FIX)
-    if len(seeds.problems) > _MOST_WARNINGS:
-        logger.warning("%d more lines of the seeds are skipped likewise.", len(seeds.problems) - _MOST_WARNINGS)
-    return seeds
-
-
-def _collect(source: SeedSource, folder: Path, where: str) -> SeedList:
     seeds = SeedList()
     for item in _items(source, folder):
         name = os.fspath(item)
@@ -75,6 +60,9 @@ def _collect(source: SeedSource, folder: Path, where: str) -> SeedList:
         else:
             hint = " If it is an address, begin it with https://." if isinstance(item, str) else ""
             raise InputError(f"{where}: {no_such_file(path)}{hint}")
+    if seeds.problems and not seeds.addresses:
+        raise InputError(f"{seeds.problems[0]}, and there is no other seed. {_FIX}")
+    warn_of_skipped(seeds.problems, _FIX)
     return seeds
 
 

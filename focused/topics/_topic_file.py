@@ -62,19 +62,10 @@ def write_topic(topic: Topic, path: StrPath) -> None:
     """Write a file that `load_topic` reads back. Credentials are left out."""
     folder = expand(path).absolute().parent
     shared = {_EVERY_LANGUAGE: topic.keywords} if topic.keywords else {}
-    values = {
+    values = {key: getattr(topic, key, None) for key in _KEYS} | {
         "format": _FORMAT,
-        "name": topic.name,
-        "description": topic.description,
         "keywords": {**shared, **topic.keywords_by_language} if topic.keywords_by_language else topic.keywords,
-        "about": topic.about,
-        "like": topic.like,
-        "unwanted": topic.unwanted,
-        "required": topic.required,
         "seeds": [seed for seed in topic.seeds if seed not in topic.like],
-        "places": topic.places,
-        "since": topic.since,
-        "until": topic.until,
         "examples": [_as_seen_from(folder, example) for example in topic.examples],
         "counterexamples": [_as_seen_from(folder, example) for example in topic.counterexamples],
         "dictionary": {word: float(weight) for word, weight in topic.dictionary.items()},
@@ -138,10 +129,9 @@ class _TopicFile:
             about=self._string("about"),
             like=tuple(like.addresses.values()),
         )
-        described = topic.keywords or topic.keywords_by_language or topic.dictionary or topic.examples
-        if not (described or topic.about or topic.like or topic.required) and {"keywords", "about", "like"}.isdisjoint(
-            self._replaced
-        ):
+        has_words = topic.keywords or topic.keywords_by_language or topic.dictionary or topic.required
+        is_given_beside = not {"keywords", "about", "like"}.isdisjoint(self._replaced)
+        if not (has_words or topic.examples or topic.about or topic.like or is_given_beside):
             raise InputError(f'{self._path} has no keywords. Add a line like keywords = ["opera", "string quartet"].')
         return topic
 
@@ -180,11 +170,9 @@ class _TopicFile:
             raise InputError(f"{self._where(key)} must be text in quotes.")
         return str(value).strip()
 
-    def _words(self, key: str) -> tuple[str, ...]:
-        return self._word_list(self._values.get(key, ()), key)
-
-    def _word_list(self, value: object, key: str) -> tuple[str, ...]:
-        words = word_list(value, self._where(key))
+    def _words(self, key: str, value: object = None) -> tuple[str, ...]:
+        """Those of the key, unless it is one within a table and its `value` is given."""
+        words = word_list(self._values.get(key, ()) if value is None else value, self._where(key))
         if any(re.search(r"[“”]\s*,\s*[“”„]", word) for word in words):
             raise InputError(f'{self._where(key)} mixes curly and straight quotes. Use straight ones (") only.')
         return words
@@ -201,7 +189,7 @@ class _TopicFile:
             language = None if shared else language_code(tag)
             if not shared and language is None:
                 raise InputError(f"{self._where(tag)} is not a language code. Use one like en, de, el or ja, or 'all'.")
-            words = self._word_list(words, tag if isinstance(value, dict) else "keywords")
+            words = self._words(tag if isinstance(value, dict) else "keywords", words)
             keywords[language] = distinct([*keywords.get(language, ()), *words])
         if "concepts" in self._values and "vocabulary" not in self._spellings:
             raise InputError(f'{self._where("concepts")} needs a SKOS file. Add vocabulary = "FILE".')

@@ -56,8 +56,10 @@ class Pool:
             for topic in topics
         }
         self._found: dict[str, _Evidence] = {}
+        self.added = 0
 
     def add(self, results: Sequence[SearchResult], query: SearchQuery, first_rank: int, allow_private: bool) -> None:
+        self.added += len(results)
         for rank, result in enumerate(results[:_MOST_PER_PAGE], first_rank):
             url = normalise(result.url)
             # The crawler trusts a seed's host, so a public service must not be able to name a private one.
@@ -101,9 +103,13 @@ class Pool:
 
     def _match(self, url: str, result: SearchResult, language: str) -> float:
         # Every snippet quotes the query, so the title and the address get a say of their own.
-        name = result.title + " " + re.sub(r"[\W_]+", " ", unquote(url.partition("://")[2]))
+        name = f"{result.title} {words_of(url)}"
         whole = self._judge.match(f"{name} {result.snippet[:600]}", language)
         return whole and 0.7 * whole + 0.3 * self._judge.match(name, language)
+
+
+def words_of(url: str) -> str:
+    return re.sub(r"[\W_]+", " ", unquote(url.partition("://")[2]))
 
 
 def is_private(url: str) -> bool:

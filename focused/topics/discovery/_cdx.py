@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
-from urllib.parse import unquote, unquote_plus, urlsplit
+from urllib.parse import unquote_plus, urlsplit
 
 from focused.archive import WebArchive
 from focused.documents import address_key, host_of, is_media, normalise, origin_of
@@ -13,9 +13,8 @@ from focused.errors import FocusedError, InputError
 from focused.escaping import printable
 from focused.relevance import Judge
 from focused.topics import Topic
-from focused.topics.discovery._candidates import SeedCandidate, is_private
+from focused.topics.discovery._candidates import SeedCandidate, is_private, words_of
 from focused.topics.discovery._client import Answer, Client, with_parameters
-from focused.topics.discovery._find import _USER_AGENT
 from focused.topics.discovery._service import ServiceError, WrongKind
 
 logger = logging.getLogger(__name__)
@@ -57,7 +56,7 @@ def seeds_from_index(
     failures = []
     for archive in archives:
         pause = max(delay, _WAYBACK_MACHINE_DELAY if archive.is_wayback_machine else 0.0)
-        client = _IndexClient(archive.prefix, user_agent or _USER_AGENT, "*", pause, _TIMEOUT)
+        client = _IndexClient(archive.prefix, user_agent, "*", pause, _TIMEOUT)
         try:
             for row in _rows(client, archive, _query(front_page, topics)):
                 if url := _page_of(row, front_page):
@@ -85,10 +84,9 @@ def _query(front_page: str, topics: Sequence[Topic]) -> dict[str, object]:
         "collapse": "urlkey",
         "output": "json",
     }
-    if all(topic.since for topic in topics):
-        query["from"] = f"{min(topic.since for topic in topics if topic.since):%Y%m%d}"
-    if all(topic.until for topic in topics):
-        query["to"] = f"{max(topic.until for topic in topics if topic.until):%Y%m%d}"
+    for name, widest, days in (("from", min, [it.since for it in topics]), ("to", max, [it.until for it in topics])):
+        if all(days):
+            query[name] = widest(f"{day:%Y%m%d}" for day in days)
     return query
 
 
@@ -179,7 +177,7 @@ def _ranked(urls: list[str], topics: Sequence[Topic]) -> list[SeedCandidate]:
     judges = {topic.name: Judge([topic]) for topic in topics}
     seeds = []
     for url in urls:
-        words = re.sub(r"[\W_]+", " ", unquote(url.partition("://")[2]))
+        words = words_of(url)
         score, topic = max(
             (judges[topic.name].match(words, language), topic.name)
             for topic in topics

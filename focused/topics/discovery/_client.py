@@ -4,25 +4,29 @@ import base64
 import http.client
 import json
 import logging
-import queue
+import multiprocessing.pool
 import re
 import ssl
-import threading
 import time
 import urllib.request
 from collections.abc import Mapping
+from contextlib import suppress
 from email.message import Message
-from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
 from urllib.error import URLError
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
+
+from focused import __version__
 from focused.archive import Exchange
 from focused.documents import Unreadable, normalise, origin_of
 from focused.topics.discovery._service import Forbidden, ServiceError, WrongKind
 
 logger = logging.getLogger(__name__)
 
+_USER_AGENT = f"focused/{__version__} (a focused web crawler, looking for seeds)"
 _MOST_BYTES = 5_000_000
 _MOST_REDIRECTS = 5
 _USUAL_WAIT = 5.0
@@ -53,12 +57,12 @@ def with_parameters(url: str, parameters: Mapping[str, object]) -> str:
 class Client:
     tries = 3
 
-    def __init__(self, address: str, user_agent: str, languages: str, delay: float, timeout: float) -> None:
+    def __init__(self, address: str, user_agent: str | None, languages: str, delay: float, timeout: float) -> None:
         self._origin = origin_of(normalise(address) or address)
         self._delay, self._timeout = delay, timeout
         # SearXNG's limiter answers 429 unless a request accepts HTML, gzip and some language.
         self._headers = {
-            "User-Agent": user_agent,
+            "User-Agent": user_agent or _USER_AGENT,
             "Accept": "*/*, text/html",
             "Accept-Encoding": "gzip, deflate",
             "Accept-Language": languages,
@@ -89,9 +93,10 @@ class Client:
     def _get_patiently(self, url: str) -> Answer:
         for tries in range(1, self.tries + 1):
             answer = self._follow(url)
-            if (usual := self.pause_after(answer, tries)) is None:
+            if (wait := self.pause_after(answer, tries)) is None:
                 return answer
-            wait = _retry_after(answer.headers.get("Retry-After", ""), usual)
+            with suppress(InvalidHeader, ValueError, OverflowError):
+                wait = Retry().parse_retry_after(answer.headers.get("Retry-After", ""))
             if wait > _LONGEST_WAIT:
                 raise ServiceError(f"is busy or limits requests, and asks for a pause of {wait:.0f} s. Try again then")
             if tries < self.tries:
@@ -126,24 +131,11 @@ class Client:
 
     def _fetch_in_time(self, url: str) -> Answer:
         """Fetches in a thread with a deadline. A socket's timeout restarts with each byte and doesn't cover DNS."""
-        outcome: queue.SimpleQueue[Answer | Exception] = queue.SimpleQueue()
-
-        def fetch() -> None:
-            try:
-                outcome.put(self._fetch(url))
-            except Exception as error:
-                outcome.put(error)
-
-        threading.Thread(target=fetch, daemon=True).start()
         try:
-            answer = outcome.get(timeout=self._timeout)
-        except queue.Empty:
-            answer = TimeoutError()
-        if isinstance(answer, OSError | http.client.HTTPException | ValueError):
-            raise ServiceError(self._describe(answer))
-        if isinstance(answer, Exception):
-            raise answer
-        return answer
+            with multiprocessing.pool.ThreadPool(1) as thread:  # Unlike an executor's, it holds up no exit.
+                return thread.apply_async(self._fetch, [url]).get(self._timeout)
+        except (multiprocessing.TimeoutError, OSError, http.client.HTTPException, ValueError) as error:
+            raise ServiceError(self._describe(error)) from None
 
     def _fetch(self, url: str) -> Answer:
         with self._opener.open(urllib.request.Request(url, headers=self._headers), timeout=self._timeout) as response:
@@ -155,7 +147,7 @@ class Client:
 
     def _describe(self, error: Exception) -> str:
         cause = error.reason if isinstance(error, URLError) else error
-        if isinstance(cause, TimeoutError):
+        if isinstance(cause, TimeoutError | multiprocessing.TimeoutError):
             return f"did not answer within {self._timeout:g} s"
         if isinstance(cause, ssl.SSLCertVerificationError):
             return f"has a certificate that isn't trusted ({cause.verify_message}). Set SSL_CERT_FILE for a private one"
@@ -171,12 +163,3 @@ def _is_busy(answer: Answer) -> bool:
     # MediaWiki reports its rate limit in the body, with status 200.
     error = answer.json().get("error")
     return isinstance(error, dict) and error.get("code") in ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
-
-
-def _retry_after(value: str, otherwise: float) -> float:
-    if re.fullmatch(r"\s*[0-9]+\s*", value):
-        return float(value)
-    try:
-        return max(0.0, mktime_tz(moment) - time.time()) if (moment := parsedate_tz(value)) else otherwise
-    except (ValueError, OverflowError):
-        return otherwise

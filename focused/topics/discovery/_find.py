@@ -2,11 +2,10 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
 
-from focused import __version__
 from focused.documents import host_of
 from focused.errors import FocusedError, InputError
 from focused.escaping import printable
@@ -14,12 +13,11 @@ from focused.topics import Topic, accept_language
 from focused.topics.discovery._candidates import Matcher, Pool, SeedCandidate, is_private
 from focused.topics.discovery._client import Client
 from focused.topics.discovery._kinds import Service, connect, parse_service
-from focused.topics.discovery._queries import SearchQuery, queries
-from focused.topics.discovery._service import SearchResult, ServiceError
+from focused.topics.discovery._queries import SearchQuery, by_turns, queries
+from focused.topics.discovery._service import ServiceError
 
 logger = logging.getLogger(__name__)
 
-_USER_AGENT = f"focused/{__version__} (a focused web crawler, looking for seeds)"
 _MOST_PAGES = 5
 _NEXT_SERVICE = re.compile(r"\s*,\s*(?=(?:\w+:)?https?://|(?:searxng|mediawiki|opensearch):)|,\s+", re.IGNORECASE)
 
@@ -53,12 +51,12 @@ def find_seeds(
     pool = Pool(topics, judge)
     failures = []
     for service in named:
-        client = Client(service.address, user_agent or _USER_AGENT, accept_language(topics) or "*", delay, timeout)
-        survey = _Survey(service, client, pool)
+        client = Client(service.address, user_agent, accept_language(topics) or "*", delay, timeout)
+        before = pool.added
         try:
-            survey.run(topics, wanted=-(-2 * count // len(topics)))
+            _survey(service, client, pool, topics, wanted=-(-2 * count // len(topics)))
         except ServiceError as error:
-            kept = " Its earlier answers are used." if survey.answered else ""
+            kept = " Its earlier answers are used." if pool.added > before else ""
             failures.append(printable(f"The search service {service.name} {error}.{kept}"))
     chosen = pool.choose(count)
     if not chosen and len(failures) == len(named):
@@ -73,40 +71,22 @@ def find_seeds(
     return chosen
 
 
-@dataclass
-class _Listing:
-    """One query's results from one service, as far as they have been read."""
+def _survey(service: Service, client: Client, pool: Pool, topics: Sequence[Topic], wanted: int) -> None:
+    """Every narrow query's first page. Then, while a topic has too few results, broad queries and later pages."""
+    narrow, broad = zip(*map(queries, topics), strict=True)
+    # Topics take turns, because a rate limit may end the survey early.
+    asked = by_turns(narrow)
+    search, first_pages = connect(service, client, asked[0])
+    pages = {query: search(query) for query in chain(asked, *broad)} | {asked[0]: first_pages}
+    seen: dict[SearchQuery, set[str]] = defaultdict(set)
 
-    query: SearchQuery
-    pages: Iterator[list[SearchResult]]
-    seen: set[str] = field(default_factory=set)
-
-
-class _Survey:
-    def __init__(self, service: Service, client: Client, pool: Pool) -> None:
-        self._service, self._client, self._pool = service, client, pool
-        self.answered = False
-
-    def run(self, topics: Sequence[Topic], wanted: int) -> None:
-        """Every narrow query's first page. Then, while a topic has too few results, broad queries and later pages."""
-        narrow, broad = zip(*map(queries, topics), strict=True)
-        # Topics take turns, because a rate limit may end the survey early.
-        first, *others = [query for turn in zip_longest(*narrow) for query in turn if query]
-        search, page, later = connect(self._service, self._client, first)
-        listings = [_Listing(first, chain([page], later)), *(_Listing(query, search(query)) for query in others)]
-        unfinished = [listing for listing in listings if self._read_page(listing)]
-        unfinished = [_Listing(query, search(query)) for query in chain(*broad)] + unfinished
-        for _ in range(_MOST_PAGES - 1):
-            unfinished = [
-                listing
-                for listing in unfinished
-                if self._pool.matching(listing.query.topic) < wanted and self._read_page(listing)
-            ]
-
-    def _read_page(self, listing: _Listing) -> bool:
+    def read_page(query: SearchQuery) -> bool:
         """Returns False if the page has no new result. A service that ignores paging repeats its first page."""
-        fresh = [result for result in next(listing.pages, []) if result.url not in listing.seen]
-        self._pool.add(fresh, listing.query, len(listing.seen), allow_private=is_private(self._service.name))
-        listing.seen.update(result.url for result in fresh)
-        self.answered |= bool(fresh)
+        fresh = [result for result in next(pages[query], []) if result.url not in seen[query]]
+        pool.add(fresh, query, len(seen[query]), allow_private=is_private(service.name))
+        seen[query].update(result.url for result in fresh)
         return bool(fresh)
+
+    unfinished = [*chain(*broad), *filter(read_page, asked)]
+    for _ in range(_MOST_PAGES - 1):
+        unfinished = [query for query in unfinished if pool.matching(query.topic) < wanted and read_page(query)]

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -16,14 +18,7 @@ from focused.topics.discovery._mediawiki import MediaWiki
 from focused.topics.discovery._queries import SearchQuery
 from focused.topics.discovery._service import Forbidden, Search, SearchResult, WrongKind
 
-_PREFIXES = {
-    "searxng": "searxng",
-    "searx": "searxng",
-    "mediawiki": "mediawiki",
-    "opensearch": "opensearch",
-    "rss": "opensearch",
-    "atom": "opensearch",
-}
+_PREFIXES = {"searxng": "searxng", "mediawiki": "mediawiki", "opensearch": "opensearch", "rss": "opensearch"}
 
 
 class Service(NamedTuple):
@@ -53,15 +48,13 @@ def parse_service(text: str) -> Service:
     return Service(kind, address, url.partition("?")[0])
 
 
-def connect(
-    service: Service, client: Client, query: SearchQuery
-) -> tuple[Search, list[SearchResult], Iterator[list[SearchResult]]]:
-    """The first reading of the service that answers `query`, with its first page of results and the later ones."""
+def connect(service: Service, client: Client, query: SearchQuery) -> tuple[Search, Iterator[list[SearchResult]]]:
+    """The first reading of the service that answers `query`, with that query's pages of results."""
     failures: list[WrongKind] = []
     for search in _readings(service, client, query):
         pages = search(query)
         try:
-            return search, next(pages), pages
+            return search, chain([next(pages)], pages)
         except WrongKind as failure:
             failures.append(failure)
     if forbidden := [failure for failure in failures if isinstance(failure, Forbidden)]:
@@ -103,23 +96,18 @@ def _advertised(kind: str | None, address: str, answer: Answer, client: Client, 
     """What the answer says the service is."""
     if _opensearch.is_description(answer):
         yield partial(_opensearch.search, client, _opensearch.read_description(answer))
-        return
-    if _opensearch.is_feed(answer):
+    elif _opensearch.is_feed(answer):
         template = address if as_it_is else address + "?q={searchTerms}"
         yield partial(_opensearch.search, client, _opensearch.Template(template))
-        return
-    if kind is None and not as_it_is and "results" in answer.json():
+    elif kind is None and not as_it_is and "results" in answer.json():
         yield partial(_searxng.search, client, answer.url.partition("?")[0])  # where it redirected to, if it did
-        return
-    page = LexborHTMLParser(answer.body.decode(errors="replace")[:100_000])
-    if kind != "opensearch" and (api := _link(page, 'link[rel="EditURI"][href*="api.php"]', answer)):
-        yield MediaWiki(client, api).search
-    if kind != "mediawiki" and (link := _link(page, 'link[rel~="search"][type*="opensearchdescription"]', answer)):
-        try:
-            template_of_site = _opensearch.read_description(client.get(link))
-        except WrongKind:
-            return
-        yield partial(_opensearch.search, client, template_of_site)
+    else:
+        page = LexborHTMLParser(answer.body.decode(errors="replace")[:100_000])
+        if kind != "opensearch" and (api := _link(page, 'link[rel="EditURI"][href*="api.php"]', answer)):
+            yield MediaWiki(client, api).search
+        if kind != "mediawiki" and (link := _link(page, 'link[rel~="search"][type*="opensearchdescription"]', answer)):
+            with suppress(WrongKind):
+                yield partial(_opensearch.search, client, _opensearch.read_description(client.get(link)))
 
 
 def _link(page: LexborHTMLParser, selector: str, answer: Answer) -> str | None:

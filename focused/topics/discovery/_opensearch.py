@@ -23,13 +23,6 @@ class Template(NamedTuple):
     first_page: int = 1
 
 
-class Feed(NamedTuple):
-    results: list[SearchResult]
-    total: int | None = None
-    page_size: int | None = None
-    next_page: str | None = None
-
-
 def is_description(answer: Answer) -> bool:
     return bool(re.search(rb"<(\w+:)?OpenSearchDescription\b", answer.body[:4000]))
 
@@ -53,25 +46,25 @@ def read_description(answer: Answer) -> Template:
             listed = "&".join(f"{item.get('name')}={item.get('value', '')}" for item in url.iterfind("{*}Param"))
             address = url.get("template", "")
             address += ("&" if "?" in address else "?") + listed if listed else ""
-            first_index, first_page = (_number(url.get(name), 1) for name in ("indexOffset", "pageOffset"))
+            offsets = (url.get(name, "").strip()[:12] for name in ("indexOffset", "pageOffset"))
+            first_index, first_page = (int(it) if it.isdecimal() else 1 for it in offsets)
             return Template(address if "://" in address else urljoin(answer.url, address), first_index, first_page)
     raise WrongKind("offers no results as RSS or Atom in its OpenSearch description")
 
 
 def search(client: Client, template: Template, query: SearchQuery) -> Iterator[list[SearchResult]]:
     index, page = template.first_index, template.first_page
-    address = _fill(template, query, index, page)
-    while True:
-        feed = _read_feed(client.get(address))
-        yield feed.results
-        index, page = index + (feed.page_size or len(feed.results)), page + 1
-        if feed.total is not None and index - template.first_index >= feed.total:
+    is_counted = re.search(r"\{start(Index|Page)\??\}", template.address)
+    address: str | None = _fill(template, query, index, page)
+    while address:
+        answer = client.get(address)
+        results, next_page = _read_feed(answer)
+        yield results
+        index, page = index + (_stated_number(answer.body, b"itemsPerPage") or len(results)), page + 1
+        total = _stated_number(answer.body, b"totalResults")
+        if total is not None and index - template.first_index >= total:
             return
-        counted = re.search(r"\{start(Index|Page)\??\}", template.address)
-        following = _fill(template, query, index, page) if counted else feed.next_page
-        if following is None:
-            return
-        address = following
+        address = _fill(template, query, index, page) if is_counted else next_page
 
 
 def _fill(template: Template, query: SearchQuery, index: int, page: int) -> str:
@@ -94,9 +87,10 @@ def _fill(template: Template, query: SearchQuery, index: int, page: int) -> str:
     return _PARAMETER.sub(value, template.address)
 
 
-def _read_feed(answer: Answer) -> Feed:
+def _read_feed(answer: Answer) -> tuple[list[SearchResult], str | None]:
+    """The results, and the address of the next ones."""
     if answer.json():
-        return Feed(_searxng.results(answer))
+        return _searxng.results(answer), None
     if not is_feed(answer):
         raise WrongKind("did not answer with an RSS or Atom feed")
     try:
@@ -104,15 +98,10 @@ def _read_feed(answer: Answer) -> Feed:
     except Unreadable as error:
         raise ServiceError(f"answered with a feed that can't be read ({error})") from None
     results = [SearchResult(link.url, link.anchor, link.context) for link in links if link.kind == "page"]
-    total, size = (_stated_number(answer.body, name) for name in (b"totalResults", b"itemsPerPage"))
-    return Feed(results, total, size, next((link.url for link in links if link.kind == "feed"), None))
+    return results, next((link.url for link in links if link.kind == "feed"), None)
 
 
 def _stated_number(feed: bytes, name: bytes) -> int | None:
     """The feed chooses its own prefix for OpenSearch's namespace."""
     found = re.search(rb"(?i)<[\w.-]+:%s\b[^<>]*>\s*([0-9]{1,12})\s*<" % name, feed)
     return int(found[1]) if found else None
-
-
-def _number(text: object, otherwise: int) -> int:
-    return int(text) if isinstance(text, str) and re.fullmatch(r"\s*[0-9]{1,12}\s*", text) else otherwise

@@ -27,8 +27,8 @@ def queries(topic: Topic) -> tuple[list[SearchQuery], list[SearchQuery]]:
             texts = [_with_event(text, topic, turn) for turn, text in enumerate(_combinations(words))]
             narrow.append([SearchQuery(text, language, topic.name) for text in texts])
             broad.append([SearchQuery(" ".join([word, *topic.places[:1]]), language, topic.name) for word in words[:4]])
-    first = _by_turns(narrow)
-    return first, [query for query in _by_turns(broad) if query not in first]
+    first = by_turns(narrow)[:_MOST_PER_TOPIC]
+    return first, [query for query in by_turns(broad)[:_MOST_PER_TOPIC] if query not in first]
 
 
 def _combinations(words: Sequence[str]) -> list[str]:
@@ -46,5 +46,5 @@ def _with_event(text: str, topic: Topic, turn: int) -> str:
     return text
 
 
-def _by_turns(groups: list[list[SearchQuery]]) -> list[SearchQuery]:
-    return list(dict.fromkeys(query for turn in zip_longest(*groups) for query in turn if query))[:_MOST_PER_TOPIC]
+def by_turns(groups: Sequence[list[SearchQuery]]) -> list[SearchQuery]:
+    return list(dict.fromkeys(query for turn in zip_longest(*groups) for query in turn if query))

@@ -1,10 +1,10 @@
 """What every kind of search service has in common."""
 
-import html
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from focused.documents import without_tags
 from focused.topics.discovery._queries import SearchQuery
 
 
@@ -32,8 +32,6 @@ class Forbidden(WrongKind):
 
 def plain(markup: object) -> str:
     """A title or a snippet as one line of text."""
-    if not isinstance(markup, str):
-        return ""
     # Highlights may mark a part of a word, and other tags part words.
-    text = re.sub(r"</?(?:span|b|em|strong|mark)\b[^<>]*>", "", markup[:4000])
-    return " ".join(html.unescape(re.sub(r"</?[a-zA-Z][^<>]*>", " ", text)).split())
+    text = re.sub(r"</?(?:span|b|em|strong|mark)\b[^<>]*>", "", markup[:4000]) if isinstance(markup, str) else ""
+    return without_tags(text, 600)
