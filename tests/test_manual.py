@@ -61,9 +61,10 @@ def test_an_event_is_collected_corrected_handed_over_and_repeated(serve, tmp_pat
     assert not any("elsewhere" in url for url in web.asked)
     assert served(web.log).count(f"{site}night") == 2
     with zipfile.ZipFile(tmp_path / "flood.wacz") as wacz:
-        manifest = json.loads(wacz.read("manifest.json"))
+        manifest = json.loads(wacz.read("metadata/manifest.json"))
         assert b"levee.png" in wacz.read("indexes/index.cdx")
-        assert "manifest.json" in [it["path"] for it in json.loads(wacz.read("datapackage.json"))["resources"]]
+        resources = json.loads(wacz.read("datapackage.json"))["resources"]
+        assert "metadata/manifest.json" in [it["path"] for it in resources]
     assert manifest == json.loads((first / "manifest.json").read_text())
     assert manifest["answers"] == {f"{site}flood-insurance": False, f"{site}sandbags": True}
     assert [manifest["topics"][0][name] for name in ("places", "since")] == [["Dresden"], "2013-06-01"]

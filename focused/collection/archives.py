@@ -33,7 +33,7 @@ def write_wacz(store: Store, entries: Iterable[Entry], out: Destination) -> None
             yield place, page.url, page.title, page.captured_at or page.fetched_at
 
     with out.binary() as file:
-        more = {manifest.FILE: manifest.manifest_text(store).encode(errors="replace")}
+        more = {manifest.IN_A_WACZ: manifest.manifest_text(store).encode(errors="replace")}
         archive.write_wacz(pages(), file, resources, {"title": out.path.stem} | store.fact("metadata", {}), more)
     if any(lacking):
         logger.warning(

@@ -18,6 +18,8 @@ from focused.files import atomic_file
 from focused.store import Note, Store, address_id
 
 FILE = "manifest.json"
+IN_A_WACZ = f"metadata/{FILE}"
+"""`wacz validate` refuses a package with a file of ours at its root."""
 _FORMAT = 1
 _LIBRARIES = ("Scrapy", "scikit-learn", "nltk", "numpy", "scipy", "warcio")
 _PARTS = {"topics": list, "seeds": list, "arguments": dict, "settings": dict, "answers": dict, "sites": dict}
@@ -74,7 +76,7 @@ def read_manifest(path: Path) -> dict[str, Any]:
     """From the file itself, a crawl's folder or a WACZ file."""
     file = path / FILE if path.is_dir() else path
     try:
-        found = json.loads((zipfile.Path(file, FILE) if zipfile.is_zipfile(file) else file).read_bytes())
+        found = json.loads((zipfile.Path(file, IN_A_WACZ) if zipfile.is_zipfile(file) else file).read_bytes())
     except (OSError, KeyError) as error:
         raise InputError(f"{path} holds no {FILE} that can be read. `focused report CRAWL` writes one.") from error
     except (ValueError, zipfile.BadZipFile) as error:
