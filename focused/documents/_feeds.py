@@ -2,7 +2,10 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
+
+from ada_url import join_url
 
 from focused.documents._addresses import normalise
 from focused.documents._dates import iso_day, iso_moment
@@ -132,5 +135,9 @@ def _entry_links(entry: Element, url: str, heading: str) -> list[Link]:
 
 
 def _resolved(element: Element, href: str, url: str) -> str | None:
-    """lxml's `base` is what the xml:base attributes around the element make together."""
-    return normalise(href, (element.base and normalise(element.base, url)) or url) if href else None
+    """lxml's own `base` would lose an xml:base that is not ASCII."""
+    for holder in [*reversed(list(element.iterancestors())), element]:
+        if base := holder.get(f"{_XML}base"):
+            with suppress(ValueError):
+                url = join_url(url, base)
+    return normalise(href, url) if href else None

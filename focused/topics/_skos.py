@@ -8,9 +8,9 @@ from pathlib import Path
 from rdflib import RDF, SKOS, Graph, Literal, Namespace
 from rdflib.term import Node
 
+from focused.documents import language_code
 from focused.errors import InputError
 from focused.topics._files import read_text
-from focused.topics._words import language_code
 
 _SKOS_XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
 

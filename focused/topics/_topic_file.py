@@ -10,6 +10,7 @@ from typing import Any
 
 import tomli_w
 
+from focused.documents import language_code
 from focused.errors import InputError, missing_extra
 from focused.topics._addresses import shown
 from focused.topics._dates import check_window, parse_date
@@ -18,7 +19,7 @@ from focused.topics._ready import bundled_name, bundled_text, bundled_topics
 from focused.topics._seeds import SeedList, load_seeds
 from focused.topics._toml import line_of, parse_toml
 from focused.topics._topic import Topic
-from focused.topics._words import distinct, language_code, required_terms, word_list
+from focused.topics._words import distinct, required_terms, word_list
 
 _FORMAT = 1
 _KEYS = (

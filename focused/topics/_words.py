@@ -1,4 +1,4 @@
-"""Lists of words and the codes of their languages."""
+"""Lists of words."""
 
 import re
 import unicodedata
@@ -33,13 +33,3 @@ def required_terms(terms: Iterable[str]) -> tuple[str, ...]:
 def distinct(words: Iterable[str]) -> tuple[str, ...]:
     tidy = (" ".join(unicodedata.normalize("NFC", word).split()) for word in words)
     return tuple(dict.fromkeys(word for word in tidy if word))
-
-
-def language_code(tag: str) -> str | None:
-    """The shortest code of a tag's language ("en" for "en-GB" or "eng"), or None if it names none."""
-    import langcodes
-
-    code = re.split(r"[-_]", tag.strip().lower())[0]
-    if not re.fullmatch(r"[a-z]{2,3}", code) or not langcodes.tag_is_valid(code):
-        return None
-    return code if len(code) == 2 else langcodes.Language.get(code).language

@@ -33,6 +33,11 @@ def test_extensions_displace_nothing_in_a_feed(feed, declarations):
     assert [(link.anchor, link.context) for link in document.links] == [("Entry", "About")]
 
 
+def test_nested_bases_may_be_outside_ascii():
+    feed = '<feed xml:base="http://other.example/é/"><entry xml:base="b/"><link href="page"/></entry></feed>'
+    assert read(feed).links[0].url == "http://other.example/%C3%A9/b/page"
+
+
 def test_an_extension_serves_where_the_entry_has_no_title():
     feed = f"<rss {MEDIA}><channel><item><link>/a</link><media:title>Film</media:title></item></channel></rss>"
     assert read(feed).links[0].anchor == "Film"

@@ -140,6 +140,13 @@ def test_keywords_are_checked(load, text, message):
         load(text)
 
 
+def test_keywords_go_under_the_code_that_pages_in_their_language_get(load):
+    assert load('[keywords]\nnb = ["fjell"]\nfil = ["bundok"]').keywords_by_language == {
+        "no": ("fjell",),
+        "tl": ("bundok",),
+    }
+
+
 def test_the_ready_topics_are_complete_and_say_who_wrote_them():
     assert len(bundled_topics()) == 18
     for name in bundled_topics():
