@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import gzip
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,6 @@ from running import ROOT, SHARED, finish, page_times, shortest_gap, start, stead
 from focused.archive import Exchange
 from focused.documents import refine
 from focused.engine.crawl import Crawl
-from focused.engine.processes import spare_cores
 from focused.engine.simulation import judged
 from focused.frontier.scope import site_of
 from focused.frontier.visit import Visit
@@ -94,7 +94,7 @@ def _fill_frontier(folder, web, count):
                 rows.append(Address(id_, batch[id_], site_of(batch[id_]), *waiting[id_ % len(waiting)][3:]))
                 rows[-1].seq = seq = seq + 1
             store.atomically(lambda: (store.addresses.add(*rows), store.hosts.refresh({it.host for it in rows})))  # noqa: B023
-        store.atomically(lambda: store.set_counters({"addresses": seq}))
+        store.atomically(lambda: store.add_to_counters({"addresses": seq - store.counters().addresses}))
 
 
 def frontier(scratch):
@@ -223,11 +223,11 @@ def _stages_of_one_crawl(out):
     for _ in pages:
         [lease] = timed("Lease", crawl.lease, 1).leases
         body = pages[lease.address.url]
-        download = Visit.answered(lease, Exchange(lease.address.url, 200, [], body))
-        outcome = timed("Parse, score links and judge", judged, crawl, download)
-        if outcome.document:
-            timed("Main text", refine, outcome.document, body)
-        timed("Archive, pool links and commit", crawl.commit, [outcome])
+        answer = Visit.answered(lease, Exchange(lease.address.url, 200, [], body))
+        visit = timed("Parse, score links and judge", judged, crawl, answer)
+        if visit.document:
+            timed("Main text", refine, visit.document, body)
+        timed("Archive, pool links and commit", crawl.commit, [visit])
     crawl.close()
     return {name: f"{1000 * cpu / len(pages):.1f}" for name, cpu in [*spent.items(), ("All", spent.total())]}
 
@@ -250,7 +250,7 @@ def cores(scratch):
     articles, rows = _articles(), []
     seeds = scratch / "seeds.txt"
     seeds.write_text("\n".join(f"{url}?copy={copy}" for copy in range(6) for url in articles))
-    for processes in sorted({0, spare_cores()}):
+    for processes in sorted({0, min(os.cpu_count() - 1, 4)}):
         # A replica is spared the work that is to be measured.
         settings = {"FOCUSED_PROCESSES": processes, "ITEM_PIPELINES": '{"focused.pipelines.ReplicaPipeline": null}'}
         with GeneratedWeb().serve(intercept=_serving(articles)) as server:
