@@ -63,11 +63,15 @@ class _Reporter:
     async def _opened(self) -> None:
         from scrapy.exceptions import NotConfigured
 
+        from focused.collection.revision import waiting_pages
         from focused.engine.services import Runtime
 
         with suppress(NotConfigured):
             self.runtime = runtime = Runtime.of(self._crawler)
-            self._channel.send("opened", folder=str(runtime.options.out.resolve()), at=runtime.crawl.opened_at)
+            crawl = runtime.crawl
+            # A killed run has left them in doubt, so it falls to this one to yield them.
+            waiting = await runtime.call(waiting_pages, crawl.store) if crawl.options.streams else []
+            self._channel.send("opened", folder=str(crawl.options.out.resolve()), at=crawl.opened_at, waiting=waiting)
             self._recorded([])
 
     def _recorded(self, visits: "list[Visit]") -> None:

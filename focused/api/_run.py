@@ -37,6 +37,8 @@ class Run:
         """The crawl's, once `newly_kept` has yielded a page or ended."""
         self.opened_at = 0.0
         """By the store's clock."""
+        self.waiting: set[int] = set()
+        """The kept pages that earlier runs did not send on."""
         self.store_address: str | None = settings.get("FOCUSED_STORE")
         """A shared store's, if a setting gave it. The folder doesn't hold its password."""
 
@@ -79,7 +81,7 @@ class Run:
                 case "log":
                     logger.log(event["level"], "%s", printable(without_passwords(event["message"])))
                 case "opened":
-                    self.folder, self.opened_at = Path(event["folder"]), event["at"]
+                    self.folder, self.opened_at, self.waiting = Path(event["folder"]), event["at"], {*event["waiting"]}
                 case "progress":
                     self._bar.show(event["spent"], event["budget"], event["kept"])
                     yield event["ids"]

@@ -72,10 +72,10 @@ def stream(
             held |= dict.fromkeys(ids, time.monotonic() + _SECONDS_TO_WAIT_FOR_A_SITES_RIGHTS)
             if held:
                 store = store or resources.enter_context(open_crawl(run.folder, run.store_address))
-                yield from _records(store, _released(store, held), run.opened_at, sent)
+                yield from _records(store, _released(store, held), run, sent)
         store = store or resources.enter_context(open_crawl(run.folder, run.store_address))
         for batch in store.pages.batches([Fate.KEPT]):
-            yield from _records(store, [page.id for page in batch if page.id not in sent], run.opened_at, sent)
+            yield from _records(store, [page.id for page in batch if page.id not in sent], run, sent)
 
 
 def open(folder: str | os.PathLike[str]) -> Collection:
@@ -106,9 +106,10 @@ def _released(store: Store, held: dict[int, float]) -> list[int]:
     return ready
 
 
-def _records(store: Store, ids: list[int], since: float, sent: set[int]) -> Iterator[dict[str, Any]]:
+def _records(store: Store, ids: list[int], run: Run, sent: set[int]) -> Iterator[dict[str, Any]]:
     pages, background = store.pages.get_many(ids), Background(store)
     for page in filter(None, map(pages.get, ids)):
-        if page.fate == Fate.KEPT and not page.waits and (page.first_kept or 0) >= since and page.id not in sent:
+        is_new = (page.first_kept or 0) >= run.opened_at or page.id in run.waiting
+        if page.fate == Fate.KEPT and not page.waits and is_new and page.id not in sent:
             sent.add(page.id)
             yield Entry("new", page, store.with_contents([page])[0][1], (None, None), background).record(store)

@@ -1,12 +1,12 @@
 """Judges a crawl's stored pages again, with what the scorer has learned since, and without fetching."""
 
+import json
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from focused import documents
 from focused.archive import Exchange, read_at
 from focused.collection.judging import fate_of, samples_of, settle, stored_options
 from focused.documents import Unreadable
@@ -110,6 +110,11 @@ def unfinished_pages(store: Store, before: float) -> list[int]:
     return found
 
 
+def waiting_pages(store: Store) -> list[int]:
+    """The ids of the kept pages that have not been sent on."""
+    return [page.id for batch in store.pages.batches([Fate.KEPT]) for page in batch if page.waits]
+
+
 def replace_lost_originals(store: Store) -> list[int]:
     """Where a first copy was lost in the pipelines after its replicas came, the next takes its place. Gives those."""
 
@@ -131,6 +136,7 @@ def stored_visit(store: Store, page: Page, content: Content) -> Visit:
     visit = Visit(lease, Result.FETCHED, exchange=None if page.edited else archived_exchange(store, page))
     visit.document, visit.doubtful = page.document(content.text, **content.details), True
     visit.added_fields = content.added_fields
+    visit.refinements = json.loads(content.refinements) if content.refinements and not page.edited else {}
     visit.document.fields = {} if content.packed_items else content.added_fields
     if analysis := stored_analysis(page, content):
         visit.document.listing, visit.document.faceted = analysis.sample.listing, analysis.sample.faceted
@@ -167,9 +173,7 @@ def admit_without_pipelines(store: Store, judge: Judge, promoted: Sequence[int])
         assert visit.analysis and visit.document
         verdict = fate_of(judge, visit.analysis.sample, page.answer, filtered=False)[1]
         visit.fate, visit.score, visit.topic, visit.has_item = Fate.KEPT, verdict.score, verdict.topic, page.has_item
-        if exchange := visit.exchange:
-            selector = documents.selector_for(page.url, stored_options(store).content)
-            visit.document = documents.refine(visit.document, exchange.body, exchange.header("Content-Type"), selector)
+        visit.document = visit.refined(stored_options(store).content)
         transact(store, partial(admit, visits=[visit]))
 
 

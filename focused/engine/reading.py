@@ -72,7 +72,7 @@ class PageReader:
             fate = Fate.NOINDEX if document.noindex else Fate.OTHER_LANGUAGE if other_language else None
         if lease.address.seed and fate is not Fate.INDEX:
             self._on_seed(lease.address.id, document)
-        visit.unchanged = previous is not None and self._is_unchanged(previous, document, exchange)
+        visit.unchanged = previous is not None and self._is_unchanged(previous, document, visit)
         visit.fate = None if visit.unchanged else fate
         # The page that it names as canonical may yet come, and take its place.
         visit.doubtful = not previous and address_id(document.canonical or url) != address_id(url)
@@ -94,7 +94,7 @@ class PageReader:
             return set()
         return {link.url for link in links} - {link.url for link in document.links}
 
-    def _is_unchanged(self, old: Page, document: Document, exchange: Exchange) -> bool:
+    def _is_unchanged(self, old: Page, document: Document, visit: Visit) -> bool:
         """Whether the title and the main text are the same, but for spacing."""
         content = self._store.contents.get(old.id)
         assert content is not None
@@ -104,7 +104,6 @@ class PageReader:
         if old.fate != Fate.KEPT or (same_text and old.title == document.title):
             return same_text and old.title == document.title
         # The text may differ outside the content that the user chose.
-        selector = documents.selector_for(old.url, self._content)
-        main = documents.refine(document, exchange.body, exchange.header("Content-Type"), selector)
+        main = visit.refined(self._content)
         same_text = same_text or content.whole_text.split() == main.text.split()
         return same_text and old.title in (main.title, document.title)

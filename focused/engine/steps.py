@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from focused.collection.judging import fate_of
-from focused.documents import refine, selector_for
 from focused.errors import InputError
 from focused.frontier.replicas import ReplicaIndex
 from focused.frontier.visit import Analysis, Visit
@@ -62,9 +61,8 @@ class Steps:
 
     def main_text(self, visit: Visit) -> None:
         """A field that a user's code changed stays."""
-        if (read := visit.document) and (exchange := visit.exchange):
-            selector = selector_for(visit.url, self._options.content)
-            visit.document = main = refine(read, exchange.body, exchange.header("Content-Type"), selector)
+        if read := visit.document:
+            visit.document = main = visit.refined(self._options.content)
             for name in _REFINED:
                 if name in visit.item and visit.item[name] == getattr(read, name):
                     visit.item[name] = getattr(main, name)
@@ -110,6 +108,10 @@ class Steps:
         if visit.fate == Fate.NO_TERMS and (original := self._replicas.check(visit.id, visit.url, visit.analysis)):
             visit.fate, visit.original = Fate.REPLICA, original
             return
+        if not self._options.archive and visit.exchange and (visit.fate != Fate.KEPT or visit.before_pipelines):
+            main = visit.refined(self._options.content)
+            text = {} if main.text == visit.analysis.text else {"text": main.text}
+            visit.refinements = {"author": main.author, "published": main.published, "outline": main.outline, **text}
         if visit.is_new and visit.verdict is None:
             given = None if visit.revisable else visit.score
             judge.observe(replace(sample, given_score=given), seed=visit.lease.address.seed, key=visit.id)

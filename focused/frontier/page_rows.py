@@ -80,6 +80,7 @@ def apply_decision(ledger: Ledger, visit: Visit, page: Page, content: Content) -
         content.sample = visit.analysis.sample.to_bytes()
     content.fields = json.dumps(visit.added_fields).encode() if visit.added_fields else None
     content.items = visit.packed_items
+    content.refinements = json.dumps(visit.refinements).encode() if visit.refinements and not kept else None
     if visit.added_fields and kept:
         _note_added_fields(ledger, visit)
     by_the_user = page.edited or visit.packed_items or not page.revisable or page.fate in (Fate.DROPPED, Fate.WAITING)

@@ -243,7 +243,6 @@ class Recording:
             self._teach(visit, "dead")
 
     def _record_failure(self, visit: Visit, address: Address) -> None:
-        visit = visit
         address.note = visit.reason and page_rows.storable(visit.reason)
         if visit.result is Result.REFUSED:
             address.state = State.SHELVED

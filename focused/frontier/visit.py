@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple, Self
 
 from focused.archive import Exchange, Memento
-from focused.documents import DETAILS, Document
+from focused.documents import DETAILS, Document, refine, selector_for
 from focused.frontier.lease import Follow, Lease
 from focused.links import ScoredLink
 from focused.relevance import Review, Sample, Verdict
@@ -126,6 +126,8 @@ class Visit:
     """What the project's items add to the page's record, as JSON values."""
     packed_items: str = ""
     """The project's items, if the stored page alone can't give them again."""
+    refinements: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of `refined`, for a page that may be kept later, when no archive has its response."""
 
     @property
     def id(self) -> int:
@@ -164,6 +166,13 @@ class Visit:
         if changes.get("text", self.document.text) != self.document.text:
             changes["outline"] = ""
         return replace(self.document, **changes) if changes else self.document
+
+    def refined(self, selectors: Mapping[str, str]) -> Document:
+        """The document of a kept page: with its byline, and the text that FOCUSED_CONTENT chooses."""
+        assert self.document is not None
+        if (exchange := self.exchange) is None:
+            return replace(self.document, **self.refinements)
+        return refine(self.document, exchange.body, exchange.header("Content-Type"), selector_for(self.url, selectors))
 
     def lose_to(self, error: BaseException) -> None:
         self.fate, self.reason = Fate.ERROR, f"{type(error).__name__}: {error}"[:LONGEST_REASON]

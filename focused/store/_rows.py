@@ -319,6 +319,8 @@ class Content:
     """A letter for each line of `whole_text`, in lower case where the line is its site's boilerplate."""
     packed_details: bytes | None = None
     packed_items: bytes | None = None
+    refinements: bytes | None = None
+    """`Visit.refinements` as JSON, until the page is kept."""
 
     @property
     def items(self) -> str:

@@ -162,7 +162,8 @@ CREATE TABLE shapes (
 );
 UPDATE addresses SET state = 0, note = NULL WHERE state = 4 AND note IS NOT NULL
     AND (substr(note, 1, 6) = 'trap: ' OR note = 'mirror of another page');
-ALTER TABLE contents ADD COLUMN packed_details {bytes}
+ALTER TABLE contents ADD COLUMN packed_details {bytes};
+ALTER TABLE contents ADD COLUMN refinements {bytes}
 """
 
 # Pages and lessons get their numbers within the commit, so that a worker which freezes can't be holding the lock.

@@ -15,7 +15,7 @@ import pytest
 from scrapy.exceptions import DropItem
 
 import focused
-from tests.harness import FARMING, KEYWORDS, ROOT, environment, kept, page, run, served, wait_until
+from tests.harness import FARMING, KEYWORDS, ROOT, environment, kept, page, run, served, start_crawl, wait_until
 
 QUICK = {"DOWNLOAD_DELAY": 0}
 SCORER = """
@@ -106,6 +106,20 @@ def test_leaving_a_stream_stops_the_crawl_resumably(serve, out):
     assert [record["url"] for record in focused.stream(**arguments)] == [f"{site.address}/2"]
     assert len(kept(out)) == 3
     assert served(site.log).count("/1") == 1
+
+
+def test_a_stream_yields_the_pages_that_a_killed_run_left_in_doubt(serve, out):
+    site = held_site(serve)
+    # A page waits for the one that it names as canonical.
+    site.pages["/1"] = page(1, links=["/2"], head='<link rel="canonical" href="/lost">')
+    with start_crawl(out, [site.address]) as killed:
+        try:
+            wait_until(site.reached.is_set)
+        finally:
+            killed.kill()
+            site.released.set()
+    streamed = [record["url"] for record in focused.stream(out=out, settings=QUICK)]
+    assert {f"{site.address}/1", f"{site.address}/2"} <= set(streamed) and len(set(streamed)) == len(streamed)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

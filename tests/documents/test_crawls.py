@@ -5,10 +5,11 @@ import signal
 
 import psutil
 
+import focused
 from focused.store import Fate
 from tests.documents import files
 from tests.documents.test_packed_formats import readers
-from tests.harness import Reply, crawl, fate, kept, page, prose, records, run, start_crawl, wait_until
+from tests.harness import FARMING, Reply, crawl, fate, kept, page, prose, records, run, start_crawl, wait_until
 
 CREDIT = "Built with Hugo and the theme Stack by Jimmy"
 PDF = {"Content-Type": "application/pdf"}
@@ -74,6 +75,20 @@ def test_the_user_chooses_a_site_s_content(serve, out):
     texts = {record["url"]: record["text"] for record in records(out)}
     assert [texts[seed] for seed in seeds[:4]] == [f"Pick {n}\nAlways" for n in range(4)]
     assert prose("other") in texts[seeds[4]]
+
+
+def test_a_page_that_is_kept_later_gets_the_chosen_content_without_an_archive(serve, out):
+    web = serve(
+        {"/": post("a", extra='<p class="pick">Music</p>'), "/farm": page("farm", FARMING, extra="<p class=pick>Cows")}
+    )
+    settings = {
+        "FOCUSED_CONTENT": json.dumps({web.address: ".pick"}),
+        "DOWNLOADER_MIDDLEWARES": json.dumps({"focused.middlewares.ArchiveMiddleware": None}),
+    }
+    crawl(out, [web.address + path for path in web.pages], settings)
+    assert [record["text"] for record in records(out)] == ["Music"]
+    focused.open(out).keep([f"{web.address}/farm"])
+    assert sorted(record["text"] for record in records(out)) == ["Cows", "Music"]
 
 
 def test_declared_fields_and_the_user_s_own_reach_every_export(serve, out, tmp_path):
