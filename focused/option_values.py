@@ -86,8 +86,7 @@ def items(name: str, value: Any, commas: bool = True) -> list[str]:
     return [str(item).strip() for item in value or () if str(item).strip()]
 
 
-def items_with_commas(name: str, value: Any) -> list[str]:
-    return items(name, value, commas=False)
+items_with_commas = partial(items, commas=False)
 
 
 def paths(name: str, value: Any) -> list[Path]:

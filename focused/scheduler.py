@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
@@ -19,11 +19,13 @@ from scrapy.spidermiddlewares.httperror import HttpError
 from twisted.python.failure import Failure
 
 from focused.engine import meta, scrapy_internals
+from focused.engine.crawl import Crawl
 from focused.engine.credentials import download_with_secrets, site_headers
 from focused.engine.exchanges import NotForTheSpider, classified
-from focused.engine.recorder import Flight, free_slots
+from focused.engine.recorder import Flight, Recorder, free_slots
 from focused.engine.requests import request_priority
-from focused.engine.services import Runtime, visits_recorded
+from focused.engine.services import Component, RunState, visits_recorded
+from focused.engine.thread import CrawlThread
 from focused.frontier.lease import Lease
 from focused.frontier.visit import Result, Visit
 from focused.store import Kind
@@ -40,46 +42,46 @@ _SITEMAP_LIMITS = {"download_maxsize": 50 * 1024 * 1024, "download_warnsize": 0}
 _SITEMAP_ADDRESS = re.compile(r"sitemap|\.xml(\.gz)?$", re.IGNORECASE)
 
 
-class Scheduler(BaseScheduler):
+class Scheduler(Component, BaseScheduler):
     """The engine's calls touch only memory. A background task trades the recorder's visits for new leases."""
 
     supports_skip_dupefilter_once = True
+    needs = ("crawler", "crawl", "recorder", "thread", "state")
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._recorder = runtime.recorder
+    def __init__(
+        self, crawler: Crawler, crawl: Crawl, recorder: Recorder, thread: CrawlThread, state: RunState
+    ) -> None:
+        self._crawler = crawler
+        self._crawl = crawl
+        self._recorder = recorder
+        self._thread = thread
+        self._state = state
         self._leases: deque[Lease] = deque()
         self._amended: deque[Request] = deque()
         self._trading = False
         self._traded_at = self._leased_at = 0.0
-        settings = runtime.crawler.settings
+        settings = crawler.settings
         # A replay must give the same result every time, so each choice waits for every earlier verdict.
-        self._slots = 1 if runtime.crawl.replay else settings.getint("CONCURRENT_REQUESTS")
+        self._slots = 1 if crawl.replay else settings.getint("CONCURRENT_REQUESTS")
         self._has_cookie_jar = settings.getbool("COOKIES_ENABLED")
         # Archive tools can't decode the other encodings that Scrapy offers.
         self._headers = {"Accept-Encoding": "gzip, deflate"}
-        codes = accept_language(runtime.options.topics, runtime.options.languages or ())
+        codes = accept_language(crawl.options.topics, crawl.options.languages or ())
         if codes and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
             self._headers["Accept-Language"] = codes
         user_set_a_limit = (settings.getpriority("DOWNLOAD_MAXSIZE") or 0) > SETTINGS_PRIORITIES["addon"]
         self._sitemap_limits = {} if user_set_a_limit else _SITEMAP_LIMITS
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Runtime.of(crawler))
-
     def open(self, spider: Spider) -> None:
-        self._runtime.crawler.signals.connect(self._recorder.note_download, signals.request_reached_downloader)
-        self._runtime.crawler.signals.connect(self._recorder.note_headers, signals.headers_received)
-        with_secrets = partial(download_with_secrets, self._runtime.crawl.scope)
-        scrapy_internals.wrap_downloads(self._runtime.crawler, with_secrets)
-        self._runtime.scheduling = asyncio.ensure_future(self._keep_trading())
+        self._crawler.signals.connect(self._recorder.note_download, signals.request_reached_downloader)
+        self._crawler.signals.connect(self._recorder.note_headers, signals.headers_received)
+        with_secrets = partial(download_with_secrets, self._crawl.scope)
+        scrapy_internals.wrap_downloads(self._crawler, with_secrets)
+        self._state.scheduling = asyncio.ensure_future(self._keep_trading())
 
     def has_pending_requests(self) -> bool:
-        busy = (
-            self._runtime.ended is None or self._leases or self._amended or self._trading or any(self._recorder.batch)
-        )
-        return bool(busy) and not self._runtime.error
+        has_work = self._leases or self._amended or self._trading or any(self._recorder.batch)
+        return bool(has_work or self._state.ended is None) and not self._state.error
 
     def enqueue_request(self, request: Request) -> bool:
         """Takes the requests that come from no callback. Those that do are recorded with their page."""
@@ -98,13 +100,13 @@ class Scheduler(BaseScheduler):
         follow = self._recorder.stored.follow(request, start, source.lent if source else meta.TAKEN_OVER)
         if follow:
             self._recorder.add_request(follow)
-            self._runtime.ended = self._runtime.ended if self._runtime.error else None
+            self._state.ended = self._state.ended if self._state.error else None
         return follow is not None
 
     def next_request(self) -> Request | None:
         if self._amended:
             return self._amended.popleft()
-        while self._leases and not self._runtime.error:
+        while self._leases and not self._state.error:
             lease = self._leases.popleft()
             if self._may_have_expired():
                 self._recorder.add(Visit(lease))
@@ -118,13 +120,12 @@ class Scheduler(BaseScheduler):
 
     def _may_have_expired(self) -> bool:
         """After this process was frozen, its leases may be another worker's."""
-        runtime = self._runtime
-        return runtime.crawl.store.shared and time.monotonic() > self._leased_at + runtime.options.lease_seconds
+        return self._crawl.store.shared and time.monotonic() > self._leased_at + self._crawl.options.lease_seconds
 
     def _request_for(self, lease: Lease) -> Request:
         address, previous = lease.address, lease.previous
         # A recrawl runs without the spider that made the request.
-        stored = None if self._runtime.options.recrawl else address.request
+        stored = None if self._crawl.options.recrawl else address.request
         fields = self._recorder.stored.fields(stored, address.url) if stored else {}
         own_meta = fields.pop("meta", {})
         url = lease.capture_url or address.url
@@ -136,8 +137,8 @@ class Scheduler(BaseScheduler):
         lent = {**meta.TAKEN_OVER, "depth": address.depth, "download_slot": address.host}
         if address.kind == Kind.SITEMAP or _SITEMAP_ADDRESS.search(address.url):
             lent |= self._sitemap_limits
-        secret_headers = site_headers(self._runtime.options, url)
-        if address.attempts or address.revisit or self._runtime.options.recrawl or secret_headers:
+        secret_headers = site_headers(self._crawl.options, url)
+        if address.attempts or address.revisit or self._crawl.options.recrawl or secret_headers:
             # Scrapy's HTTP cache would give the answer that is being checked again, and store the headers.
             lent["dont_cache"] = True
         lent = {key: value for key, value in lent.items() if key not in own_meta}
@@ -150,7 +151,7 @@ class Scheduler(BaseScheduler):
             # Scrapy's cookie middleware replaces this header with what its jar holds.
             pairs = (pair.strip().partition("=") for pair in headers.pop("Cookie").split(";"))
             fields["cookies"] = {name: value for name, _, value in pairs}
-        errback = _Errback(self._runtime, lease, fields.pop("errback", None))
+        errback = _Errback(self._crawl, self._recorder, lease, fields.pop("errback", None))
         request = Request(
             fields.pop("url", url),
             headers=headers | fields.pop("headers", {}),
@@ -163,16 +164,16 @@ class Scheduler(BaseScheduler):
         return request
 
     async def _keep_trading(self) -> None:
-        runtime, recorder, wait = self._runtime, self._recorder, 0.0
-        round_trip = runtime.crawl.store.round_trip
+        state, recorder, wait = self._state, self._recorder, 0.0
+        round_trip = self._crawl.store.round_trip
         try:
-            while not (runtime.closing or runtime.error):
-                recorder.land_abandoned(scrapy_internals.requests_in_progress(runtime.crawler).union(self._amended))
+            while not (state.closing or state.error):
+                recorder.land_abandoned(scrapy_internals.requests_in_progress(self._crawler).union(self._amended))
                 recorder.news.clear()
-                slots = free_slots(recorder.flights.values(), self._slots, runtime.crawl.spent, round_trip)
+                slots = free_slots(recorder.flights.values(), self._slots, self._crawl.spent, round_trip)
                 free = slots - len(self._leases)
                 if free > 0 or any(recorder.batch) or not wait or time.monotonic() > self._traded_at + _POLL_SECONDS:
-                    wait = await self._trade(max(0, free) if runtime.crawler.engine.running else 0)
+                    wait = await self._trade(max(0, free) if self._crawler.engine.running else 0)
                 else:
                     wait = _AGEING_SECONDS
                 timer = asyncio.get_running_loop().call_later(wait, recorder.news.set)
@@ -180,44 +181,47 @@ class Scheduler(BaseScheduler):
                 timer.cancel()
                 await recorder.gather()
         except Exception as error:
-            runtime.fail(error)
+            state.fail(error)
         self._wake_engine()
 
     async def _trade(self, free: int) -> float:
         """Gives the seconds until the next trade is due, if nothing lands before."""
-        runtime, recorder = self._runtime, self._recorder
+        state, recorder = self._state, self._recorder
         self._trading, self._traded_at = True, time.monotonic()
-        recorded, grant = await runtime.call(recorder.save, await recorder.take_batch(), free)
+        recorded, grant = await self._thread.call(recorder.save, await recorder.take_batch(), free)
         self._trading = False
         self._leased_at = self._leased_at if self._leases else self._traded_at
         self._leases.extend(grant.leases)
-        if not runtime.error:
-            runtime.ended = None if recorder.batch.requests else grant.ended
+        if not state.error:
+            state.ended = None if recorder.batch.requests else grant.ended
         if recorded:
-            runtime.crawler.signals.send_catch_log(visits_recorded, visits=recorded)
-        if self._leases or runtime.ended:
+            self._crawler.signals.send_catch_log(visits_recorded, visits=recorded)
+        if self._leases or state.ended:
             self._wake_engine()
-        poll = _SHARED_POLL_SECONDS if runtime.crawl.store.shared else _POLL_SECONDS
+        poll = _SHARED_POLL_SECONDS if self._crawl.store.shared else _POLL_SECONDS
         wait = _AGEING_SECONDS if len(grant.leases) == free else poll
         return wait if grant.wait is None else min(wait, grant.wait)
 
     def _wake_engine(self) -> None:
         """An idle engine sleeps for seconds. Scheduling a request wakes it, and this one is discarded."""
-        if not self._runtime.closing:
-            self._runtime.crawler.engine.crawl(Request("data:,", dont_filter=True, meta={meta.STORED: True}))
+        if not self._state.closing:
+            self._crawler.engine.crawl(Request("data:,", dont_filter=True, meta={meta.STORED: True}))
 
 
 class _Errback:
     """Lands a request whose callback got no response, then calls the spider's own errback."""
 
-    def __init__(self, runtime: Runtime, lease: Lease, spiders_errback: Callable[[Failure], Any] | None) -> None:
-        self._runtime = runtime
+    def __init__(
+        self, crawl: Crawl, recorder: Recorder, lease: Lease, spiders_errback: Callable[[Failure], Any] | None
+    ) -> None:
+        self._crawl = crawl
+        self._recorder = recorder
         self._lease = lease
         self.spiders_errback = spiders_errback
         self.__name__ = "errback"
 
     def __call__(self, failure: Failure) -> Any:
-        error, lease, recorder = failure.value, self._lease, self._runtime.recorder
+        error, lease, recorder = failure.value, self._lease, self._recorder
         assert error is not None
         retried = False
         if flight := recorder.flights.get(lease.token):
@@ -231,7 +235,7 @@ class _Errback:
             else:
                 visit = self._failed_download(flight, error)
             recorder.land(flight, visit)
-            retried = visit is not None and self._runtime.crawl.will_retry(visit)
+            retried = visit is not None and self._crawl.will_retry(visit)
         # As in plain Scrapy, the spider hears of a failure only when no retry is left.
         if self.spiders_errback and not retried and not isinstance(error, NotForTheSpider):
             return self.spiders_errback(failure)
@@ -239,9 +243,7 @@ class _Errback:
 
     def _failed_download(self, flight: Flight, error: BaseException) -> Visit:
         wire, ignored = flight.request.meta.get(meta.WIRE), isinstance(error, IgnoreRequest)
-        visit = (
-            Visit.answered(flight.lease, wire, self._runtime.options.retry_statuses) if wire else Visit(flight.lease)
-        )
+        visit = Visit.answered(flight.lease, wire, self._crawl.options.retry_statuses) if wire else Visit(flight.lease)
         if wire and visit.result is not Result.FETCHED and not ignored:
             # A redirect or an error stands, whatever is wrong with its body.
             return visit

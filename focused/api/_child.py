@@ -89,7 +89,7 @@ def _stop_when_told(reporters: list[_Reporter]) -> None:
     signal.raise_signal(signal.SIGTERM)
     time.sleep(_SECONDS_FOR_REQUESTS_IN_FLIGHT)
     # Scrapy would wait for a silent server until the download times out. The next run asks it again.
-    if not (reporters and reporters[0].runtime and reporters[0].runtime.closing):
+    if not (reporters and reporters[0].runtime and reporters[0].runtime.state.closing):
         os._exit(1)
 
 

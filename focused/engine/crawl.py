@@ -238,8 +238,5 @@ class Crawl:
             exclusions.apply_exclusions(self.store)
         return revision.revise(self.store, self.frontier, self.judge, self.options)
 
-    def note_files_written(self) -> None:
-        self.store.atomically(lambda: self.store.set_fact("files_are_due", False))
-
     def close(self) -> None:
         self._resources.close()

@@ -3,15 +3,12 @@
 import logging
 from typing import Any
 
-from scrapy import Request
-
 from focused.documents import Link, normalise
-from focused.frontier.lease import Lease
 from focused.frontier.visit import Visit
 from focused.links import ScoredLink
 
 LEASE = "focused_lease"
-"""A `Lease`, from the scheduler."""
+"""A `Lease`, from the scheduler. Copies of the request have it too."""
 WIRE = "focused_wire"
 """The `Exchange` as it arrived, from `ArchiveMiddleware`."""
 RENDERED_WITH = "focused_rendered_with"
@@ -26,11 +23,6 @@ STORED = "focused_stored"
 TAKEN_OVER = {"dont_redirect": True, "dont_retry": True, "dont_obey_robotstxt": True, "allow_offsite": True}
 """The frontier does these jobs in Scrapy's place, so that redirects and retries wait their turn and survive a crash."""
 logger = logging.getLogger(__name__)
-
-
-def lease_of(request: Request | None) -> Lease | None:
-    """Copies of a leased request have its lease too. `Recorder.flight` tells them from the original."""
-    return request.meta.get(LEASE) if request else None
 
 
 def take_links(visit: Visit, entries: Any) -> None:

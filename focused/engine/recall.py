@@ -72,6 +72,11 @@ def given_in_a_project(settings: BaseSettings, names: Mapping[str, Any]) -> list
     return [name for name in names if (settings.getpriority(name) or 0) < SETTINGS_PRIORITIES["cmdline"]]
 
 
+def log_inherited(source: str, values: Mapping[str, Any]) -> None:
+    pairs = (f"{name}={str(value)[:_LONGEST_SHOWN]}" for name, value in values.items())
+    logger.info("%s, unless you give them again: %s", source, printable(", ".join(pairs)))
+
+
 def recall_last_run(options: Options, arguments: dict[str, Any], settings: BaseSettings) -> bool:
     """Put the last run's settings under those that are given now. Tells whether there was a last run.
 
@@ -101,6 +106,5 @@ def recall_last_run(options: Options, arguments: dict[str, Any], settings: BaseS
             recalled[name] = value
         settings.set(name, value, priority)
     if recalled:
-        pairs = (f"{name}={str(value)[:_LONGEST_SHOWN]}" for name, value in sorted(recalled.items()))
-        logger.info("Recalled from the last run, unless you give them again: %s", printable(", ".join(pairs)))
+        log_inherited("Recalled from the last run", dict(sorted(recalled.items())))
     return True

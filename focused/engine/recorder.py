@@ -73,7 +73,7 @@ class Recorder:
 
     def flight(self, request: Request | None) -> Flight | None:
         """The flight of a leased request, or of the one that `request` is a copy of."""
-        lease = meta.lease_of(request)
+        lease = request.meta.get(meta.LEASE) if request else None
         return self.flights.get(lease.token) if lease else None
 
     def downloading(self, request: Request) -> Lease | None:

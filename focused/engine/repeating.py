@@ -13,9 +13,8 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from focused.collection.manifest import read_manifest
-from focused.engine.recall import users_settings
+from focused.engine.recall import log_inherited, users_settings
 from focused.errors import InputError
-from focused.escaping import printable
 from focused.options import ARGUMENTS, SETTINGS
 from focused.store import is_crawl, open_crawl
 from focused.topics import to_address, topic_from_dict
@@ -24,7 +23,6 @@ logger = logging.getLogger("focused")
 
 _TAKEN = ("pages", "languages", "replay", "wayback", "at", "title", "description", "operator")
 _OWN_CODE = tuple(f"focused.{it}." for it in ("pipelines", "middlewares", "extensions", "links", "relevance"))
-_LONGEST_SHOWN = 80
 
 
 def take_from_manifest(path: Path, spider: str, arguments: dict[str, Any], settings: BaseSettings) -> None:
@@ -53,8 +51,7 @@ def take_from_manifest(path: Path, spider: str, arguments: dict[str, Any], setti
         settings.set(name, taken.setdefault(name, value), "cmdline")
     if isinstance(model := described.get("model"), dict):
         arguments["model"] = _model(path, str(model.get("sha256")), arguments.get("model"))
-    pairs = (f"{name}={str(value)[:_LONGEST_SHOWN]}" for name, value in taken.items())
-    logger.info("From the manifest, unless you give them again: %s", printable(", ".join(pairs)))
+    log_inherited("From the manifest", taken)
 
 
 def _code_named(name: str, value: Any) -> Iterator[str]:

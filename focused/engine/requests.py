@@ -14,7 +14,7 @@ from focused.archive import request_holds_secret
 from focused.documents import address_key, normalise
 from focused.engine.credentials import Credentials, holds_secret, site_headers
 from focused.engine.encoding import TAG, decoded, encoded
-from focused.engine.meta import lease_of
+from focused.engine.meta import LEASE
 from focused.engine.scrapy_internals import PROXY_META
 from focused.frontier.lease import Follow
 from focused.frontier.visit import Visit
@@ -68,7 +68,7 @@ class StoredRequests:
             id_ = stable_id(f"{address_key(url)} {fingerprint(request).hex()}")
         else:
             id_ = address_id(url)
-        copied = lease_of(request)
+        copied = request.meta.get(LEASE)
         dropped = (*lent, *_NOT_THE_SPIDERS, "is_start_request") if copied else ()
         inherited = copied and request.priority == request_priority(copied.address)
         priority = copied.address.spider_priority if copied and inherited else request.priority

@@ -80,8 +80,9 @@ def _best_matches(replay: Replay, judge: Judge) -> list[str]:
 def _search(store: Store, frontier: Frontier, judge: Judge, options: Options) -> None:
     from focused.topics.discovery import find_seeds, service_hosts
 
-    question = [options.search, judge.fingerprint, *(topic.about for topic in judge.topics if topic.about)]
-    if store.fact("searched") == _hidden(question):
+    # A service's address may hold a key, so only a hash is stored.
+    question = stable_id(repr([options.search, judge.fingerprint, *(it.about for it in judge.topics if it.about)]))
+    if store.fact("searched") == question:
         return
     try:
         found = find_seeds(judge.topics, options.search, judge, user_agent=options.user_agent, delay=options.delay)
@@ -98,12 +99,7 @@ def _search(store: Store, frontier: Frontier, judge: Judge, options: Options) ->
     frontier.transact(lambda ledger: extend_list(ledger, "trusted_hosts", services))
     frontier.add_seeds([candidate.url for candidate in found], trusted=False)
     if found:
-        store.atomically(lambda: store.set_fact("searched", _hidden(question)))
-
-
-def _hidden(question: object) -> int:
-    """A service's address may hold a key, so only its hash is stored."""
-    return stable_id(repr(question))
+        store.atomically(lambda: store.set_fact("searched", question))
 
 
 def queue_missing_assets(store: Store, frontier: Frontier) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import ClassVar, Self
 
@@ -27,26 +27,52 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _open: dict[Crawler, "Runtime"] = {}
 
 
-class Runtime:
-    """An open crawl, the thread and processes that work on it, its recorder, and how it has ended.
+class RunState:
+    """Whether the run goes on, and how it has ended."""
 
-    Only the crawl's thread may use the store and the judge, so components reach them through `call`.
-    """
+    def __init__(self, crawler: Crawler, wake_the_scheduler: Callable[[], None]) -> None:
+        self._crawler = crawler
+        self._wake_the_scheduler = wake_the_scheduler
+        self.scheduling: asyncio.Task[None] | None = None
+        self.ended: FinishReason | None = None
+        self.error: str | None = None
+        self.closing = False
+        self.writes_files = False
+        """Whether the closing fell to this worker."""
+
+    def is_stopping(self) -> bool:
+        """Whether slow work on a page should be given up: after Ctrl-C, at the time limit, or after a failure."""
+        return not self._crawler.engine.running or self.ended in (FinishReason.TIME_LIMIT, FinishReason.CRAWL_FAILED)
+
+    def fail(self, error: Exception) -> None:
+        """End the crawl. Nothing more is committed, so the next run fetches again what is in flight."""
+        if self.error is None:
+            if not isinstance(error, FocusedError | OSError):
+                logger.error("The crawl can't go on.", exc_info=error)
+            self.error, self.ended = explained(error), FinishReason.CRAWL_FAILED
+            self._wake_the_scheduler()
+
+    @contextmanager
+    def failing_on_errors(self) -> Iterator[None]:
+        """Scrapy only logs an error in a closing component, and the exit status must show it."""
+        try:
+            yield
+        except Exception as error:
+            self.fail(error)
+
+
+class Runtime:
+    """An open crawl, and the thread, processes and recorder that work on it. Only `thread` may use store and judge."""
 
     def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
         assert crawler.spider is not None
         self.crawler = crawler
         self.crawl = crawl
         self.options, self.steps, self.replay, self.guard = crawl.options, crawl.steps, crawl.replay, crawl.scope.guard
-        self.readers = Readers(crawl.options.processes, self.is_stopping)
         self.feeds = Feeds(crawl.store, crawl.worker)
         self.recorder = Recorder(crawl, crawler.spider, self.feeds)
-        self.ended: FinishReason | None = None
-        self.error: str | None = None
-        self.closing = False
-        self.writes_files = False
-        """Whether the closing fell to this worker."""
-        self.scheduling: asyncio.Task[None] | None = None
+        self.state = RunState(crawler, self.recorder.news.set)
+        self.readers = Readers(crawl.options.processes, self.state.is_stopping)
         self.thread = CrawlThread()
         self.call = self.thread.call
         # A page makes thousands of short-lived objects, which at Python's default would set off several collections.
@@ -63,35 +89,15 @@ class Runtime:
             raise NotConfigured
         return _open[crawler]
 
-    def is_stopping(self) -> bool:
-        """Whether slow work on a page should be given up: after Ctrl-C, at the time limit, or after a failure."""
-        return not self.crawler.engine.running or self.ended in (FinishReason.TIME_LIMIT, FinishReason.CRAWL_FAILED)
-
-    def fail(self, error: Exception) -> None:
-        """End the crawl. Nothing more is committed, so the next run fetches again what is in flight."""
-        if self.error is None:
-            if not isinstance(error, FocusedError | OSError):
-                logger.error("The crawl can't go on.", exc_info=error)
-            self.error, self.ended = explained(error), FinishReason.CRAWL_FAILED
-            self.recorder.news.set()
-
-    @contextmanager
-    def failing_on_errors(self) -> Iterator[None]:
-        """Scrapy only logs an error in a closing component, and the exit status must show it."""
-        try:
-            yield
-        except Exception as error:
-            self.fail(error)
-
     async def drain(self) -> None:
         """Stop the scheduler, and commit what has landed."""
-        self.closing = True
+        self.state.closing = True
         self.recorder.news.set()
-        if self.ended is None:
+        if self.state.ended is None:
             self.crawl.store.stop_waiting()
-        if self.scheduling:
-            await self.scheduling
-        if self.error is None:
+        if self.state.scheduling:
+            await self.state.scheduling
+        if self.state.error is None:
             await self.call(self.recorder.save, await self.recorder.take_batch())
         await self.call(self.readers.close)
 
@@ -118,7 +124,7 @@ class Component:
 
 
 class RunComponent(Component):
-    """One that follows or ends the run as a whole."""
+    """One that needs the runtime as a whole, as to close it."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 
 class Steering:
-    """The crawl calls `follow` before each lease. It reads the store only after an edit."""
+    """The crawl calls `follow` when it is `behind`, before it leases more."""
 
     def __init__(self, store: Store, frontier: Frontier) -> None:
         self._store = store
@@ -34,8 +34,6 @@ class Steering:
     def follow(self, options: Options, judge: Judge) -> tuple[Options, Judge]:
         """Gives the options and the judge to go on with."""
         store, frontier = self._store, self._frontier
-        if not self.behind:
-            return options, judge
         self._edits = frontier.counters.edits
         self.stopped = store.fact(STOPS) != self._stops
         if not options.recrawl and (budget := store.fact("budget", options.pages)) != options.pages:

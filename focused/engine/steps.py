@@ -27,7 +27,7 @@ class Steps:
     def __init__(self, judge: Judge, replicas: ReplicaIndex, options: Options) -> None:
         self.judge = judge
         self._replicas = replicas
-        self._options = options
+        self.options = options
 
     def score_links(self, visit: Visit) -> None:
         if visit.document:
@@ -55,14 +55,14 @@ class Steps:
             self.judge.observe(sample, seed=visit.lease.address.seed, key=visit.id)
         fate, visit.verdict = fate_of(self.judge, sample, visit.answer, filtered=False)
         visit.item["score"], visit.item["topic"] = visit.verdict.score, visit.verdict.topic
-        is_clear = self._options.streams and visit.verdict.score >= _CLEAR_ENOUGH_TO_STREAM
+        is_clear = self.options.streams and visit.verdict.score >= _CLEAR_ENOUGH_TO_STREAM
         visit.doubtful |= visit.is_new and not (visit.verdict.settled or is_clear)
         return None if fate == Fate.KEPT else fate
 
     def main_text(self, visit: Visit) -> None:
         """A field that a user's code changed stays."""
         if read := visit.document:
-            visit.document = main = visit.refined(self._options.content)
+            visit.document = main = visit.refined(self.options.content)
             for name in _REFINED:
                 if name in visit.item and visit.item[name] == getattr(read, name):
                     visit.item[name] = getattr(main, name)
@@ -74,7 +74,7 @@ class Steps:
         if verdict:
             visit.revisable = (score, topic) == (verdict.score, verdict.topic) and not overruled
         else:
-            visit.revisable = self._options.built_in_scorer and fate not in (Fate.KEPT, Fate.DROPPED)
+            visit.revisable = self.options.built_in_scorer and fate not in (Fate.KEPT, Fate.DROPPED)
         visit.fate, visit.reason, visit.score = fate, reason, float(kept if score is None else score)
         visit.topic = None if topic is None or overruled else str(topic)
 
@@ -108,8 +108,8 @@ class Steps:
         if visit.fate == Fate.NO_TERMS and (original := self._replicas.check(visit.id, visit.url, visit.analysis)):
             visit.fate, visit.original = Fate.REPLICA, original
             return
-        if not self._options.archive and visit.exchange and (visit.fate != Fate.KEPT or visit.before_pipelines):
-            main = visit.refined(self._options.content)
+        if not self.options.archive and visit.exchange and (visit.fate != Fate.KEPT or visit.before_pipelines):
+            main = visit.refined(self.options.content)
             text = {} if main.text == visit.analysis.text else {"text": main.text}
             visit.refinements = {"author": main.author, "published": main.published, "outline": main.outline, **text}
         if visit.is_new and visit.verdict is None:

@@ -9,8 +9,10 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from scrapy import signals
+from scrapy.crawler import Crawler
 
-from focused.engine.services import RunComponent, Runtime, visits_recorded
+from focused.engine.crawl import Crawl
+from focused.engine.services import Component, visits_recorded
 from focused.frontier.visit import Result, Visit
 from focused.store import Fate, Kind
 
@@ -59,16 +61,18 @@ class Pace:
         )
 
 
-class Progress(RunComponent):
-    def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime)
-        self._pace = Pace(runtime.crawl.options.minutes)
+class Progress(Component):
+    needs = ("crawler", "crawl")
+
+    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
+        self._crawl = crawl
+        self._pace = Pace(crawl.options.minutes)
         self._live: Live | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._redirected: list[logging.StreamHandler] = []  # type: ignore[type-arg]
-        runtime.crawler.signals.connect(self._pace.add, visits_recorded)
-        runtime.crawler.signals.connect(self._opened, signals.spider_opened)
-        runtime.crawler.signals.connect(self._closed, signals.spider_closed)
+        crawler.signals.connect(self._pace.add, visits_recorded)
+        crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._closed, signals.spider_closed)
 
     def _opened(self) -> None:
         if sys.stderr.isatty():
@@ -89,7 +93,7 @@ class Progress(RunComponent):
             handler.setStream(sys.stderr)
 
     def _show(self, first: bool = False) -> None:
-        crawl = self._runtime.crawl
+        crawl = self._crawl
         counters, done, total = crawl.frontier.counters, crawl.spent, crawl.options.pages
         if crawl.options.recrawl:
             total = counters.recrawl_due + done

@@ -20,13 +20,10 @@ _INTERRUPTED = (FinishReason.SHUTDOWN, FinishReason.STOPPED, FinishReason.TIME_L
 
 
 class _FinalMessage:
-    """Logs when the engine has stopped, so that the message is the last thing that the user sees."""
+    """The last thing that the user sees."""
 
     level = logging.INFO
     message = ""
-
-    def _listen(self, crawler: Crawler) -> None:
-        crawler.signals.connect(self._speak, signals.engine_stopped)
 
     def _say(self, level: int, *lines: str) -> None:
         self.level, self.message = level, printable(without_passwords("\n".join(lines)))
@@ -41,7 +38,7 @@ class Ending(RunComponent, _FinalMessage):
 
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
-        self._listen(runtime.crawler)
+        runtime.crawler.signals.connect(self._speak, signals.engine_stopped)
         runtime.crawler.signals.connect(self._opened, signals.spider_opened)
         runtime.crawler.signals.connect(self._idle, signals.spider_idle)
         runtime.crawler.signals.connect(self._closed, signals.spider_closed)
@@ -55,19 +52,19 @@ class Ending(RunComponent, _FinalMessage):
             logger.info("%s %s into %s", doing, printable(topics), crawl.options.out.resolve())
 
     def _idle(self) -> None:
-        raise CloseSpider(str(self._runtime.ended or FinishReason.FINISHED))
+        raise CloseSpider(str(self._runtime.state.ended or FinishReason.FINISHED))
 
     async def _closed(self, reason: str) -> None:
         runtime = self._runtime
         try:
-            if runtime.error is None:
+            if runtime.state.error is None:
                 await runtime.call(self._summarise, reason)
         except (FocusedError, OSError) as error:
-            runtime.fail(error)
+            runtime.state.fail(error)
         finally:
             await runtime.close()
-        if runtime.error:
-            self._say(logging.ERROR, runtime.error)
+        if runtime.state.error:
+            self._say(logging.ERROR, runtime.state.error)
         runtime.crawler.stats.set_value("focused/pages", runtime.crawl.spent)
 
     def _summarise(self, reason: str) -> None:
@@ -83,7 +80,7 @@ class Ending(RunComponent, _FinalMessage):
             self._say(logging.ERROR, f"The crawl ended: {summary.ENDINGS[reason]}.", *warnings)
             return
         files = f"The files are in {crawl.options.out}: pages.jsonl, clusters.json, report.html and archive/."
-        if not self._runtime.writes_files and store.shared:
+        if not self._runtime.state.writes_files and store.shared:
             files = "Another worker writes pages.jsonl, clusters.json and report.html."
         ending = summary.ENDINGS.get(reason, reason)
         if not crawl.options.recrawl or crawl.options.assets_only:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from typing import Any
 
 from scrapy import Request
@@ -18,7 +18,7 @@ from focused.engine.feeds import Feeds
 from focused.engine.meta import take_links
 from focused.engine.processes import Readers
 from focused.engine.recorder import Flight, Recorder
-from focused.engine.services import Component
+from focused.engine.services import Component, RunState
 from focused.engine.steps import Steps
 from focused.engine.thread import CrawlThread
 from focused.errors import FocusedError
@@ -38,16 +38,16 @@ class ReadMiddleware(Component):
     will be retried.
     """
 
-    needs = ("recorder", "crawl", "readers", "thread", "fail")
+    needs = ("recorder", "crawl", "readers", "thread", "state")
 
     def __init__(
-        self, recorder: Recorder, crawl: Crawl, readers: Readers, thread: CrawlThread, fail: Callable[[Exception], None]
+        self, recorder: Recorder, crawl: Crawl, readers: Readers, thread: CrawlThread, state: RunState
     ) -> None:
         self._recorder = recorder
         self._crawl = crawl
         self._readers = readers
         self._thread = thread
-        self._fail = fail
+        self._state = state
 
     async def process_response(self, request: Request, response: Response) -> Response:
         lease = self._recorder.downloading(request)
@@ -89,7 +89,7 @@ class ReadMiddleware(Component):
         except ReadingCancelled:
             raise
         except FocusedError as error:
-            self._fail(error)
+            self._state.fail(error)
             visit.lose_to(error)
         except Exception as error:
             logger.exception("Could not read %s", visit.url)

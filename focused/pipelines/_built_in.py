@@ -3,8 +3,10 @@
 from typing import Any, ClassVar
 
 from focused.collection.outputs import write_clusters
-from focused.engine.services import RunComponent
+from focused.engine.crawl import Crawl
+from focused.engine.services import Component, RunState
 from focused.engine.steps import Steps
+from focused.engine.thread import CrawlThread
 from focused.pipelines.chain import PagePipeline
 
 
@@ -32,14 +34,20 @@ class MainTextPipeline(PagePipeline):
     step = Steps.main_text
 
 
-class ClusteringPipeline(RunComponent):
+class ClusteringPipeline(Component):
     """At close, builds the distance matrix of the stored pages, clusters them, and writes clusters.json."""
 
+    needs = ("crawl", "thread", "state")
+
+    def __init__(self, crawl: Crawl, thread: CrawlThread, state: RunState) -> None:
+        self._crawl = crawl
+        self._thread = thread
+        self._state = state
+
     async def close_spider(self) -> None:
-        runtime, crawl = self._runtime, self._runtime.crawl
-        if runtime.writes_files and not runtime.error:
-            with runtime.failing_on_errors():
-                await runtime.call(write_clusters, crawl.store, crawl.judge, crawl.options)
+        if self._state.writes_files and not self._state.error:
+            with self._state.failing_on_errors():
+                await self._thread.call(write_clusters, self._crawl.store, self._crawl.judge, self._crawl.options)
 
 
 class ScorerPipeline(PagePipeline):

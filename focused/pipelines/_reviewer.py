@@ -5,14 +5,14 @@ import heapq
 import logging
 import threading
 from concurrent.futures import Future
-from typing import Self
 
-from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from focused.collection.judging import samples_of, settle
 from focused.documents import Document
-from focused.engine.services import Runtime
+from focused.engine.crawl import Crawl
+from focused.engine.services import RunState
+from focused.engine.thread import CrawlThread
 from focused.frontier.learning import log_answer
 from focused.frontier.lease import FinishReason
 from focused.frontier.ledger import Ledger, transact
@@ -36,18 +36,16 @@ _STOPPED = (None, FinishReason.SHUTDOWN, FinishReason.STOPPED, FinishReason.TIME
 class ReviewerPipeline(WaitingPipeline):
     """Asks the `reviewer` about doubtful pages. It drops none: the scorer, which comes next, weighs the answers."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime.crawl.steps, runtime.thread)
-        self._runtime = runtime
-        assert runtime.crawl.reviewer is not None
-        self._crawl, self._reviewer = runtime.crawl, runtime.crawl.reviewer
-        self._asked, self._waiting = self._crawl.store.counters().reviewer_questions, 0
+    needs = ("crawl", "thread", "state")
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        if Runtime.of(crawler).crawl.reviewer is None:
+    def __init__(self, crawl: Crawl, thread: CrawlThread, state: RunState) -> None:
+        if crawl.reviewer is None:
             raise NotConfigured
-        return cls(Runtime.of(crawler))
+        super().__init__(crawl.steps, thread)
+        self._crawl = crawl
+        self._reviewer = crawl.reviewer
+        self._state = state
+        self._asked, self._waiting = crawl.store.counters().reviewer_questions, 0
 
     async def process_page(self, visit: Visit) -> None:
         if not visit.is_new or self._waiting >= _AT_ONCE or self._questions_left(_SHARE_WHILE_CRAWLING) < 1:
@@ -63,7 +61,7 @@ class ReviewerPipeline(WaitingPipeline):
 
     async def before_the_last_verdicts(self) -> None:
         """Spends the questions that are left. Each answer changes which page is least sure."""
-        if self._runtime.ended in _STOPPED or self._questions_left(_SHARE) < 1:
+        if self._state.ended in _STOPPED or self._questions_left(_SHARE) < 1:
             return
         pool = await self._thread.call(self._doubtful_pages)
         logger.info("Asking the reviewer about the least sure pages.")
@@ -74,7 +72,7 @@ class ReviewerPipeline(WaitingPipeline):
                     await self._thread.call(self._record, page, sample, reply)
 
     def _questions_left(self, share: float) -> int:
-        allowed = min(max(int(share * self._crawl.spent), _FEWEST), self._runtime.options.reviewer_questions)
+        allowed = min(max(int(share * self._crawl.spent), _FEWEST), self._crawl.options.reviewer_questions)
         return allowed - self._asked if self._reviewer.available else 0
 
     async def _ask(self, document: Document, may_stop: bool = False) -> Review | None:
@@ -90,7 +88,7 @@ class ReviewerPipeline(WaitingPipeline):
         self._asked, self._waiting = self._asked + 1, self._waiting + 1
         threading.Thread(target=ask, name="reviewer", daemon=True).start()
         waited = asyncio.wrap_future(reply)
-        while not (waited.done() or (may_stop and self._runtime.is_stopping())):
+        while not (waited.done() or (may_stop and self._state.is_stopping())):
             await asyncio.wait([waited], timeout=0.2)
         self._waiting -= 1
         result = waited.result() if waited.done() else None

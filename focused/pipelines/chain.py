@@ -10,12 +10,13 @@ from itertools import groupby
 from typing import Any, ClassVar, NamedTuple, cast
 
 from itemadapter import ItemAdapter, is_item
+from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.http import Response
 from scrapy.pipelines import ItemPipelineManager
 
 from focused.engine import scrapy_internals
-from focused.engine.services import Component, Runtime
+from focused.engine.services import Component, RunState
 from focused.engine.steps import Steps, new_item
 from focused.engine.thread import CrawlThread
 from focused.errors import FocusedError, InputError
@@ -65,7 +66,7 @@ class PagePipeline(Component):
     """Takes one of the `Steps` with the items that stand for pages, and passes on all others."""
 
     step: ClassVar[Callable[[Steps, Visit], Fate | None]]
-    needs = ("steps", "thread")
+    needs: ClassVar[tuple[str, ...]] = ("steps", "thread")
 
     def __init__(self, steps: Steps, thread: CrawlThread) -> None:
         self._steps = steps
@@ -93,24 +94,27 @@ class WaitingPipeline(PagePipeline):
 class Chain:
     """`pass_page` runs the pipelines, and `report` then tells Scrapy what came of the items."""
 
-    def __init__(self, pipelines: list[Any], runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(
+        self, pipelines: list[Any], crawler: Crawler, steps: Steps, thread: CrawlThread, state: RunState
+    ) -> None:
+        self._crawler = crawler
+        self._steps = steps
+        self._thread = thread
+        self._state = state
         self._pipelines = pipelines
-        self._steps = [
-            getattr(type(it), "step", None) if isinstance(it, PagePipeline) else None for it in self._pipelines
-        ]
+        self._step_at = [getattr(type(it), "step", None) if isinstance(it, PagePipeline) else None for it in pipelines]
         # The project's own are called one at a time, so that an item is known as it was when one dropped it.
         self._own = {
-            place: ItemPipelineManager(pipeline, crawler=runtime.crawler)
-            for place, pipeline in enumerate(self._pipelines)
+            place: ItemPipelineManager(pipeline, crawler=crawler)
+            for place, pipeline in enumerate(pipelines)
             if getattr(pipeline.process_item, "__func__", None) is not PagePipeline.process_item
         }
-        self.waiting = {place: it for place, it in enumerate(self._pipelines) if isinstance(it, WaitingPipeline)}
+        self.waiting = {place: it for place, it in enumerate(pipelines) if isinstance(it, WaitingPipeline)}
         self._failures_in_a_row: Counter[int] = Counter()
 
     def place_of(self, *steps: object) -> int:
         """That of the first pipeline with one of the steps, or else 0."""
-        return next((place for place, step in enumerate(self._steps) if step in steps), 0)
+        return next((place for place, step in enumerate(self._step_at) if step in steps), 0)
 
     async def pass_page(self, visit: Visit, items: list[Any], first: int = 0) -> list[Passed]:
         """Decide on a page, from the pipeline at place `first` on. Gives the items that don't wait in the store."""
@@ -156,11 +160,11 @@ class Chain:
         self, visit: Visit, item: Any, first: int = 0, parts: Sequence[Any] | None = None
     ) -> Passed:
         """The item that stands for the page. Without `parts` it never waits. Only built-in steps see a stand-in."""
-        original, steps, token = item, self._runtime.steps, in_hand.set((visit, True))
+        original, token = item, in_hand.set((visit, True))
         visit.item, drop = item, cast(BaseException | None, None)
         try:
             for is_own, places in groupby(
-                range(first, len(self._steps)), lambda it: visit.has_item and it in self._own
+                range(first, len(self._pipelines)), lambda it: visit.has_item and it in self._own
             ):
                 if not is_own:
                     if fate := await self._pass_built_in(visit, list(places)):
@@ -186,7 +190,7 @@ class Chain:
         finally:
             in_hand.reset(token)
         if visit.fate is None:
-            steps.decide(visit, *_fate_of(drop))
+            self._steps.decide(visit, *_fate_of(drop))
         for version in (original, item):
             with suppress(KeyError, AttributeError):
                 del fields_of(version)["terms"]
@@ -199,13 +203,13 @@ class Chain:
         for pipeline, group in groupby(places, self.waiting.get):
             if pipeline:
                 await pipeline.process_page(visit)
-            elif fate := await self._runtime.call(self._take_steps, visit, list(group)):
+            elif fate := await self._thread.call(self._take_steps, visit, list(group)):
                 return fate
         return None
 
     def _take_steps(self, visit: Visit, places: list[int]) -> Fate | None:
-        steps = filter(None, (self._steps[place] for place in places))
-        return next(filter(None, (step(self._runtime.steps, visit) for step in steps)), None)
+        steps = filter(None, (self._step_at[place] for place in places))
+        return next(filter(None, (step(self._steps, visit) for step in steps)), None)
 
     def _holds_back(self, visit: Visit, own: Any, parts: Sequence[Any]) -> bool:
         """A page that the scorer keeps in doubt passes none of the project's later pipelines before the closing."""
@@ -252,14 +256,14 @@ class Chain:
                 return Passed(item, error)
             return Passed(item)
 
-        results, at_once = [], self._runtime.crawler.settings.getint("CONCURRENT_ITEMS")
+        results, at_once = [], self._crawler.settings.getint("CONCURRENT_ITEMS")
         for start in range(0, len(parts), at_once):
             results += await asyncio.gather(*map(pass_part, parts[start : start + at_once]))
         return results
 
     def _decide_by_parts(self, visit: Visit, parts: list[Passed]) -> None:
         """A page without an item of its own shares the fate of its best part, and its score if a pipeline gave one."""
-        options = self._runtime.options
+        options = self._steps.options
         if not parts:
             if not (options.own_links and options.built_in_scorer):
                 visit.fate, visit.reason = Fate.DROPPED, "the spider made no item of it"
@@ -277,14 +281,14 @@ class Chain:
     def _fail_on(self, error: BaseException) -> None:
         """An exception loses one page. A fault of the store or of the set-up would lose all, so it ends the crawl."""
         if isinstance(error, FocusedError):
-            self._runtime.fail(error)
+            self._state.fail(error)
 
     async def report(self, results: Sequence[Passed], response: Response | None = None) -> None:
         """Have Scrapy log and signal what came of the items, which sends the kept ones to the feeds."""
         for passed in results:
-            if passed.error or not self._runtime.error:
+            if passed.error or not self._state.error:
                 token = being_reported.set(passed)
-                await scrapy_internals.send_item(self._runtime.crawler, passed.item, response)
+                await scrapy_internals.send_item(self._crawler, passed.item, response)
                 being_reported.reset(token)
 
 

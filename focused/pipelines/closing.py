@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -34,6 +35,7 @@ class Closing:
     def __init__(self, runtime: Runtime, chain: Chain) -> None:
         self._runtime = runtime
         self._chain = chain
+        self._state = runtime.state
         self._crawl, self._store, self._call = runtime.crawl, runtime.crawl.store, runtime.call
         # A recrawl runs without the project's spider and pipelines, so their items wait for its next run.
         self._lacks_the_project = bool(runtime.options.recrawl)
@@ -41,26 +43,26 @@ class Closing:
     async def before_the_pipelines_close(self) -> None:
         runtime, crawl, store = self._runtime, self._crawl, self._store
         await runtime.drain()
-        if not runtime.error and await self._call(crawl.leave, runtime.ended or FinishReason.SHUTDOWN):
+        if not self._state.error and await self._call(crawl.leave, self._state.ended or FinishReason.SHUTDOWN):
             for pipeline in self._chain.waiting.values():
                 await pipeline.before_the_last_verdicts()
             ids = await self._call(crawl.revise) + await self._call(revision.unfinished_pages, store, crawl.opened_at)
             await self._pass_pipelines(list(dict.fromkeys(ids)))
-            while not runtime.error and (ids := await self._call(revision.replace_lost_originals, store)):
+            while not self._state.error and (ids := await self._call(revision.replace_lost_originals, store)):
                 await self._pass_pipelines(ids)
-            if runtime.error:
+            if self._state.error:
                 return
             await self._call(sites.tidy_sites, store, crawl.options)
             await self._send_waiting_pages()
             await self._call(outputs.write_pages, store)
-            runtime.writes_files = True
-        if not runtime.error:
+            self._state.writes_files = True
+        if not self._state.error:
             await self._call(runtime.feeds.end)
 
     async def after_the_pipelines_close(self) -> None:
-        if self._runtime.writes_files and not self._runtime.error:
+        if self._state.writes_files and not self._state.error:
             await self._call(outputs.write_report_file, self._store, self._crawl.judge)
-            await self._call(self._crawl.note_files_written)
+            await self._call(self._store.atomically, partial(self._store.set_fact, "files_are_due", False))
 
     async def _pass_pipelines(self, ids: list[int]) -> None:
         at_once = self._runtime.options.concurrency
@@ -69,7 +71,7 @@ class Closing:
             pages = await self._call(self._recall, ids[start : start + at_once])
             results = await asyncio.gather(*(self._pass_page(*page) for page in pages))
             await self._chain.report([passed for of_a_page in results for passed in of_a_page])
-            if self._runtime.error:
+            if self._state.error:
                 return
             await self._commit(partial(self._admit, [visit for visit, *_ in pages]))
 
@@ -98,8 +100,8 @@ class Closing:
         """The page goes on from the built-in pipeline that dropped or held it, or else starts again."""
         assert visit.lease.previous is not None
         fate = visit.lease.previous.fate
-        first = self._chain.place_of(Steps.score, *[Steps.filter] * (fate == Fate.NO_TERMS))
-        return await self._chain.pass_page(visit, items, first if fate in Fate.JUDGED else 0)
+        steps = (Steps.filter, Steps.score) if fate == Fate.NO_TERMS else (Steps.score,)
+        return await self._chain.pass_page(visit, items, self._chain.place_of(*steps) if fate in Fate.JUDGED else 0)
 
     def _admit(self, visits: list[Visit], ledger: Ledger) -> None:
         for visit in visits:
@@ -121,18 +123,17 @@ class Closing:
             await self._chain.report(list(map(Passed, await self._call(_final_items, self._store, pages))))
             await self._commit(partial(mark, pages))
 
-    async def _commit(self, work: Any) -> None:
+    async def _commit(self, work: Callable[[Ledger], None]) -> None:
         """One transaction, with what the feeds got since the last."""
+
+        def with_journal(journal: dict[str, bytes], ledger: Ledger) -> None:
+            work(ledger)
+            for name, value in journal.items():
+                self._store.set_blob(name, value)
 
         def run(taken: dict[str, bytes]) -> None:
             with self._runtime.feeds.writing(taken) as journal:
-
-                def with_journal(ledger: Ledger) -> None:
-                    work(ledger)
-                    for name, value in journal.items():
-                        self._store.set_blob(name, value)
-
-                transact(self._store, with_journal)
+                transact(self._store, partial(with_journal, journal))
 
         await self._call(run, await self._runtime.feeds.take())
 

@@ -19,8 +19,9 @@ class ItemProcessor(ItemPipelineManager):
 
     def __init__(self, *pipelines: Any, crawler: Crawler) -> None:
         super().__init__(*pipelines, crawler=crawler)
-        self._runtime = Runtime.of(crawler)
-        self.chain = Chain([pipeline for pipeline in pipelines if hasattr(pipeline, "process_item")], self._runtime)
+        self._runtime = runtime = Runtime.of(crawler)
+        for_items = [pipeline for pipeline in pipelines if hasattr(pipeline, "process_item")]
+        self.chain = Chain(for_items, crawler, runtime.steps, runtime.thread, runtime.state)
         self._unfinished: set[asyncio.Future[Any]] = set()
         crawler.signals.connect(self._fill_feeds, signals.feed_slots_initialized)
 
@@ -41,17 +42,17 @@ class ItemProcessor(ItemPipelineManager):
         return passed.item_or_raise() if passed and passed.item is item else await super().process_item_async(item)
 
     async def _fill_feeds(self, slots: list[Any]) -> None:
-        with self._runtime.failing_on_errors():
+        with self._runtime.state.failing_on_errors():
             await fill_feeds(self._runtime, slots)
 
     async def close_spider_async(self) -> None:
         started, closing = time.monotonic(), Closing(self._runtime, self.chain)
-        with self._runtime.failing_on_errors():
+        with self._runtime.state.failing_on_errors():
             await asyncio.gather(*self._unfinished)
             await closing.before_the_pipelines_close()
         try:
             await super().close_spider_async()
         finally:
-            with self._runtime.failing_on_errors():
+            with self._runtime.state.failing_on_errors():
                 await closing.after_the_pipelines_close()
             self._runtime.crawler.stats.set_value("focused/closing_seconds", round(time.monotonic() - started, 2))

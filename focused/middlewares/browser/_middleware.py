@@ -32,7 +32,9 @@ class RenderMiddleware(RunComponent):
         self._choice = RenderPolicy(settings)
         self._chromium = Chromium(settings)
         self._downloads = Downloads(runtime)
-        self._renderer = Renderer(script_seconds(settings), settings.getint("DOWNLOAD_MAXSIZE"), runtime.is_stopping)
+        self._renderer = Renderer(
+            script_seconds(settings), settings.getint("DOWNLOAD_MAXSIZE"), runtime.state.is_stopping
+        )
         self._tabs = asyncio.Semaphore(_PAGES_AT_ONCE)
         runtime.crawler.signals.connect(self._chromium.close, signals.spider_closed)
 
@@ -46,7 +48,7 @@ class RenderMiddleware(RunComponent):
         try:
             rendered = await self._render(request, response, address)
         except Exception as error:
-            if self._runtime.is_stopping():
+            if self._runtime.state.is_stopping():
                 # Judged now, it would stay an empty shell for good. The next run fetches it again.
                 raise NotForTheSpider from None
             stats.inc_value("focused/browser/failed")
@@ -82,7 +84,7 @@ class RenderMiddleware(RunComponent):
         await call(rules.page_arrived, address.host)
         try:
             async with self._tabs:
-                if self._runtime.is_stopping():
+                if self._runtime.state.is_stopping():
                     raise NotRendered("the crawl is stopping")
                 async with self._chromium.context() as context:
                     fetching = Fetching(self._downloads, request, address.url)
