@@ -93,7 +93,7 @@ def _fill_frontier(folder, web, count):
             for id_ in sorted(batch.keys() - store.addresses.get_many(batch).keys()):
                 rows.append(Address(id_, batch[id_], site_of(batch[id_]), *waiting[id_ % len(waiting)][3:]))
                 rows[-1].seq = seq = seq + 1
-            store.atomically(lambda: (store.addresses.add(*rows), store.hosts.refresh({it.host for it in rows})))  # noqa: B023
+            store.atomically(lambda: (store.addresses.save(*rows), store.hosts.refresh({it.host for it in rows})))  # noqa: B023
         store.atomically(lambda: store.add_to_counters({"addresses": seq - store.counters().addresses}))
 
 
