@@ -59,7 +59,7 @@ def test_sites_of_pdfs_of_a_sitemap_and_of_a_feed_are_collected(serve, out):
         "http://feed.test/torn": Reply('<?xml version="1.0"?><rss><chan', headers=XML),
     }
     seeds = ["http://pdf.test/", "http://map.test/", "http://feed.test/"]
-    done = crawl(out, seeds, env=web.environment(), pages=13)
+    done = crawl(out, seeds, env=web.environment(), pages=15)  # The two broken indexes count.
     assert kept(out) == {*mapped, *fed, *(f"http://pdf.test/{name}" for name in ("a.pdf", "b.pdf", "notes.txt"))}
     assert {record["kind"] for record in records(out)} == {"html", "pdf", "text"}
     assert "PDF" in fate(out, "http://pdf.test/torn.pdf")
