@@ -20,7 +20,8 @@ FREE_PRIORITY = 2.0
 _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
 _SIBLINGS, _PAGES_WITH_LINKS = 20, 3000
 _LEAST_CHANGE = 0.03
-"""A change is not written if it is a smaller share of the priority, or of that at which pages are being fetched."""
+"""A change is not written if it is a smaller share of the priority, or of that at which pages are being fetched.
+Near 1, the share is of what the priority lacks."""
 
 
 def candidate(address: Address) -> Candidate:
@@ -120,7 +121,8 @@ class Ranking:
         ranked = [it for it in waiting.values() if _fixed_priority(it) is None and ledger.owns(it.host)]
         level, changed = min([1.0, *(address.priority for address in fetched)]), []
         for address, priority in zip(ranked, self._priorities(ranked), strict=True):
-            if priority is not None and abs(priority - address.priority) > _LEAST_CHANGE * max(address.priority, level):
+            scale = min(max(address.priority, level), abs(1 - address.priority))
+            if priority is not None and abs(priority - address.priority) > _LEAST_CHANGE * scale:
                 address.priority = priority
                 changed.append(address)
                 ledger.reordered.add(address.host)

@@ -39,6 +39,8 @@ _HUB_WEIGHT, _WAY_WEIGHT = 2, 2
 """What a page reveals counts twice, since only an early fetch leaves budget to use it."""
 _LIKELY_HUB = 0.04
 """A hub that is a longer shot than this is mostly a second list of what the first one showed."""
+_LEAST_CHANCE = 0.05
+"""Of a relevant page's link within its site, however little its words say."""
 _UNREAD_POST = 0.04
 """Half the links between blogs are citations in posts. Nothing tells which post has one, so the fit can't learn it."""
 
@@ -108,6 +110,7 @@ class Learned(Strategy):
         log_odds = self._network.log_odds(rows)
         log_odds[:, 0] += _SEMANTIC_WEIGHT * rows[:, PLACES["semantic"]]
         relevant, hub, way = _logistic(log_odds).T
+        relevant = np.maximum(relevant, _LEAST_CHANCE * rows[:, PLACES["parent"]] * (1 - rows[:, PLACES["foreign"]]))
         # When nothing else promises more, the posts of promising sites are read, the least read site's first.
         is_post = rows[:, PLACES["role:page"]] + rows[:, PLACES["role:about"]]
         is_promising = rows[:, PLACES["tried:site"]] > np.log(SURVEY_FROM_PAGE + 0.5)

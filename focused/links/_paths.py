@@ -73,6 +73,7 @@ def _role(folders: list[str], name: str) -> str:
         return "front_page"
     if "tag_index" in map(_ROLE_OF_NAME.get, folders):
         return "tag"
-    if name.isdigit() and any(map(is_year, (*folders[-2:], name))):
-        return "period" if len(name) <= 4 else "page"
+    date = [step for step in (*folders, name) if _ROLE_OF_NAME.get(step) != "index"]
+    if date and is_year(date[0]) and all(len(step) <= 2 and step.isdigit() for step in date[1:]):
+        return "period"
     return _ROLE_OF_NAME.get(name, "page")

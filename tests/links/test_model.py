@@ -92,6 +92,7 @@ def test_an_address_that_every_page_links_to_ranks_below_one_that_only_relevant_
         ("/archives/page/2/", "archives", "index", 2),
         ("/archives/2019/05/", "05", "period", 0),
         ("/archives/123.html", "123", "page", 0),
+        ("/item/2019", "2019", "page", 0),
         ("/categories/", "categories", "tag_index", 0),
         ("/tags/%E5%8F%8B%E9%93%BE/", "友链", "tag", 0),
         ("/page/Friends.html", "friends", "page_of_links", 0),
