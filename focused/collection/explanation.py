@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from focused.archive import without_query_secrets
 from focused.collection import judging
 from focused.collection.overview import EXPLAINED
 from focused.collection.summary import counted, share_spent
@@ -36,7 +37,7 @@ _PAGES_TO_FIT = 200
 
 def explain(store: Store, given: str) -> str:
     """About an address as a user typed it, and about where it redirects."""
-    text = given.strip()
+    text = without_query_secrets(given.strip())
     urls = list(filter(None, map(normalise, [text] if "://" in text else [f"https://{text}", f"http://{text}"])))
     if not urls:
         raise InputError(f"{text!r} is not an http or https address. Give one such as https://example.org/page.")

@@ -15,6 +15,8 @@ from focused.documents import normalise
 from focused.errors import InputError
 from focused.escaping import without_passwords
 from focused.files import atomic_file
+from focused.option_values import switch
+from focused.options import ARGUMENTS
 from focused.store import Note, Store, address_id
 
 FILE = "manifest.json"
@@ -23,6 +25,7 @@ IN_A_WACZ = f"metadata/{FILE}"
 _FORMAT = 1
 _LIBRARIES = ("Scrapy", "scikit-learn", "nltk", "numpy", "scipy", "warcio")
 _PARTS = {"topics": list, "seeds": list, "arguments": dict, "settings": dict, "answers": dict, "sites": dict}
+_SWITCHES = [name for name, option in ARGUMENTS.items() if option.metavar is None]
 _AWAITED_ANSWERS = "awaited_answers"
 
 
@@ -36,6 +39,7 @@ def manifest(store: Store) -> dict[str, Any]:
         **store.fact("metadata", {}),
         **{name: value for name, value in remembered.items() if name.islower()},
     }
+    arguments |= {name: switch(name, arguments[name]) for name in _SWITCHES if name in arguments}
     answered = sorted(store.browsing.pages_of(store.browsing.answers()), key=lambda page: page.url)
     described = {
         "format": _FORMAT,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from focused.archive import without_query_secrets
 from focused.collection.controls import order_relearning
 from focused.collection.editing import available_judge, rebuild
 from focused.collection.judging import settle
@@ -43,7 +44,7 @@ class Answered:
 
 def answers_about(urls: Iterable[str], keep: bool) -> dict[str, bool]:
     """By address key."""
-    addresses = {url: to_address(url) for url in urls}
+    addresses = {url: to_address(without_query_secrets(url)) for url in urls}
     if wrong := [url for url, address in addresses.items() if address is None]:
         raise InputError(f"{without_passwords(wrong[0])!r} is not an http or https address.")
     return dict.fromkeys(map(address_key, filter(None, addresses.values())), keep)
@@ -107,11 +108,8 @@ def undo_answers(ledger: Ledger, before: Mapping[int, Standing]) -> None:
     """Put back what `record_answers` gave. A page that has since gone or been removed only loses the answer."""
     for page in ledger.store.pages.get_many(before).values():
         was = before[page.id]
-        _change(
-            ledger,
-            page,
-            was if page.fate in Fate.ANSWERABLE else Standing(was.answer, page.fate, page.score, page.topic),
-        )
+        unanswered = Standing(was.answer, page.fate, page.score, page.topic)
+        _change(ledger, page, was if page.fate in Fate.ANSWERABLE else unanswered)
     order_relearning(ledger)
 
 
@@ -157,10 +155,9 @@ class Review:
         self._judge.observe(self._asked[id_], answer=relevant)
 
     def answer_all(self, by_address_key: Mapping[str, bool]) -> None:
-        pages = {key: self._page(stable_id(key), keep) for key, keep in by_address_key.items()}
-        answers = {
-            it.id: by_address_key[key] for key, it in pages.items() if it and takes_answer(it, by_address_key[key])
-        }
+        given = {without_query_secrets(key): keep for key, keep in by_address_key.items()}
+        pages = {key: self._page(stable_id(key), keep) for key, keep in given.items()}
+        answers = {it.id: given[key] for key, it in pages.items() if it and takes_answer(it, given[key])}
         self._refused = {
             page.url if page else key: str(lack_of_effect(page))
             for key, page in pages.items()

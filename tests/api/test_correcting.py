@@ -34,7 +34,7 @@ def crawled(tmp_path_factory):
             [site.address.replace("//", "//me:sesame@"), f"{site.address}/gone?api_key=sesame"],
             tmp_path_factory.mktemp("loop") / "out",
         )
-        focused.crawl(keywords=KEYWORDS, seeds=seeds, out=out, settings=settings)
+        focused.crawl(keywords=KEYWORDS, seeds=seeds, out=out, stay=True, settings=settings)
         yield SimpleNamespace(site=site, out=out, url=f"{site.address}/{{}}".format)
 
 
@@ -70,6 +70,14 @@ def test_an_answer_without_effect_says_so(pages, crawled, capsys, caplog):
             pages.drop(wrong)
 
 
+def test_a_seed_with_a_key_is_known_by_the_address_that_was_given(pages, crawled):
+    seed = crawled.url("gone?api_key=sesame")
+    explained = pages.explain(seed)
+    assert "HTTP 404" in explained and "sesame" not in explained
+    (refused,) = pages.drop([seed, crawled.url("m1")]).without_effect
+    assert refused == explained.split()[0]
+
+
 def test_a_recrawl_counts_what_changed(pages, crawled, monkeypatch):
     monkeypatch.setitem(crawled.site.pages, "/m2", page("rewritten"))
     counts = pages.recrawl(settings={"ITEM_PIPELINES": {NoAdverts: 500}})
@@ -80,6 +88,7 @@ def test_a_recrawl_counts_what_changed(pages, crawled, monkeypatch):
 
 def test_a_manifest_holds_no_secret_and_runs_no_code_unasked(pages, out):
     assert "sesame" not in (out / "manifest.json").read_text() + (out / "report.html").read_text()
+    assert read_manifest(out)["arguments"]["stay"] is True
     with pytest.raises(focused.InputError, match="give the setting ITEM_PIPELINES yourself"):
         focused.crawl(manifest=out / "manifest.json", out=out.parent / "again")
 

@@ -162,6 +162,16 @@ def test_a_double_click_drops_one_page_and_undo_brings_it_back(visit, sitting):
     assert fate(sitting.out, url) == "kept"
 
 
+def test_a_double_click_on_a_link_presses_no_button_that_appears_under_it(visit, sitting):
+    tab, earlier = visit("pages?site=space.test&order=fetched", **PHONE), history(sitting)
+    tab.locator(f"{ROWS} a").nth(4).click()
+    tab.get_by_role("button", name="Drop").hover()
+    tab.mouse.down(click_count=2)
+    tab.mouse.up(click_count=2)
+    tab.wait_for_function("() => !underWay.size")
+    assert history(sitting) == earlier
+
+
 def test_a_double_click_removes_one_site(visit, sitting):
     tab = visit("sites")
     remove = tab.locator("#site-table tbody tr").first.get_by_role("button", name="Remove")
@@ -291,7 +301,13 @@ def test_a_double_click_extends_once_and_the_budget_can_be_lowered(visit, sittin
     extend = tab.get_by_role("button", name="Extend")
     double_click(tab, extend, lambda: expect(tab.locator("#ending")).to_contain_text("of 300 pages"))
     assert sitting.console.get("state")["budget"] == 300
-    tab.get_by_label("More pages").fill("-140")
+    tab.get_by_label("More pages").fill("10")
+    for _ in range(3):  # The key is held down.
+        tab.keyboard.down("Enter")
+        tab.wait_for_function("() => !underWay.size")
+    tab.keyboard.up("Enter")
+    assert sitting.console.get("state")["budget"] == 310
+    tab.get_by_label("More pages").fill("-150")
     tab.get_by_role("button", name="Lower").click()
     expect(tab.locator("#ending")).to_contain_text("of 160 pages")
 

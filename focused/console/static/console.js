@@ -34,19 +34,22 @@ addEventListener("pointerdown", () => {
   });
 });
 
-/** What a button acts on may change between the clicks of a double click, so the second does nothing, wherever it lands. */
-let lastPress = null;
-addEventListener("input", () => (lastPress = null));
+/** The first click of a double click may change what lies under the pointer. So if either hits a button, the second does nothing. */
+let lastClick = null;
+const isPress = (event) => event.target.closest("button:not(.repeats)");
+addEventListener("input", () => (lastClick = null));
 addEventListener("click", (event) => {
   const { seconds, pixels } = DOUBLE_CLICK;
-  const follows = lastPress && event.timeStamp - lastPress.timeStamp < 1000 * seconds && Math.hypot(event.x - lastPress.x, event.y - lastPress.y) < pixels;
-  if (lastPress && event.detail && (event.detail > 1 || follows)) {
+  const follows = lastClick && event.timeStamp - lastClick.timeStamp < 1000 * seconds && Math.hypot(event.x - lastClick.x, event.y - lastClick.y) < pixels;
+  if (lastClick && event.detail && (event.detail > 1 || follows) && [lastClick, event].some(isPress)) {
     event.preventDefault();
     event.stopPropagation();
   } else {
-    lastPress = event.detail && event.target.closest("button:not(.repeats)") ? event : null;
+    lastClick = event.detail ? event : null;
   }
 }, { capture: true });
+// Enter, held down, would press a button or send a form again and again.
+addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && !event.target.matches("textarea, .repeats") && event.preventDefault());
 
 async function get(path, query = {}) {
   const reply = await (await ask(withQuery(path, query))).json();
