@@ -8,6 +8,8 @@ import signal
 import subprocess
 import sys
 import threading
+import time
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +19,7 @@ from typing import Any, Self
 import cloudpickle
 
 from focused.api._progress import progress_bar
+from focused.api._values import plain
 from focused.errors import FocusedError, InputError
 from focused.escaping import printable, without_passwords
 
@@ -24,14 +27,21 @@ logger = logging.getLogger("focused")
 
 _POLL_SECONDS = 0.25
 _SECONDS_FOR_THE_LAST_OUTPUT = 2
+_PROGRESS = "{spent:,}/{budget:,} pages, {kept:,} kept"
 
 
 class Run:
     """Use it in a `with` block. Leaving the block stops the crawl resumably, and waits until its process is gone."""
 
-    def __init__(self, arguments: Mapping[str, Any], settings: Mapping[str, Any], progress: bool | None) -> None:
-        self._job = _pickled(arguments, settings)
-        self._bar = progress_bar(progress)
+    def __init__(
+        self, arguments: Mapping[str, Any], settings: Mapping[str, Any] | None, scorer: Any, progress: bool | None
+    ) -> None:
+        settings = {} if settings is None else settings
+        if not isinstance(settings, Mapping) or not all(isinstance(name, str) for name in settings):
+            raise InputError("`settings` takes a dict from names to values, such as {'DOWNLOAD_DELAY': 2}.")
+        settings = dict(settings) | ({} if scorer is None else {"FOCUSED_SCORER": scorer})
+        self._job = _pickled({name: plain(name, value) for name, value in arguments.items()}, settings)
+        self._progress = progress
         self._events: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
         self.folder = Path()
         """The crawl's, once `newly_kept` has yielded a page or ended."""
@@ -68,27 +78,32 @@ class Run:
 
     def __exit__(self, *_: object) -> None:
         atexit.unregister(self._stop)
-        try:
-            self._stop()
-        finally:
-            self._bar.close()
+        self._stop()
+
+    def wait(self) -> None:
+        """Run to the end."""
+        with self:
+            deque(self.newly_kept(), maxlen=0)
 
     def newly_kept(self) -> Iterator[list[int]]:
         """Ids of pages, and an empty list now and then, until the crawl ends. Raises the error that ended it."""
-        ending = None
-        while (event := self._next_event()) is not None:
-            match event.pop("event"):
-                case "log":
-                    logger.log(event["level"], "%s", printable(without_passwords(event["message"])))
-                case "opened":
-                    self.folder, self.opened_at, self.waiting = Path(event["folder"]), event["at"], {*event["waiting"]}
-                case "progress":
-                    self._bar.show(event["spent"], event["budget"], event["kept"])
-                    yield event["ids"]
-                case "idle":
-                    yield []
-                case "ended":
-                    ending = event
+        ending, figures, due = None, None, 0.0
+        with progress_bar(self._progress) as draw:
+            while (event := self._next_event()) is not None:
+                match event["event"]:
+                    case "log":
+                        logger.log(event["level"], "%s", printable(without_passwords(event["message"])))
+                    case "opened":
+                        self.folder, self.opened_at = Path(event["folder"]), event["at"]
+                        self.waiting = set(event["waiting"])
+                    case "progress":
+                        figures = event["spent"], event["budget"], _PROGRESS.format_map(event)
+                    case "ended":
+                        ending = event
+                if figures and (ending or time.monotonic() >= due):
+                    draw(*figures)
+                    due = time.monotonic() + _POLL_SECONDS
+                yield event.get("ids", [])
         if ending is None:
             status = self._process.wait()
             raise FocusedError(f"The crawl's process ended with status {status}. The same call resumes the crawl.")
@@ -156,11 +171,9 @@ def _send_by_value_what_cant_be_imported(settings: Mapping[str, Any]) -> None:
 
 
 def _pickled(arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> bytes:
-    if not isinstance(settings, Mapping) or not all(isinstance(name, str) for name in settings):
-        raise InputError("`settings` takes a dict from names to values, such as {'DOWNLOAD_DELAY': 2}.")
     _send_by_value_what_cant_be_imported(settings)
     try:
-        return bytes(cloudpickle.dumps((dict(arguments), dict(settings))))
+        return bytes(cloudpickle.dumps((arguments, settings)))
     except Exception as error:
         raise InputError(
             f"An argument or setting can't be sent to the crawl's process ({error}). A scorer or a pipeline must not "

@@ -2,13 +2,11 @@
 
 import os
 import time
-from collections import deque
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any
 
 from focused.api._run import Run
-from focused.api._values import plain
 from focused.api.collection import Collection
 from focused.collection.entries import Entry
 from focused.collection.records import Background
@@ -45,8 +43,8 @@ def crawl(
 
     >>> pages = focused.crawl(keywords=["volcano", "lava"], seeds=["https://example.org/"], pages=100, out="volcanoes")
     """
-    with _run(topic, settings, scorer, progress, arguments) as run:
-        deque(run.newly_kept(), maxlen=0)
+    run = Run({"topic": topic, **arguments}, settings, scorer, progress)
+    run.wait()
     return Collection(run.folder, _store_address=run.store_address)
 
 
@@ -65,8 +63,8 @@ def stream(
     >>> for page in focused.stream("music", pages=500, out="music"):
     ...     print(page["url"])
     """
-    arguments["_mode"] = {"streams": True}
-    with _run(topic, settings, scorer, progress, arguments) as run, ExitStack() as resources:
+    arguments |= {"topic": topic, "_mode": {"streams": True}}
+    with Run(arguments, settings, scorer, progress) as run, ExitStack() as resources:
         store, sent, held = None, set[int](), dict[int, float]()
         for ids in run.newly_kept():
             held |= dict.fromkeys(ids, time.monotonic() + _SECONDS_TO_WAIT_FOR_A_SITES_RIGHTS)
@@ -84,15 +82,6 @@ def open(folder: str | os.PathLike[str]) -> Collection:
     >>> len(focused.open("volcanoes"))
     """
     return Collection(folder)
-
-
-def _run(
-    topic: Any, settings: Mapping[str, Any] | None, scorer: Any, progress: bool | None, arguments: dict[str, Any]
-) -> Run:
-    settings = {} if settings is None else settings
-    if scorer is not None and isinstance(settings, Mapping):
-        settings = {**settings, "FOCUSED_SCORER": scorer}
-    return Run({name: plain(name, value) for name, value in ({"topic": topic} | arguments).items()}, settings, progress)
 
 
 def _released(store: Store, held: dict[int, float]) -> list[int]:

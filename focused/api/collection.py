@@ -2,13 +2,12 @@
 
 import os
 import sys
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import fields, replace
 from datetime import date
 from html import escape
-from inspect import signature
 from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self
 from focused.api._values import plain
 from focused.collection.clusters import whole_clusters
 from focused.collection.entries import Entry, last_change, parse_moment, read_entries
-from focused.collection.selection import Filters, Selection, Values, read_filters, split_values
+from focused.collection.selection import FILTERS, Filters, Selection, Values, read_filters, split_values
 from focused.errors import InputError
 from focused.escaping import printable
 from focused.frontier.scope import site_name
@@ -65,16 +64,8 @@ class Collection:
         `topic`, `cluster`, `language`, `site` and `licence` take one value or several. The others are `no_opt_outs`,
         `min_score`, `max_score`, `published_since` and `published_until`.
         """
-        known = signature(read_filters).parameters
-        if unknown := filters.keys() - known:
-            raise InputError(f"There is no filter named {min(unknown)!r}. Choose from: {', '.join(known)}.")
-        filters = {name: it if isinstance(it, Real) else plain(name, it) for name, it in filters.items()}
-        if empty := [name for name, values in filters.items() if values == []]:
-            raise InputError(f"The filter {empty[0]!r} is an empty list. Give it a value, or leave it out.")
         filtered = copy(self)
-        filtered._filters = replace(
-            read_filters(**filters), earlier=None if self._filters == Filters() else self._filters
-        )
+        filtered._filters = self._narrowed(filters)
         with self._open() as store:
             Selection(store, filtered._filters)  # A wrong topic or cluster is refused now.
         return filtered
@@ -87,9 +78,8 @@ class Collection:
             raise InputError("Give the query as one text, such as 'string quartet'.")
         if not isinstance(limit, Integral) or limit < 1:
             raise InputError("--limit must be a whole number of 1 or more.")
-        chosen = self.filter(**filters) if filters else self
         with self._open() as store:
-            return [hit.record() for hit in search(store, query, chosen._filters, min(int(limit), sys.maxsize))]
+            return search(store, query, self._narrowed(filters), min(int(limit), sys.maxsize))
 
     def clusters(self) -> list[dict[str, Any]]:
         """The clusters of clusters.json, each with only this collection's `pages`. Empty ones are left out."""
@@ -127,12 +117,9 @@ class Collection:
         from focused.collection.export import export
 
         _path(path, "The export's path")
-        chosen, moment = (
-            self.filter(**filters) if filters else self,
-            None if since is None else parse_moment(str(since)),
-        )
+        moment = None if since is None else parse_moment(str(since))
         with self._open() as store:
-            return export(store, format, path, chosen._filters, moment, chunk_words)
+            return export(store, format, path, self._narrowed(filters), moment, chunk_words)
 
     def least_sure(self, n: int = 30) -> list[dict[str, Any]]:
         """The records of the `n` unanswered pages, kept or not, whose scores are nearest the threshold."""
@@ -192,12 +179,7 @@ class Collection:
         """Revisit the pages and follow what is new. Counts those that are `new`, `changed`, `unchanged` and `gone`."""
         from focused.collection.summary import recrawl_counts
 
-        arguments = {
-            "pages": plain("pages", pages),
-            "minutes": plain("minutes", minutes),
-            "_mode": {"recrawl": True},
-        }
-        self._run(arguments, {**(settings or {}), **({} if scorer is None else {"FOCUSED_SCORER": scorer})}, progress)
+        self._run({"pages": pages, "minutes": minutes, "_mode": {"recrawl": True}}, settings or {}, scorer, progress)
         with self._open() as store:
             return recrawl_counts(store)
 
@@ -241,7 +223,7 @@ class Collection:
         arguments = {"_mode": {"recrawl": True, "assets_only": True, "assets": True, "pages": 0}}
         # No page is judged or ranked, so a user's own code need not be at hand.
         built_in: dict[str, Any] = {"ITEM_PIPELINES": {}, "FOCUSED_SCORER": None, "FOCUSED_STRATEGY": None}
-        self._run(arguments, {**built_in, **(settings or {})}, False)
+        self._run(arguments, {**built_in, **(settings or {})}, None, False)
         with self._open() as store:
             return store.counters().assets - before
 
@@ -278,13 +260,20 @@ class Collection:
     def _open(self) -> Store:
         return open_crawl(self.folder, self._store_address)
 
-    def _run(self, arguments: dict[str, Any], settings: dict[str, Any], progress: bool | None) -> None:
+    def _narrowed(self, filters: dict[str, Any]) -> Filters:
+        if unknown := filters.keys() - FILTERS:
+            raise InputError(f"There is no filter named {min(unknown)!r}. Choose from: {', '.join(FILTERS)}.")
+        filters = {name: it if isinstance(it, Real) else plain(name, it) for name, it in filters.items()}
+        if empty := [name for name, values in filters.items() if values == []]:
+            raise InputError(f"The filter {empty[0]!r} is an empty list. Give it a value, or leave it out.")
+        earlier = None if self._filters == Filters() else self._filters
+        return replace(read_filters(**filters), earlier=earlier) if filters else self._filters
+
+    def _run(self, arguments: dict[str, Any], settings: Mapping[str, Any], scorer: Any, progress: bool | None) -> None:
         from focused.api._run import Run
 
-        with Run(
-            {"out": self.folder, **arguments}, {"FOCUSED_STORE": self._store_address, **settings}, progress
-        ) as run:
-            deque(run.newly_kept(), maxlen=0)
+        settings = {"FOCUSED_STORE": self._store_address, **settings}
+        Run({"out": self.folder, **arguments}, settings, scorer, progress).wait()
 
     def _judged(self, store: Store, batches: Iterable[list[Page]]) -> Iterator[dict[str, Any]]:
         selection = Selection(store, Filters())
@@ -296,13 +285,13 @@ class Collection:
                 yield record | {"fate": str(page.fate), "reason": page.reason}
 
     def _answer(self, urls: Any, keep: bool) -> "Answered":
-        from focused.collection.review import answers_about, take_answers
+        from focused.collection.review import Review, answers_about
 
         given = [urls] if isinstance(urls, str | Mapping) else plain("urls", urls)
         if not isinstance(given, list):
             raise InputError(f"Give addresses or records, and not {type(urls).__name__}.")
         with self._open() as store:
-            return take_answers(store, answers_about(map(_address, given), keep))
+            return Review(store).answer_all(answers_about(map(_address, given), keep))
 
     def _pages(self, store: Store) -> Iterator[Page]:
         selection = Selection(store, self._filters)

@@ -2,15 +2,7 @@
 
 import argparse
 import re
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from focused.api.collection import Collection
-
-_NAMES = (
-    *("topic", "cluster", "language", "site", "licence", "no_opt_outs"),
-    *("min_score", "max_score", "published_since", "published_until"),
-)
+from typing import Any
 
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +33,7 @@ def _score(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-def chosen_pages(options: argparse.Namespace) -> "Collection":
-    from focused.api.collection import Collection
+def given_filters(options: argparse.Namespace) -> dict[str, Any]:
+    from focused.collection.selection import FILTERS
 
-    return Collection(options.crawl).filter(**{name: getattr(options, name) for name in _NAMES})
+    return {name: getattr(options, name) for name in FILTERS}

@@ -5,9 +5,10 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any
 
 from focused.errors import InputError
 from focused.escaping import printable
@@ -15,7 +16,7 @@ from focused.files import atomic_file
 
 if TYPE_CHECKING:
     from focused.documents import Document
-    from focused.relevance import Judge, Sample
+    from focused.relevance import Judge
 
 # With keywords alone, the judge learns from this many pages before it gives any verdict.
 _FIRST_PAGES = 1000
@@ -59,8 +60,14 @@ def run(options: argparse.Namespace) -> int:
     )
     if judge.awaited() and not judge.trained and not any(topic.keywords for topic in judge.topics):
         raise InputError("Only a crawl fetches the pages that a topic names as `like`. Give --keywords or --about too.")
-    rows = _judged(judge, pages)
-    tally = _write_file(rows, options.out, options.kept) if options.out else _write(rows, sys.stdout, options.kept)
+    if options.out:
+        options.out.parent.mkdir(parents=True, exist_ok=True)
+    tally = Counter[str]()
+    with atomic_file(options.out) if options.out else nullcontext(sys.stdout) as file:
+        for row in _judged(judge, pages):
+            tally[row["topic"]] += 1
+            if row["kept"] or not options.kept:
+                print(json.dumps(row), file=file)  # In ASCII, so that a terminal finds nothing to obey.
     shares = ", ".join(f"{count:,} {topic}" for topic, count in tally.most_common())
     print(printable(f"{tally.total():,} page{'s' * (tally.total() != 1)}: {shares or 'none found'}"), file=sys.stderr)
     return 0
@@ -74,30 +81,9 @@ def _judged(judge: "Judge", pages: Iterable["Document"]) -> Iterator[dict[str, A
     )
     waiting = [(row, sample.to_bytes()) for row, sample in islice(analysed, 0 if judge.trained else _FIRST_PAGES)]
     judge.settle(lambda: ((Sample.from_bytes(packed), False, None) for _, packed in waiting))
-    for row, sample in chain(((row, Sample.from_bytes(packed)) for row, packed in waiting), _observed(judge, analysed)):
+    first = ((row, Sample.from_bytes(packed)) for row, packed in waiting)
+    for number, (row, sample) in enumerate(chain(first, analysed)):
+        if number >= len(waiting) and not judge.trained:
+            judge.observe(sample)
         topic, score, kept, flaw, _ = judge.judge(sample)
         yield row | {"topic": topic, "score": score, "kept": kept} | ({"reason": flaw} if flaw else {})
-
-
-def _observed(
-    judge: "Judge", analysed: Iterable[tuple[dict[str, Any], "Sample"]]
-) -> Iterator[tuple[dict[str, Any], "Sample"]]:
-    for row, sample in analysed:
-        if not judge.trained:
-            judge.observe(sample)
-        yield row, sample
-
-
-def _write(rows: Iterable[dict[str, Any]], file: TextIO, kept_only: bool) -> Counter[str]:
-    tally = Counter[str]()
-    for row in rows:
-        tally[row["topic"]] += 1
-        if row["kept"] or not kept_only:
-            print(json.dumps(row), file=file)  # In ASCII, so that a terminal finds nothing to obey.
-    return tally
-
-
-def _write_file(rows: Iterable[dict[str, Any]], path: Path, kept_only: bool) -> Counter[str]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_file(path) as file:
-        return _write(rows, file, kept_only)

@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from focused.cli._filters import add_filters, chosen_pages
+from focused.cli._filters import add_filters, given_filters
 from focused.errors import InputError
 from focused.escaping import printable
 
@@ -26,11 +26,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from focused.api.collection import Collection
     from focused.collection.entries import format_moment
 
     if options.json and options.out == "-":
         raise InputError("--json prints a summary, so give --out a file. For the pages as JSON, use --format jsonl.")
-    pages = chosen_pages(options)
+    pages = Collection(options.crawl).filter(**given_filters(options))
     exported = pages.export(options.out, options.format, since=options.since, chunk_words=options.chunk_words)
     counts = {status: exported.counts[status] for status in ("new", "changed", "gone")}
     next_since = format_moment(exported.next_since)

@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from focused.collection.review import Review, take_answers
+    from focused.collection.review import Review
     from focused.collection.summary import counted
     from focused.store import open_crawl
 
@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
                 print(json.dumps({"url": page.url, "title": page.title, "score": round(page.score, 4)}))
             return 0
         if options.answers or options.yes or options.no:
-            answered = take_answers(store, _given_answers(options))
+            answered = Review(store).answer_all(_given_answers(options))
         else:
             _ask(review := Review(store), options.count)
             answered = review.finish()

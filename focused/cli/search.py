@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from focused.cli._filters import add_filters, chosen_pages
+from focused.cli._filters import add_filters, given_filters
 from focused.escaping import printable
 
 
@@ -20,9 +20,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from focused.api.collection import Collection
     from focused.collection.records import to_json
 
-    hits = chosen_pages(options).search(" ".join(options.query), options.limit)
+    hits = Collection(options.crawl).search(" ".join(options.query), options.limit, **given_filters(options))
     if not hits:
         print("No page matches.", file=sys.stderr)
     elif not hits[0]["has_every_word"]:
@@ -32,8 +33,7 @@ def run(options: argparse.Namespace) -> int:
         if options.json:
             sys.stdout.buffer.write(f"{to_json(hit)}\n".encode(errors="replace"))
         else:
-            # A terminal that lacks a script shows question marks, which is better than no results.
-            print(_shown(place, hit, bold).encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding))
+            print(_shown(place, hit, bold))
     return 0
 
 

@@ -37,24 +37,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--keywords", metavar="WORDS", help="label the pages by these comma-separated keywords")
     add("--topic", metavar="TOPIC", help="label the pages by the keywords of this topic or topic file")
-    add("-k", "--k", type=_count, metavar="N", help="how many distinct keywords make a page relevant (default: 5)")
+    add("-k", "--k", type=int, metavar="N", help="how many distinct keywords make a page relevant (default: 5)")
     add("--scorer", metavar="NAME", help="svm, logistic, naive_bayes, knn, forest, centres, cosine or dictionary "
         "(default: the best in cross-validation)")  # fmt: skip
     add("--kernel", choices=("linear", "rbf"), default="linear", help="the SVM's kernel (default: linear)")
-    add("--features", type=_features, default="auto", metavar="N", help="how many terms chi-square keeps, or all")
+    add("--features", type=_number_or_word, default="auto", metavar="N", help="how many terms chi-square keeps, or all")
     add("--stemmer", default="snowball", metavar="NAME", help="snowball (default), porter, lancaster, lemmas or none")
     add("--dictionary", type=Path, metavar="FILE", help="also write the grown dictionary, as a topic file")
     add("--json", action="store_true", help="print the report as one JSON object")
 
 
-def _count(value: str) -> int:
-    if not value.isdecimal() or int(value) < 1:
-        raise argparse.ArgumentTypeError(f"{value!r} is not a whole number above 0")
-    return int(value)
-
-
-def _features(value: str) -> int | str | None:
-    return None if value == "all" else value if value == "auto" else _count(value)
+def _number_or_word(value: str) -> int | str:
+    return int(value) if value.isdecimal() else value
 
 
 def run(options: argparse.Namespace) -> int:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from focused.escaping import without_passwords
 from focused.store import Address, Fate, Note, State, Store, address_id
@@ -10,19 +10,13 @@ from focused.store import Address, Fate, Note, State, Store, address_id
 _MOST_REDIRECTS = 30
 
 
-class Reasons(NamedTuple):
-    """Each reason once with its count, the commonest first."""
-
-    failed: list[tuple[str, int]]
-    skipped: list[tuple[str, int]]
-
-
-def count_reasons(store: Store) -> Reasons:
+def count_reasons(store: Store) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
+    """Why addresses failed, and why they were skipped: each reason with its count, the commonest first."""
     failed, skipped = Counter[str](), Counter[str]()
     for state, note, count in store.addresses.count_by_note():
         if note != Note.REDIRECT:
             (skipped if state == State.SHELVED else failed)[note] += count
-    return Reasons(failed.most_common(), skipped.most_common())
+    return failed.most_common(), skipped.most_common()
 
 
 def address_rows(store: Store, kind: str, reason: str, start: int, count: int) -> list[list[Any]]:

@@ -50,13 +50,6 @@ def answers_about(urls: Iterable[str], keep: bool) -> dict[str, bool]:
     return dict.fromkeys(map(address_key, filter(None, addresses.values())), keep)
 
 
-def take_answers(store: Store, answers: Mapping[str, bool]) -> Answered:
-    """Keep or drop the pages with these address keys, judge the others again, and write the files."""
-    review = Review(store)
-    review.answer_all(answers)
-    return review.finish()
-
-
 def takes_answer(page: Page, keep: bool) -> bool:
     return page.fate in Fate.ANSWERABLE or (keep and page.fate in Fate.GUESSED)
 
@@ -154,7 +147,8 @@ class Review:
         self._record({id_: relevant})
         self._judge.observe(self._asked[id_], answer=relevant)
 
-    def answer_all(self, by_address_key: Mapping[str, bool]) -> None:
+    def answer_all(self, by_address_key: Mapping[str, bool]) -> Answered:
+        """Keep or drop these pages, and `finish`."""
         given = {without_query_secrets(key): keep for key, keep in by_address_key.items()}
         pages = {key: self._page(stable_id(key), keep) for key, keep in given.items()}
         answers = {it.id: given[key] for key, it in pages.items() if it and takes_answer(it, given[key])}
@@ -171,6 +165,7 @@ class Review:
             )
         if answers:
             self._record(answers)
+        return self.finish()
 
     def _page(self, id_: int, keep: bool) -> Page | None:
         """An answer about a replica or a redirect is one about the page that stands for it.

@@ -3,47 +3,20 @@
 import heapq
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 from focused.collection.search_index import DamagedIndex, Index, open_index
 from focused.collection.search_terms import Phrase, Terms
 from focused.collection.selection import Filters, Selection
-from focused.collection.snippets import Snippet, snippet
+from focused.collection.snippets import snippet
 from focused.errors import InputError
-from focused.store import Page, Store
+from focused.store import Store
 
 _MOST_TERMS = 200
 _BATCH = 200
 
-
-@dataclass(frozen=True)
-class Hit:
-    page: Page
-    rank: float
-    """BM25. Higher is better, among the hits of one search."""
-    snippet: Snippet
-    cluster: tuple[int | None, str | None]
-    has_every_word: bool
-
-    def record(self) -> dict[str, Any]:
-        page = self.page
-        return {
-            "id": page.public_id,
-            "url": page.url,
-            "title": page.title,
-            "snippet": self.snippet.text,
-            "matches": self.snippet.matches,
-            "rank": float(f"{self.rank:.5g}"),
-            "has_every_word": self.has_every_word,
-            "topic": page.topic,
-            "score": round(page.score, 4),
-            "language": page.language,
-            "published": page.published,
-            "cluster": self.cluster[0],
-            "cluster_label": self.cluster[1],
-        }
+Hit = dict[str, Any]
 
 
 def search(store: Store, query: str, filters: Filters, limit: int) -> list[Hit]:
@@ -78,5 +51,20 @@ def _hits(store: Store, index: Index, selection: Selection, query: str, every: b
         for rank, id_ in batch:
             if (page := pages.get(id_)) and page in selection and (content := store.contents.get(id_)):
                 terms = index.terms[page.language]
-                passage = snippet(content.clean_text, terms.phrases(query, loosely=not every), terms)
-                yield Hit(page, -rank, passage, selection.cluster_of(page), every)
+                passage, matches = snippet(content.clean_text, terms.phrases(query, loosely=not every), terms)
+                cluster, label = selection.cluster_of(page)
+                yield {
+                    "id": page.public_id,
+                    "url": page.url,
+                    "title": page.title,
+                    "snippet": passage,
+                    "matches": matches,
+                    "rank": float(f"{-rank:.5g}"),
+                    "has_every_word": every,
+                    "topic": page.topic,
+                    "score": round(page.score, 4),
+                    "language": page.language,
+                    "published": page.published,
+                    "cluster": cluster,
+                    "cluster_label": label,
+                }

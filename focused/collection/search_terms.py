@@ -7,6 +7,7 @@ without spaces has a term for each character, so that any part of a sentence is 
 from collections import deque
 from collections.abc import Collection, Iterator
 from itertools import chain, groupby
+from typing import NamedTuple
 
 import regex  # type: ignore[import-untyped, unused-ignore]
 
@@ -18,6 +19,12 @@ _CACHED_CHUNKS = 50_000
 _CACHED_LANGUAGES = 12
 _LONGEST_WORD = 60
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}\u00ad\u200c\u200d\u2060]+")
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    phrase: Phrase
 
 
 class Terms(dict[bytes, Phrase]):
@@ -49,7 +56,7 @@ class Terms(dict[bytes, Phrase]):
                     yield term, start, start + len(part)
                 start += len(part)
 
-    def occurrences(self, text: str, phrases: Collection[Phrase]) -> Iterator[tuple[int, int, Phrase]]:
+    def occurrences(self, text: str, phrases: Collection[Phrase]) -> Iterator[Match]:
         """Where each of the phrases starts and ends in `text`, in the order of their ends."""
         endings = {phrase[-1] for phrase in phrases}
         recent: deque[tuple[str, int]] = deque(maxlen=max(map(len, phrases), default=1))
@@ -57,7 +64,7 @@ class Terms(dict[bytes, Phrase]):
             recent.append((term, start))
             if term in endings:
                 seen, starts = zip(*recent, strict=True)
-                yield from ((starts[-len(it)], end, it) for it in phrases if seen[-len(it) :] == it)
+                yield from (Match(starts[-len(it)], end, it) for it in phrases if seen[-len(it) :] == it)
 
     def phrases(self, query: str, loosely: bool = False) -> list[Phrase]:
         """One for each word. A run without spaces is one too, or `loosely` one for each pair of its characters."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from inspect import signature
 from numbers import Real
 from typing import Any
 
@@ -80,6 +81,9 @@ def read_filters(
         *(_values(topic), clusters, languages, min_score, max_score, since, until),
         *(split_values(site), split_values(licence), bool(no_opt_outs)),
     )
+
+
+FILTERS = tuple(signature(read_filters).parameters)
 
 
 def _values(given: Values) -> list[str]:

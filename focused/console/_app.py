@@ -214,10 +214,9 @@ def _actions(catalogue: Catalogue, corrections: Corrections) -> Blueprint:
 
     @actions.post("/api/export")
     def export() -> Response:
-        with catalogue.store() as store:
-            folder, format_name = store.folder, _field("format", str)
+        format_name = _field("format", str)
         ids = list(map(_id, _field("ids", list))) or catalogue.ids_listed(_field("list", str))
-        file, count = exported(folder, format_name, set(ids))
+        file, count = exported(catalogue.folder, format_name, set(ids))
         response = send_file(
             file, "application/octet-stream", as_attachment=True, download_name=FILE_NAMES[format_name]
         )

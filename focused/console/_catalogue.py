@@ -32,6 +32,7 @@ class Catalogue:
     """
 
     def __init__(self, store: Store, background: Store) -> None:
+        self.folder = store.folder
         self._store = store
         self._background = background
         self._lock = threading.RLock()

@@ -3,25 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from focused.collection.explanation import path_to
 from focused.collection.judging import stored_topics
-from focused.collection.search_terms import Terms
+from focused.collection.search_terms import Match, Phrase, Terms
 from focused.collection.terms import weigh_terms
 from focused.relevance import Judge
 from focused.store import PageRow, Store
 
 _LONGEST_TEXT = 100_000
 _LONGEST_PATH = 100
-
-
-class _Occurrence(NamedTuple):
-    start: int
-    end: int
-    kind: str
-    word: str
-    """As it is listed, which the text may inflect."""
 
 
 def page_details(
@@ -33,8 +25,8 @@ def page_details(
         return None
     address = store.addresses.get(id_)
     steps = path_to(store, address)[-_LONGEST_PATH:] if address else []
-    wanted = {id_, *(step.id for step, _ in steps), *filter(None, [page.replica_of])}
-    rows = {found.id: row(found) for found in store.browsing.pages_of(wanted)}
+    ids = {id_, *(step.id for step, _ in steps), *filter(None, [page.replica_of])}
+    rows = {found.id: row(found) for found in store.browsing.pages_of(ids)}
     terms = weigh_terms(judge, page, content) if judge else None
     topics = stored_topics(store)
     marks = {
@@ -44,31 +36,26 @@ def page_details(
     }
     text = content.clean_text
     text = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]} […]"
-    found = _find(text, page.language, marks)
+    stems = Terms(page.language)
+    # A word of several kinds gets the last.
+    wanted = {stems.of(word): (kind, word) for kind, words in marks.items() for word in reversed(words)}
+    found = list(stems.occurrences(text, wanted.keys() - {()}))
     return {
         "page": rows[id_],
         "original": rows.get(page.replica_of or 0),
         "path": [{"row": rows.get(it.id), "url": it.url, "anchor": anchor} for it, anchor in steps],
         "terms": terms,
-        "keywords": Counter(it.word for it in found if it.kind == "keyword").most_common(),
-        "text": list(_marked(text, found)),
+        "keywords": Counter(wanted[it.phrase][1] for it in found if wanted[it.phrase][0] == "keyword").most_common(),
+        "text": list(_marked(text, found, wanted)),
     }
 
 
-def _find(text: str, language: str, words_by_kind: dict[str, list[str]]) -> list[_Occurrence]:
-    """A word of several kinds gets the last."""
-    terms = Terms(language)
-    wanted = {terms.of(word): (kind, word) for kind, words in words_by_kind.items() for word in reversed(words)}
-    wanted.pop((), None)
-    return [_Occurrence(start, end, *wanted[phrase]) for start, end, phrase in terms.occurrences(text, wanted)]
-
-
-def _marked(text: str, found: list[_Occurrence]) -> Iterator[tuple[str, str | None]]:
+def _marked(text: str, found: list[Match], wanted: dict[Phrase, tuple[str, str]]) -> Iterator[tuple[str, str | None]]:
     """The text in pieces, each with the kind of its mark."""
     done = 0
-    for start, end, kind, _ in sorted(found, key=lambda it: (it.start, -it.end)):
+    for start, end, phrase in sorted(found, key=lambda it: (it.start, -it.end)):
         if end > done:
             yield text[done:start], None
-            yield text[max(done, start) : end], kind
+            yield text[max(done, start) : end], wanted[phrase][0]
             done = end
     yield text[done:], None
