@@ -39,7 +39,7 @@ def manifest(store: Store) -> dict[str, Any]:
         **store.fact("metadata", {}),
         **{name: value for name, value in remembered.items() if name.islower()},
     }
-    arguments |= {name: switch(name, arguments[name]) for name in _SWITCHES if name in arguments}
+    arguments |= {name: switch(name, arguments[name]) for name in _SWITCHES if arguments.get(name)}
     answered = sorted(store.browsing.pages_of(store.browsing.answers()), key=lambda page: page.url)
     described = {
         "format": _FORMAT,
