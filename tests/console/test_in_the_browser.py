@@ -113,6 +113,7 @@ def test_reading_a_hostile_page(visit):
 
 def test_answers_by_keyboard_and_undo(visit, sitting):
     url = "http://a.test/f"
+    sitting.console.until(lambda state: not state["busy"])  # The last test's answer may yet move this page.
     before = stored(sitting.out, url)
     tab = visit("pages?site=a.test&fate=not+kept&order=fetched&words=a.test/f")
     press(tab, "j", "y")
