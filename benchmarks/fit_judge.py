@@ -49,8 +49,8 @@ SAY = {
 }  # fmt: skip
 """How much one crawl of each group weighs."""
 NEVER_AGAINST = {"whole", "strongest part", "heading", "any in heading", "lead", "tag"}
-NEVER_AGAINST |= {"density", "near in meaning", "terms", "gist", "meaning", "siblings"}
-NEVER_FOR = {"shortfall", "joint shortfall"}
+NEVER_AGAINST |= {"density", "near in meaning", "terms", "gist", "meaning"}
+NEVER_FOR = {"joint shortfall"}
 
 
 @dataclass

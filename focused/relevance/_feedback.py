@@ -3,7 +3,7 @@
 Two logistic regressions do it, whose weights `benchmarks/fit_judge.py` fits. The first sets the page's keywords against
 those of the crawl's best pages: the more fully they hold the topic, the more is asked of the rest. It alone says
 which pages are good, so the topic can't drift. The second adds how much nearer a page is to the good pages than to
-the others (Rocchio), and how its siblings turned out.
+the others (Rocchio).
 """
 
 import json
@@ -57,7 +57,6 @@ class Batch(NamedTuple):
     """NaN where there is none."""
     mentions: Floats
     lengths: Floats
-    families: list[int]
 
     @classmethod
     def of(cls, pages: Sequence[WeighedPage], topic: int, like: Self | None = None) -> Self:
@@ -71,17 +70,14 @@ class Batch(NamedTuple):
             np.array([match.meaning for match in matches], np.float32),
             np.array([match.mentions for match in matches], np.float32),
             np.array([page.length for page in pages], np.float32),
-            [page.family for page in pages],
         )
 
     @classmethod
     def of_one(cls, page: WeighedPage, topic: int) -> Self:
         """Without the first axis, since arithmetic on single numbers is several times as fast."""
         match, vector = page.matches[topic], page.vector
-        numbers: Any = np.array([match.meaning, match.mentions, page.length], np.float64)
-        return cls(
-            match.parts, vector.columns, vector.weights, page.gist, numbers[0], numbers[1], numbers[2], [page.family]
-        )
+        meaning, mentions, length = np.array([match.meaning, match.mentions, page.length], np.float64)
+        return cls(match.parts, vector.columns, vector.weights, page.gist, meaning, mentions, length)
 
     def sum(self, shares: Floats) -> Floats:
         """Of the pages' vectors."""
@@ -124,7 +120,6 @@ class Standard:
 
     def features(self, pages: Batch) -> Features:
         held, strongest = pages.parts[..., HELD, :], (pages.parts * self._weights).max(axis=-1).T
-        gaps = np.maximum(self._usual - held, 0)
         return self._features | {
             "whole": np.log(0.1 + held) @ self._shares[HELD],
             "strongest part": strongest[HELD],
@@ -134,14 +129,12 @@ class Standard:
             "tag": strongest[TAG],
             "density": np.log(np.minimum(pages.mentions / (pages.lengths + 50), 0.08) + 0.002) + 4,
             "near in meaning": _or_zero(pages.meanings - _USUAL_MEANING),
-            "shortfall": np.sqrt(np.vecdot(gaps, gaps)) if self._query.needs_all else 0.0,
-            "joint shortfall": gaps.max(axis=-1) * self._joint,
+            "joint shortfall": np.maximum(self._usual - held, 0).max(axis=-1) * self._joint,
         }
 
     def bounded(self, pages: Batch, odds: Floats) -> Floats:
         """A page that is plainly on topic is kept. One that lacks a needed part, or has one passing mention, is not."""
-        lacking: Any
-        lacking = (pages.mentions <= (pages.lengths > _SHORT_PAGE)) & ~pages.parts[..., HEADING, :].any(axis=-1)
+        lacking: Any = (pages.mentions <= (pages.lengths > _SHORT_PAGE)) & ~pages.parts[..., HEADING, :].any(axis=-1)
         if self._query.needs_all:
             held = pages.parts[..., HELD, :]
             lacking |= (held == 0) @ self._needed
@@ -174,7 +167,7 @@ class Feedback:
         # Thousands of poor pages must not add up to a good one.
         self.good, self._bad = (_shared_out(votes**2, sites) for votes in (good * (good > 0.1), 1 - good))
         self._learn(pages, odds, np.where(np.isnan(known), logistic(odds), known))
-        self.second_features = self._all_features(self.first_features, pages, self.good, self._bad, self._chances)
+        self.second_features = self._all_features(self.first_features, pages, self.good, self._bad)
         # Each further topic is another chance of a false match, so a rare one then asks for more keywords.
         caution = _CAUTION * np.log(topics) * self._features["crawl: topic is rare"]
         self._cut = self._cut_for(self.second_features, self._second) + caution
@@ -184,7 +177,7 @@ class Feedback:
 
     def odds(self, pages: Batch) -> Floats:
         """Of one other page. It is kept from 0."""
-        features = self._all_features(self._standard.features(pages), pages, 0.0, 0.0, None)
+        features = self._all_features(self._standard.features(pages), pages, 0.0, 0.0)
         return self._decide(features, self._second, pages, self._cut)
 
     def _decide(self, features: Features, weights: Mapping[str, float], pages: Batch, cut: float) -> Floats:
@@ -200,7 +193,7 @@ class Feedback:
         return float(logit(max(0.45 * expected.max(), _LOWEST_CUT)) - 3 * uniform)
 
     def _learn(self, pages: Batch, odds: Floats, chances: Floats) -> None:
-        good, bad, self._chances = self.good, self._bad, chances
+        good, bad = self.good, self._bad
         self._goods, self._bads = float(good.sum()), float(bad.sum())
         self.trust = self._goods / (self._goods + 1.5)
         self._sums = pages.sum(good), pages.sum(bad)
@@ -211,11 +204,6 @@ class Feedback:
         self._contrast, alike = float(typical @ contrast), float(typical @ likeness)
         self._span = max(self._contrast - float(usual @ contrast), _LEAST_CONTRAST * alike, 0.01)
         self._meaning = float(typical @ np.nan_to_num(pages.meanings))
-        self._share = float(chances.mean())
-        self._families: dict[int, tuple[float, int]] = {}
-        for family, chance in zip(pages.families, chances.tolist(), strict=True):
-            total, count = self._families.get(family, (0.0, 0))
-            self._families[family] = total + chance, count + 1
         self._features = {
             "crawl: topic is rare": float(np.exp(-(chances.sum() + 3) / (len(chances) + 3) / _RARE_SHARE)),
             "crawl: good pages": float(np.log1p(min(self._goods, 30))),
@@ -229,32 +217,19 @@ class Feedback:
         likeness = (to_good - good) / np.maximum(self._goods - good, 0.3)
         return likeness, likeness - (to_bad - bad) / (self._bads - bad + 1)
 
-    def _all_features(self, first: Features, pages: Batch, good: Any, bad: Any, own_chances: Floats | None) -> Features:
+    def _all_features(self, first: Features, pages: Batch, good: Any, bad: Any) -> Features:
         """`good` and `bad` are how much the pages themselves count as such."""
         trust = (self._goods - good) / (self._goods - good + 1.5)
         both = trust * (self._bads - bad) / (self._bads - bad + 2)
         contrast = self._compared(map(pages.dot, self._sums), good, bad)[1]
         has_gist = pages.gists.any(axis=-1)
-        totals: Any
-        counts: Any
-        if own_chances is None:
-            totals, counts = self._families.get(pages.families[0], (0.0, 0))
-        else:
-            totals, counts = np.array([self._families[family] for family in pages.families]).T - (
-                own_chances,
-                np.ones_like(own_chances),
-            )
-        features = (
-            first
-            | self._features
-            | {
-                "trust": both,
-                "terms": both * np.minimum(np.maximum((contrast - self._contrast) / self._span, -1.5), 1),
-                "gist": both * has_gist * self._compared((pages.gists @ self._gist_sums).T, good, bad)[1],
-                "meaning": trust * _or_zero(pages.meanings - self._meaning),
-                "siblings": (totals - counts * self._share) / (counts + 3),
-            }
-        )
+        features = first | self._features
+        features |= {
+            "trust": both,
+            "terms": both * np.minimum(np.maximum((contrast - self._contrast) / self._span, -1.5), 1),
+            "gist": both * has_gist * self._compared((pages.gists @ self._gist_sums).T, good, bad)[1],
+            "meaning": trust * _or_zero(pages.meanings - self._meaning),
+        }
         # Where the topic is rare, its few good pages are a poorer guide, and keywords count for more.
         rare = self._features["crawl: topic is rare"]
         return features | {f"if rare: {name}": rare * features[name] for name in ("density", "lead")}

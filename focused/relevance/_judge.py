@@ -6,7 +6,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -129,11 +128,10 @@ class Judge:
             sample.embedding = self.embedder.embed([text]).astype("<f2").tobytes()
         return sample
 
-    def in_dictionary(self, sample: Sample, least: int = 1) -> bool:
-        """Whether the page holds `least` dictionary terms. By default, a page that is on topic always passes."""
+    def in_dictionary(self, sample: Sample) -> bool:
+        """Whether the page holds a term of the topic. One that is on topic without any passes too."""
         weights = self.term_weights(sample.language)
-        found = islice((term for term in sample.counts if weights.get(term, 0) > 0), least)
-        return len(list(found)) == least or (least == 1 and self.judge(sample).score >= THRESHOLD)
+        return any(weights.get(term, 0) > 0 for term in sample.counts) or self.judge(sample).score >= THRESHOLD
 
     def observe(self, sample: Sample, seed: bool = False, answer: bool | None = None, key: int | None = None) -> None:
         """Learns from one crawled page. The first few thousand can be recalled by their `key`."""

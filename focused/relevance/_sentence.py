@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from focused.documents import detect_language
-from focused.text import Analyzer, is_unspaced, split_unspaced, stop_words, word_embedder
+from focused.text import RAREST, Analyzer, is_unspaced, split_unspaced, stop_words, word_embedder
 
 _MOST_PARTS = 12
 _EXCLUSION = re.compile(
@@ -59,8 +59,9 @@ def read_sentence(text: str, stemmer: str = "snowball") -> Sentence:
     ([['jazz', 'jazz concerts'], ['concerts', 'jazz concerts'], ['New York', 'Lisbon']], ['tickets'])
     """
     analyzer, language = Analyzer(stemmer), detect_language(text, "und")
-    if text.isascii():  # A few words are easily taken for another language. The right one has more stop words.
-        language = min(("en", language), key=lambda each: len(analyzer.terms(text, each)))
+    # A few English words are easily taken for another language, where "war" may be a stop word.
+    if text.isascii() and _misfit(text, "en", analyzer) <= _misfit(text, language, analyzer) + 1:
+        language = "en"
     reader = _Reader(analyzer, language)
     parts = reader.parts(_REQUEST.sub(" . ", _EXCLUSION.sub(" . ", text)))
     excluded = reader.parts(_REQUEST.sub(" ", " . ".join(f", {each}" for each in _EXCLUSION.findall(text))))
@@ -69,11 +70,18 @@ def read_sentence(text: str, stemmer: str = "snowball") -> Sentence:
     return Sentence(parts, [word for word in words if analyzer.keyword_term(word, language) not in wanted])
 
 
+def _misfit(text: str, language: str, analyzer: Analyzer) -> int:
+    """The right language has more of the text's words as stop words, and fewer missing from its word list."""
+    rarities = analyzer.rarities(analyzer.terms(text, language), language)
+    return len(rarities) + rarities.count(RAREST)
+
+
 class _Unit(NamedTuple):
     """A word, a name or a quotation, and the tokens between it and the one before."""
 
     text: str
     is_name: bool
+    is_lower: bool
     gap: set[str]
 
 
@@ -84,17 +92,21 @@ class _Reader:
     def parts(self, text: str) -> list[Part]:
         units = list(self._units(text))
         parts: list[Part] = []
-        in_list = False
+        in_list, has_conjunction = False, any(unit.gap & (_AND | _OR) for unit in units)
         for before, unit in zip([None, *units], units, strict=False):
             words = {unit.text: 1.0}
             if unit.is_name and " " in unit.text:  # "Obama" stands for "Barack Obama", but not "York" for "New York".
                 rarities = {word: self._rarity(word) for word in unit.text.split() if word.istitle()}
                 if max(rarities.values(), default=0) > _TELLING_RARITY:
                     words |= {word: _PART_OF_A_NAME for word, rarity in rarities.items() if rarity > _SURNAME_RARITY}
-            # Any one will do of "a or b", of "a, b and c", and of "food and drink".
+            # Any one will do of "a or b", of "a, b and c", and of "food and drink", but not of "jazz, Lisbon, 2019".
+            narrows = before is not None and (
+                unit.text.isdigit() != before.text.isdigit()
+                or (unit.is_name and before.is_lower and not has_conjunction)
+            )
             in_list = before is not None and bool(
                 unit.gap & _OR
-                or (unit.gap & _COMMAS and unit.gap <= _COMMAS | _AND)
+                or (unit.gap & _COMMAS and unit.gap <= _COMMAS | _AND and not narrows)
                 or (unit.gap and unit.gap <= _AND and (in_list or self._are_akin(before.text, unit.text)))
             )
             if in_list:
@@ -129,11 +141,8 @@ class _Reader:
             words = " ".join(tokens[place:end])
             is_name = end > place + 1 or words[0] in '"“' or (has_names and not opens and words[0].isupper())
             if (is_name and len(words) > 1) or rarities[place] >= least:
-                yield _Unit(
-                    words.strip('"“”') if is_name or not (words.istitle() and words.isalpha()) else words.lower(),
-                    is_name,
-                    gap,
-                )
+                is_plain = not is_name and words.istitle() and words.isalpha()
+                yield _Unit(words.lower() if is_plain else words.strip('"“”'), is_name, words.islower(), gap)
                 gap = set()
             else:
                 gap.add(words.lower())

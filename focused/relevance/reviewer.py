@@ -117,6 +117,9 @@ class Reviewer:
                 time.sleep(max(wait, _FIRST_WAIT * failures))
             elif page and status not in (400, 413, 422):
                 raise _Down(self._told(status, text))
+            elif "context" in text.lower() and _THINKING_TOKENS in parameters.values():
+                # The room to think fills a small context by itself. Without a limit, the server gives what is left.
+                self._parameters = {name: value for name, value in parameters.items() if value != _THINKING_TOKENS}
             elif page and text_bytes > _FEWEST_TEXT_BYTES and (status == 413 or "context" in text.lower()):
                 self._text_bytes = text_bytes // 2
             elif named := next((name for name in parameters if name in text), None):

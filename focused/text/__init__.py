@@ -2,6 +2,7 @@
 
 from focused.text._analyzer import Analyzer
 from focused.text._embedder import DEFAULT_MODEL, Embedder
+from focused.text._rarity import RAREST
 from focused.text._segmenting import split_unspaced
 from focused.text._stemmers import STEMMERS, make_stemmer
 from focused.text._stop_words import stop_words
@@ -10,6 +11,7 @@ from focused.text._words import chunks, fold, is_unspaced, words
 
 __all__ = [
     "DEFAULT_MODEL",
+    "RAREST",
     "STEMMERS",
     "Analyzer",
     "Embedder",

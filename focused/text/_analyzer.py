@@ -95,15 +95,12 @@ class Analyzer:
         found = []
         for part in word.split():
             close = sorted(each for each in seen if abs(len(each) - len(part)) < 3)
-            found += [part] if part != word and self.rarity(part) < RAREST else get_close_matches(part, close, 1, 0.77)
+            is_known = part != word and RAREST not in self.rarities(self.terms(part))
+            found += [part] if is_known else get_close_matches(part, close, 1, 0.77)
         return " ".join(found) if len(found) == len(word.split()) and found != word.split() else None
 
-    def rarity(self, term: str, language: str = "en") -> float:
-        """A term's IDF in the language at large: near 0 for the commonest, and about 9 for any that is not listed."""
-        return self._language(language).rarities.get(term, RAREST)
-
     def rarities(self, terms: Iterable[str], language: str = "en") -> list[float]:
-        """`rarity` of many terms at once."""
+        """Each term's IDF in the language at large: near 0 for the commonest, and `RAREST` if it is not listed."""
         return list(map(self._language(language).rarities.get, terms, repeat(RAREST)))
 
     def _sequence(self, text: str, known: "_Language") -> list[str]:

@@ -39,11 +39,6 @@ class WordEmbedder:
             self._weights: NDArray[np.float32] = table["weights"].astype(np.float32)
             self._rows = {word: row for row, word in enumerate(table["words"].tobytes().decode().split())}
 
-    @staticmethod
-    def reads(language: str) -> bool:
-        """Whether the vectors mean anything for text in the language, an ISO 639-1 code or `und`."""
-        return language in ("en", "und")
-
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """A row of length 1 for each text, or of zeros if it has no known word."""
         import numpy as np

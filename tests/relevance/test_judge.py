@@ -229,7 +229,6 @@ def test_the_dictionary_filter(texts):
     judge = Judge([replace(MUSIC, dictionary={"violins": 1.0})])
     passes = [judge.in_dictionary(judge.analyse(page(text))) for text in ("a song", "a violin", "a jury")]
     assert passes == [True, True, False]
-    assert not judge.in_dictionary(judge.analyse(page("a song")), least=2)
 
 
 def test_examples_stand_in_for_keywords(texts, tmp_path):

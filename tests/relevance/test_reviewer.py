@@ -98,6 +98,17 @@ def test_it_adapts_to_a_thinking_model_that_refuses_parameters(served_by):
     assert len(bodies) == 5
 
 
+def test_a_thinking_model_with_a_small_context_still_sees_the_page(served_by):
+    def answer(body):
+        if body.get("max_tokens", 0) > 3000:
+            return refusal(400, "This model's maximum context length is 4096 tokens. However, you requested 5100.")
+        return completion("", "length") if "max_tokens" in body else completion("yes")
+
+    client, bodies = served_by(answer)
+    assert client.ask(Document(PAGE.url, text="word " * 700)).answer is True
+    assert "word " * 700 in bodies[-1]["messages"][0]["content"]
+
+
 def test_a_busy_server_is_asked_again_and_one_that_is_down_is_left_alone(served_by):
     replies = iter([refusal(429, "slow down", **{"Retry-After": "0"}), refusal(503, "loading"), completion("yes")])
     client, bodies = served_by(lambda _: next(replies, refusal(500, "broken")))

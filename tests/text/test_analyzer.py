@@ -121,8 +121,8 @@ def test_spellings_are_the_commonest_words():
 
 def test_rarity_rises_from_everyday_words_to_unknown_ones():
     rarities = PLAIN.rarities(PLAIN.terms("time music oboe zxqvk"))
-    assert rarities[0] < rarities[1] < rarities[2] <= rarities[3] == PLAIN.rarity("anything", "xx")
-    assert PLAIN.rarity(*PLAIN.terms("χρόνια", "el"), "el") < PLAIN.rarity(*PLAIN.terms("σεισμός", "el"), "el")
+    assert rarities[0] < rarities[1] < rarities[2] <= rarities[3] == PLAIN.rarities(["anything"], "xx")[0]
+    assert PLAIN.rarities(PLAIN.terms("χρόνια", "el"), "el") < PLAIN.rarities(PLAIN.terms("σεισμός", "el"), "el")
 
 
 def test_the_caches_are_bounded(monkeypatch):
