@@ -35,7 +35,9 @@ _LEAST_CONTRAST = 0.6
 """The smallest gap assumed between good and other pages, so that a crawl of only good pages is not split in two."""
 _USUAL_MEANING = 0.35
 _RARE_SHARE, _CAUTION = 0.1, 1.4
-_LOWEST_CUT = 0.18
+_LOWEST_CUT = 0.2
+_MOST_IF_LACKING, _MOST_WITHOUT_A_TERM = -0.3, -1.5
+"""Log odds. The second is so low that a "yes" about other pages doesn't lift an error page over the cut."""
 _PLAIN_DENSITY, _PLAINLY_HELD = 0.06, 0.42
 """A page with this share of keywords, or that holds each part of a sentence this fully, is kept in any crawl."""
 
@@ -134,15 +136,16 @@ class Standard:
 
     def bounded(self, pages: Batch, odds: Floats) -> Floats:
         """A page that is plainly on topic is kept. One that lacks a needed part, or has one passing mention, is not."""
+        held = pages.parts[..., HELD, :]
         lacking: Any = (pages.mentions <= (pages.lengths > _SHORT_PAGE)) & ~pages.parts[..., HEADING, :].any(axis=-1)
         if self._query.needs_all:
-            held = pages.parts[..., HELD, :]
             lacking |= (held == 0) @ self._needed
             plainness = held.min(axis=-1) / _PLAINLY_HELD
         else:
-            lacking = lacking if self._query.has_only_keywords else ~pages.parts[..., HELD, :].any(axis=-1)
+            lacking &= self._query.has_only_keywords
             plainness = pages.mentions / (pages.lengths + 20) / _PLAIN_DENSITY
-        odds = np.where(lacking, -np.logaddexp(0.3, -odds), odds)
+        ceiling = np.where(held.any(axis=-1), np.where(lacking, _MOST_IF_LACKING, np.inf), _MOST_WITHOUT_A_TERM)
+        odds = -np.logaddexp(-ceiling, -odds)
         return np.where(plainness > 1, np.maximum(odds, 3 * np.log(plainness + 1e-9)), odds)
 
 

@@ -126,7 +126,7 @@ def test_a_page_s_own_tag_counts_and_a_menu_s_does_not():
         return verdicts([parse("http://a.example/post", html.encode(), "text/html")])[0]
 
     own, in_menu, unmarked = map(verdict, ['<footer class="post-tags">', '<ul class="menu tags">', "<nav>"])
-    assert own.kept
+    assert (own.kept, in_menu.kept) == (True, False)
     assert own.score > in_menu.score + 0.3
     assert in_menu.score == unmarked.score
 

@@ -57,6 +57,14 @@ def test_a_page_without_a_keyword_is_not_carried_along_by_a_crawl_of_good_pages(
     assert kept([MUSIC], [*texts("music", 200), "Sorry. It is gone, we are afraid."]) == [True] * 200 + [False]
 
 
+@pytest.mark.parametrize("topic", [MUSIC, Topic("music", about="piano music")])
+def test_nor_by_many_answers_of_yes(texts, topic):
+    judge = Judge([topic])
+    *good, gone = (judge.analyse(page(text)) for text in [*texts("music", 100), "Sorry. It is gone, we are afraid."])
+    judge.settle(lambda: [(sample, False, index < 20 or None) for index, sample in enumerate([*good, gone])])
+    assert judge.judge(gone).score < 0.35
+
+
 def test_made_up_words():
     chance = random.Random(0)
     ours, theirs = ([f"{start}{a}{b}k" for a in "bdgmt" for b in "aeiou"] for start in ("zo", "vu"))
