@@ -35,9 +35,9 @@ _LEAST_CONTRAST = 0.6
 """The smallest gap assumed between good and other pages, so that a crawl of only good pages is not split in two."""
 _USUAL_MEANING = 0.35
 _RARE_SHARE, _CAUTION = 0.1, 1.4
-_LOWEST_CUT = 0.2
-_MOST_IF_LACKING, _MOST_WITHOUT_A_TERM = -0.3, -1.5
-"""Log odds. The second is so low that a "yes" about other pages doesn't lift an error page over the cut."""
+_LOWEST_CUT = 0.18
+_WITHOUT_A_TERM = 1.2
+"""Log odds that such a page loses, so that a "yes" about other pages doesn't lift an error page over the cut."""
 _PLAIN_DENSITY, _PLAINLY_HELD = 0.06, 0.42
 """A page with this share of keywords, or that holds each part of a sentence this fully, is kept in any crawl."""
 
@@ -144,8 +144,7 @@ class Standard:
         else:
             lacking &= self._query.has_only_keywords
             plainness = pages.mentions / (pages.lengths + 20) / _PLAIN_DENSITY
-        ceiling = np.where(held.any(axis=-1), np.where(lacking, _MOST_IF_LACKING, np.inf), _MOST_WITHOUT_A_TERM)
-        odds = -np.logaddexp(-ceiling, -odds)
+        odds = np.where(lacking | ~held.any(axis=-1), -np.logaddexp(0.3, -odds), odds)
         return np.where(plainness > 1, np.maximum(odds, 3 * np.log(plainness + 1e-9)), odds)
 
 
@@ -162,10 +161,11 @@ class Feedback:
         weights: Weights,
         topics: int,
     ) -> None:
-        self._first, self._second = (weights[it]["all" if query.needs_all else "any"] for it in ("first", "second"))
+        first, second = (weights[it]["all" if query.needs_all else "any"] for it in ("first", "second"))
         self._standard = Standard(query, pages, np.nan_to_num(known, nan=1.0) * penalties)
         self.first_features = self._standard.features(pages)
-        odds = self._decide(self.first_features, self._first, pages, self._cut_for(self.first_features, self._first))
+        odds = _weighted(self.first_features, first)
+        odds = self._standard.bounded(pages, odds - _cut_for(odds))
         good = np.where(np.isnan(known), logistic(1.5 * odds) * penalties**2, known) * (pages.weights[:, 0] > 0)
         # Thousands of poor pages must not add up to a good one.
         self.good, self._bad = (_shared_out(votes**2, sites) for votes in (good * (good > 0.1), 1 - good))
@@ -173,27 +173,18 @@ class Feedback:
         self.second_features = self._all_features(self.first_features, pages, self.good, self._bad)
         # Each further topic is another chance of a false match, so a rare one then asks for more keywords.
         caution = _CAUTION * np.log(topics) * self._features["crawl: topic is rare"]
-        self._cut = self._cut_for(self.second_features, self._second) + caution
-        self._second = {**self._second, "density": self._second.get("density", 0.0) + caution}
-        self.own_odds = self._decide(self.second_features, self._second, pages, self._cut)
+        self._cut = _cut_for(_weighted(self.second_features, second)) + caution
+        self._second = {**second, "density": second.get("density", 0.0) + caution}
+        self.own_odds = self._decide(self.second_features, pages)
         """Of the pages that it learned from, each left out of what it is compared with."""
 
     def odds(self, pages: Batch) -> Floats:
         """Of one other page. It is kept from 0."""
-        features = self._all_features(self._standard.features(pages), pages, 0.0, 0.0)
-        return self._decide(features, self._second, pages, self._cut)
+        return self._decide(self._all_features(self._standard.features(pages), pages, 0.0, 0.0), pages)
 
-    def _decide(self, features: Features, weights: Mapping[str, float], pages: Batch, cut: float) -> Floats:
-        return self._standard.bounded(pages, _weighted(features, weights) - cut)
-
-    @staticmethod
-    def _cut_for(features: Features, weights: Mapping[str, float]) -> float:
-        """F1 is highest if pages are kept from a chance of about half the F1 that the crawl can expect."""
-        chances = np.sort(logistic(_weighted(features, weights)))[::-1]
-        expected = 2 * chances.cumsum() / (np.arange(len(chances)) + 1.5 + chances.sum())
-        # If most pages are good and hardly any is plainly off topic, there is nothing to cut off.
-        uniform = np.exp(-np.mean(chances < 0.05) / 0.03) * np.sum(chances > 0.4) / (len(chances) + 3)
-        return float(logit(max(0.45 * expected.max(), _LOWEST_CUT)) - 3 * uniform)
+    def _decide(self, features: Features, pages: Batch) -> Floats:
+        odds = self._standard.bounded(pages, _weighted(features, self._second) - self._cut)
+        return np.asarray(odds - _WITHOUT_A_TERM * ~pages.parts[..., HELD, :].any(axis=-1))
 
     def _learn(self, pages: Batch, odds: Floats, chances: Floats) -> None:
         good, bad = self.good, self._bad
@@ -241,6 +232,16 @@ class Feedback:
         """How much more each of these terms weighs in the good pages than in the others."""
         good, bad = (sums.take(columns) for sums in self._sums)
         return np.asarray(good / max(self._goods, 0.5) - bad / (self._bads + 1))
+
+
+def _cut_for(odds: Floats) -> float:
+    """F1 is highest if pages are kept from a chance of about half the F1 that the crawl can expect."""
+    chances = np.sort(logistic(odds))[::-1]
+    expected = 2 * chances.cumsum() / (np.arange(len(chances)) + 1.5 + chances.sum())
+    # If most pages are good and hardly any is plainly off topic, there is nothing to cut off.
+    uniform = np.exp(-np.mean(chances < 0.05) / 0.03) * np.sum(chances > 0.4) / (len(chances) + 3)
+    lowest = _LOWEST_CUT * (1 + 0.5 / len(chances))  # A page or two can't show that the topic is rare.
+    return float(logit(max(0.45 * expected.max(), lowest)) - 3 * uniform)
 
 
 def _or_zero(values: Floats) -> Floats:
