@@ -46,10 +46,10 @@ MANUALS = {
     "sqlite3": "body > :not(.nosearch)",
 }
 PAGES_OF_A_MANUAL, GENERATED_PAGES = 30, 2500
-WEIGHTS = {"page-types": 1.0, "articles": 2.0, "bylines": 0.5, "manuals": 0.7, "generated": 0.15}
-TEXT_SCALE = 0.4
+WEIGHTS = {"page-types": 1.0, "articles": 2.5, "bylines": 0.5, "manuals": 1.0, "generated": 0.2}
+TEXT_SCALE = 0.5
 """Of a run of characters beside a name. A smaller input is regularised more."""
-INNER_FOLDS, NOISE = 4, 1.5
+INNER_FOLDS, BLOCK_NOISE, TYPE_NOISE = 4, 1.3, 0.9
 LINEAR_ROWS, NETWORK_ROWS, EPOCHS = 130_000, 120_000, 10
 
 
@@ -72,7 +72,11 @@ class Example:
 
     def weights(self):
         """Each page weighs the same. A long block weighs more than a short one, but less than its length."""
-        sizes = (self.blocks.sizes + 10) ** 0.75 * ~np.isnan(self.labels)
+        sizes, is_content = (self.blocks.sizes + 10) ** 0.75 * ~np.isnan(self.labels), self.labels > 0.5
+        if self.corpus == "generated":
+            # These pages are there for the short lines in and around the content, which would hardly count.
+            is_near = np.convolve(np.pad(is_content, 3), np.ones(7), "valid") > 0
+            sizes = sizes**0.3 * np.select([is_content, is_near], [1, 3], 0.5)
         return WEIGHTS[self.corpus] * sizes / max(sizes.sum(), 1)
 
 
@@ -180,16 +184,19 @@ def name_rows(names):
     return sparse.csr_matrix((values, columns, np.r_[0, np.cumsum(lengths)]), (len(names), NAME_BUCKETS))
 
 
+def text_rows(characters):
+    buckets = text_buckets(characters)
+    columns, starts = buckets[buckets > 0], np.r_[0, np.cumsum((buckets > 0).sum(axis=1))]
+    return sparse.csr_matrix((np.full(len(columns), TEXT_SCALE), columns, starts), (len(buckets), 1 << TEXT_BITS))
+
+
 def linear_rows(it, chosen):
     blocks, regions = it.blocks, name_rows([element.words for element in it.layout.elements])
     around = (blocks.region_starts <= chosen[:, None]) & (chosen[:, None] < blocks.region_ends)
-    buckets = text_buckets(blocks.characters[chosen])
-    rows, places = np.nonzero(buckets)
-    text = sparse.csr_matrix(
-        (np.full(len(rows), TEXT_SCALE), (rows, buckets[rows, places])), (len(chosen), 1 << TEXT_BITS)
-    )
+    headings = blocks.headings[chosen]
+    texts = text_rows(blocks.characters[chosen]), text_rows(blocks.characters[headings] * (headings >= 0)[:, None])
     inlines = name_rows([it.layout.inlines[block].words for block in chosen])
-    parts = [sparse.csr_matrix(around, dtype=np.float32) @ regions, regions[blocks.regions[chosen]], inlines, text]
+    parts = [sparse.csr_matrix(around, dtype=np.float32) @ regions, regions[blocks.regions[chosen]], inlines, *texts]
     return sparse.hstack(parts, "csr", np.float32)
 
 
@@ -220,11 +227,11 @@ def fit_linear(examples, rng):
         pages = LogisticRegression(C=3, max_iter=40).fit(type_rows[typed_kept][:, used], types[typed_kept])
         names = np.zeros((NAME_BUCKETS, 3 + len(PAGE_TYPES)))
         names[:, :3], names[used, 3:] = blocks.coef_[0, : 3 * NAME_BUCKETS].reshape(3, -1).T, pages.coef_.T
-        text = TEXT_SCALE * blocks.coef_[0, 3 * NAME_BUCKETS :]
+        text = TEXT_SCALE * blocks.coef_[0, 3 * NAME_BUCKETS :].reshape(2, -1)
         yield {"names": names.astype(np.float16), "text": text.astype(np.float16), "bias": blocks.intercept_}
 
 
-def fit_network(name, features, labels, weights, rng, sizes, rows, decay):
+def fit_network(name, features, labels, weights, rng, sizes, rows, decay, noise):
     """Rows are drawn by their weights. The inputs' scaling is folded into the first layer."""
     weights = weights / weights.sum()
     sample = features[rng.choice(len(labels), 20_000, p=weights)]
@@ -234,8 +241,8 @@ def fit_network(name, features, labels, weights, rng, sizes, rows, decay):
     for _ in range(EPOCHS):
         drawn = rng.choice(len(labels), rows, p=weights)
         # Noise keeps the network from being sure of pages unlike any that it has seen.
-        noise = NOISE * (rng.random((rows, len(mean)), np.float32) - 0.5)
-        network.partial_fit((features[drawn] - mean) / spread + noise, labels[drawn], classes=np.unique(labels))
+        blur = noise * (rng.random((rows, len(mean)), np.float32) - 0.5)
+        network.partial_fit((features[drawn] - mean) / spread + blur, labels[drawn], classes=np.unique(labels))
         layers.append([layer.copy() for layer in (*network.coefs_, *network.intercepts_)])
     # The mean of the later epochs' weights is steadier than the last.
     *matrices, first, second, third = (np.mean(each, axis=0) for each in zip(*layers[EPOCHS // 2 :], strict=True))
@@ -266,9 +273,8 @@ def fit(examples):
             np.r_[own, it.blocks.context_features(guess)]
             for it, own, guess in zip(examples, fixed, scores, strict=True)
         ]
-        arrays |= fit_network(
-            name, np.concatenate([it.T for it in inputs]), labels, weights, rng, (48, 16), NETWORK_ROWS, 0.1
-        )
+        features = np.concatenate([it.T for it in inputs])
+        arrays |= fit_network(name, features, labels, weights, rng, (48, 16), NETWORK_ROWS, 0.1, BLOCK_NOISE)
         model = Classifier(arrays)
         scores = [model.network(name, it)[0] for it in inputs]
     rows, types, weights = [], [], []
@@ -284,7 +290,8 @@ def fit(examples):
             rows.append(np.r_[page_features(it.url, it.layout, it.targets, chosen, it.blocks.headline), of_names])
             types.append(PAGE_TYPES.index(it.type))
             weights.append(0.4 if it.corpus == "generated" else 1.0)
-    return arrays | fit_network("type", np.array(rows), np.array(types), np.array(weights), rng, (32, 16), 30_000, 0.5)
+    rows, types, weights = map(np.array, (rows, types, weights))
+    return arrays | fit_network("type", rows, types, weights, rng, (32, 16), 30_000, 0.5, TYPE_NOISE)
 
 
 def measure_text(text, truth, kind, figures):

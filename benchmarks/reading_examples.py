@@ -23,15 +23,24 @@ NOTICES = (
     "With your consent, we and our partners store and access information on your device and process personal data.",
     "Wir und unsere Partner verwenden Cookies und verarbeiten mit Ihrer Einwilligung personenbezogene Daten.",
     "Our partners use data to personalise ads. By clicking Accept you give your consent, as our privacy policy says.",
+    "We and our 812 partners process your personal data, on the basis of consent or of a legitimate interest.",
+    "Für Werbung und Analyse brauchen wir und unsere Partner Ihre Zustimmung. Die Einwilligung ist widerrufbar.",
+    "Avec votre accord, nous et nos partenaires utilisons des cookies pour traiter des données personnelles.",
 )
-PROMOTIONS = ("Read more:", "Related:", "Read also:", "SEE ALSO:", "More:", "Lesen Sie auch:", "À lire aussi :")
+PROMOTIONS = ("Read more:", "READ MORE:", "Related:", "Read also:", "More:", "Lesen Sie auch:", "À lire aussi :")
 APPEALS = {
-    "newsletter": "Get our best stories in your inbox. Sign up for the newsletter.",
-    "subscribe": "Subscribe today to support our work.",
-    "share": "Share this on Facebook or by email",
-    "advertisement": "Story continues below this ad",
-    "author-bio": "She is a staff writer, and lives with her two cats. Follow her on Twitter.",
+    "newsletter newsletter newsletter-signup": (
+        "Get our best stories in your inbox.",
+        "Sign up for the newsletter, and hear from us every week.",
+    ),
+    "subscribe promo cta": ("Subscribe today to support our work.", "Become a member and read without limits."),
+    "share share sharing social-share": ("Share this on Facebook or by email", "Share this story", "Tweet"),
+    "advertisement ad": ("Story continues below this ad", "Advertisement"),
+    "author-bio": ("She is a staff writer, and lives with her two cats. Follow her on Twitter.",),
 }
+CREDITS = ("Photo:", "Photograph:", "Photo by", "Photograph by", "Image credit:", "Foto:", "©")
+SOURCES = ("See also", "References", "Sources", "Further reading", "Notes", "Topics", "Contents")
+FILINGS = ("Filed under", "Posted in", "Tags:", "Tagged", "Category:", "Topics:")
 SUGGESTIONS = ("Related articles", "Related posts", "Popular", "You may also like", "Read next", "Ähnliche Beiträge")
 
 
@@ -45,16 +54,11 @@ class PageWriter:
         pick, self.is_plain = self.random.choice, self.chance(0.35)
         # A site may call its elements anything.
         self.names = {role: pick(it.split()) if self.chance(0.7) else self.word() for role, it in NAMES.items()}
-        kind, write = pick(
-            [("article", self.article)] * 5
-            + [("article", self.profile)]
-            + [
-                ("article", self.glossary),
-                ("article", self.event),
-                *[("article", self.home_page), ("forum", self.thread)] * 2,
-            ]
-            + [("listing", it) for it in (*[self.cards] * 3, self.index, self.index, *[self.posts, self.calendar] * 2)]
-        )
+        documents = {self.article: 10, self.manual: 2, self.profile: 2, self.glossary: 1, self.event: 2, self.home_page: 3}
+        lists = {self.cards: 3, self.index: 3, self.posts: 2, self.calendar: 2}
+        shares = documents | lists | {self.thread: 2}
+        (write,) = self.random.choices(list(shares), list(shares.values()))
+        kind = "article" if write in documents else "listing" if write in lists else "forum"
         paths = (
             LIST_PATHS if kind == "listing" or self.chance(0.5 if write == self.profile else 0.2) else DOCUMENT_PATHS
         )
@@ -62,7 +66,7 @@ class PageWriter:
         paths = {self.posts: LIST_PATHS.partition(" /blog/")[0], self.calendar: dated, self.event: dated}.get(
             write, paths
         )
-        paths = "/ /~{0}/ /{0}/{2}/ /{0}/{2}.html" if write == self.home_page else paths
+        paths = "/ /~{0}/ /~{0}/ /~{0}/{2}.html /{0}/{2}/ /{0}/{2}/{1}/ /{0}/{2}.html" if write == self.home_page else paths
         self.path = pick(paths.split()).format(self.word(), self.number(10, 28), self.word())
         title = self.words(1, 3) if kind == "listing" else self.words(2, 9)
         heading = pick([f"<h1>{title}</h1>"] * 5 + [f"<h2>{title}</h2>", self.box("frame", title), ""])
@@ -83,9 +87,8 @@ class PageWriter:
             content += self.box("aside", f"<h3>{self.words(1, 2)}</h3>{self.links(6, 1, 7)}", "aside div")
         if not self.is_plain and kind == "article" and self.chance(0.25):
             end = self.number(50, 150)
-            notice = self.many(
-                1, 25, lambda: f"<p>{self.random.choice(NOTICES)[self.random.choice([0, 0, 18]) : end]}</p>"
-            )
+            lines = self.random.sample(NOTICES, self.random.choice([1, 2, 5]))
+            notice = self.many(1, 40, lambda: f"<p>{self.random.choice(lines)[:end].rpartition(' ')[0]}.</p>")
             story = f"<aside>{content}</aside>" if self.chance(0.4) else content
             notice = self.box("notice", notice) if self.chance(0.6) else f"<div>{notice}</div>"
             content = notice + story if self.chance(0.6) else story + notice
@@ -98,10 +101,14 @@ class PageWriter:
             parts.insert(self.number(1, len(parts)), self.part())
         if self.chance(0.3):
             parts.append(f'<section id="{self.word()}">{self.many(2, 7, self.part)}</section>' * (not self.is_plain))
-        for _ in range(0 if self.is_plain else self.number(0, 2)):
+        for _ in range(0 if self.is_plain else self.number(0, 3)):
             parts.insert(self.random.choice([self.number(1, len(parts)), len(parts)]), self.suggestions())
-        if not self.is_plain and self.chance(0.3):
-            heading += f'<div class="byline"{OTHER}>By {self.words(2, 2).title()}</div><p{OTHER}>{self.date()}</p>'
+        if not self.is_plain and self.chance(0.4):
+            date = self.random.choice(["{}", "<p>{}</p>"]).format(f'<span class="post-date">{self.date()}</span>')
+            heading += f'<div class="byline"{OTHER}>By {self.words(2, 2).title()}</div><div{OTHER}>{date}</div>'
+        if not self.is_plain and self.chance(0.2):
+            credit = f"{self.random.choice(CREDITS)} {self.words(1, 3)}"
+            parts.insert(self.number(0, 1), f"<figure{OTHER}><img><figcaption>{credit}</figcaption></figure>")
         if not self.is_plain and self.chance(0.2):
             heading = f'<header>{heading}<p class="{self.word()}">{self.words(10, 30)}</p></header>'
         after = ""
@@ -120,17 +127,22 @@ class PageWriter:
             after = f'<div id="comments"><h3>Comments</h3><ol>{comments}</ol></div>'
         elif self.chance(0.3):
             parts.append(self.many(1, 30, lambda: f"<p>{self.word()} {self.link(1, 3)} {self.words(2, 6)}.</p>"))
-        return self.box("text", heading + "".join(parts), "article article div", OWN) + after
+        text = "".join(parts)
+        if not self.is_plain and self.chance(0.3):
+            filed = f'<div class="{self.word()}"{OTHER}>{self.random.choice(FILINGS)} {self.words(1, 3)}</div>'
+            text = self.box("text", text) + self.many(0, 2, self.suggestions) + filed * self.chance(0.6)
+        return self.box("text", heading + text, "article article div", OWN) + after
 
     def suggestions(self):
         tag, links = self.random.choice(["aside", "div"]), self.links(self.number(2, 5), 2, 9)
-        if self.chance(0.4):
-            name, text = self.random.choice(list(APPEALS.items()))
-            text = self.random.choice([text, self.words(3, 15)])
-            return f'<div class="{name}"{OTHER}>{self.random.choice([f"<p>{text}</p>", self.link(1, 3)])}</div>'
-        if self.chance(0.4):
+        if self.chance(0.5):
+            names, texts = self.random.choice(list(APPEALS.items()))
+            text = self.random.choice([*texts, self.words(1, 15)])
+            text = f'<a href="/{self.word()}">{text}</a>' if self.chance(0.3) else f"<p>{text}</p>"
+            return f'<div class="{self.random.choice(names.split())}"{OTHER}>{text}</div>'
+        if self.chance(0.5):
             return f"<p{OTHER}>{self.random.choice(PROMOTIONS)} {self.link(4, 10)}</p>"
-        teasers, level = links if self.chance(0.7) else f"<p>{self.words(6, 16)}.</p>", self.number(2, 4)
+        teasers, level = links if self.chance(0.6) else f"<p>{self.words(6, 16)}.</p>", self.number(2, 4)
         return f"<{tag}{OTHER}><h{level}>{self.random.choice(SUGGESTIONS)}</h{level}>{teasers}</{tag}>"
 
     def part(self):
@@ -150,14 +162,35 @@ class PageWriter:
                 lambda: f'<aside class="{note}">{self.words(3, 30)}.</aside>' * (not self.is_plain),
                 lambda: f"<div{subject}><p>{self.words(3, 12)}.</p></div>{self.paragraph()}",
                 lambda: f"<p>{self.words(2, 10)}.</p>",
+                lambda: f"{self.fact_box()}{self.paragraph()}" * (not self.is_plain),
                 lambda: f"<ol><li>{self.words(1, 5)}{self.part()}</li><li>{self.words(1, 5)}</li></ol>",
                 lambda: f"<p>{self.link(2, 5)}</p>{self.paragraph()}",
             ]
         )()
 
+    def fact_box(self):
+        return f"<aside><h3>{self.words(1, 3)}</h3><p>{self.words(3, 20)}.</p></aside>"
+
+    def manual(self, heading):
+        """Its sections are alike in markup, and those at its ends may be a line or a few links."""
+        name, level = f' class="{self.word()}"' * (not self.is_plain), self.number(2, 3)
+
+        def section(title, text):
+            return f"<div{name}><h{level}>{title}</h{level}>{text}</div>"
+
+        def short():
+            texts = self.links(self.number(1, 8), 1, 4), f"<p>{self.words(1, 5) * self.chance(0.5)} {self.link(1, 3)}"
+            return section(self.random.choice([self.random.choice(SOURCES), self.words(1, 2)]), self.random.choice(texts))
+
+        long = self.many(1, 5, lambda: section(self.words(1, 4), self.paragraph() + self.many(0, 3, self.part)))
+        return self.box("text", heading + self.many(0, 3, short) + long + self.many(1, 3, short), own=OWN)
+
     def profile(self, heading):
         """Of a person or a subject, often at the kind of address that a list has."""
-        return self.box("text", f"{heading}<p>{self.text(self.number(400, 900))}</p>", "article div", OWN)
+        text = self.many(4, 8, self.paragraph) if self.chance(0.5) else f"<p>{self.text(self.number(400, 1800))}</p>"
+        works = f"<h2>{self.words(1, 2)}</h2>{self.links(self.number(2, 12), 2, 7)}" * self.chance(0.4)
+        after = self.links(self.random.choice([10, 50, 200]), 2, 8) * self.chance(0.3)
+        return self.box("text", heading + text + works, "article div", OWN) + after
 
     def glossary(self, heading):
         term = self.link if self.chance(0.6) else self.words
@@ -166,13 +199,14 @@ class PageWriter:
 
     def home_page(self, heading):
         """Of a person or a course: short lines, and links with remarks."""
+        sites = self.random.choice([[""], ["", "http://other.example"]])
 
         def item():
             remark = f" {self.words(1, 8)}" * self.chance(0.5)
-            return f"<li>{self.link(1, 5, self.random.choice(['', 'http://other.example']))}{remark}</li>"
+            return f"<li>{self.link(1, 8, self.random.choice(sites))}{remark}</li>"
 
         def section():
-            return f"<h3>{self.words(1, 2)}</h3>" * self.chance(0.6) + f"<ul>{self.many(1, 8, item)}</ul>"
+            return f"<h3>{self.words(1, 2)}</h3>" * self.chance(0.6) + f"<ul>{self.many(1, self.random.choice([4, 8, 8, 12]), item)}</ul>"
 
         self.is_plain = self.is_plain or self.chance(0.7)
         lines = self.many(1, 8, lambda: f"{self.words(1, 7)} {self.link(1, 4) * self.chance(0.3)}<br>")
@@ -222,10 +256,11 @@ class PageWriter:
         """A blog's front page or tag page that shows whole posts."""
 
         def post():
-            return self.box("text", f"<h2>{self.link(3, 9)}</h2>{self.many(1, 8, self.paragraph)}", "article div", OWN)
+            text = self.many(1, 8, self.paragraph) if self.chance(0.6) else f"<p>{self.text(900)}</p>"
+            return self.box("text", f"<h2>{self.link(2, 9)}</h2>{text}", "article div", OWN)
 
         return heading * self.chance(0.5) + self.many(
-            *((1, 2) if self.is_filed() and self.chance(0.4) else (3, 10)), post
+            *((1, 2) if self.is_filed() and self.chance(0.6) else (3, 10)), post
         )
 
     def calendar(self, heading):

@@ -39,7 +39,8 @@ def outline_of(layout: Layout, content: list[int], chances: list[float]) -> str:
 
 def _may_be_an_outcome(line: str) -> bool:
     """One statement or one figure, such as a verdict or a cooking time. Pages may share it, and it is still theirs."""
-    return "©" not in line and ((line[-1] in ".。" and ". " not in line) or any(map(str.isdigit, line)))
+    is_one_sentence = line[-1] in ".。" and not any(end in line for end in (". ", "? ", "! "))
+    return "©" not in line and (is_one_sentence or any(map(str.isdigit, line)))
 
 
 def without_boilerplate(text: str, outline: str) -> str:

@@ -1,7 +1,7 @@
 """The fitted model that chooses a page's content and tells its type. benchmarks/fit_reading.py writes its arrays.
 
-A linear model scores each block by the names of the elements around it and by its first characters. Two small networks
-then correct that score in turn, from the block's shape and from where the content lies around it.
+A linear model scores each block by the names of the elements around it, its first characters and its heading's. Two
+small networks then correct that score in turn, from the block's shape and from where the content lies around it.
 """
 
 from collections.abc import Mapping
@@ -58,8 +58,9 @@ class Classifier:
         """A row for each kind of evidence. Their sum is each block's log odds."""
         of_regions = self._table(map(_words, layout.elements))
         own = of_regions[blocks.regions, 1] + self._table(map(_words, layout.inlines))[:, 2]
-        of_text = self._arrays["text"].take(text_buckets(blocks.characters)).sum(axis=1) + self._arrays["bias"]
-        return np.array([blocks.along_paths(of_regions[:, 0]), own, of_text])
+        of_text, as_heading = self._arrays["text"].take(text_buckets(blocks.characters), axis=1).sum(axis=2)
+        of_heading = as_heading[blocks.headings] * (blocks.headings >= 0)
+        return np.array([blocks.along_paths(of_regions[:, 0]), own, of_heading, of_text + self._arrays["bias"]])
 
     def chances(self, layout: Layout, blocks: Blocks, type_scores: Floats) -> Floats:
         """That each block is content."""
@@ -88,7 +89,10 @@ def block_inputs(blocks: Blocks, linear: Floats, type_scores: Floats) -> Floats:
     of_page = np.repeat(type_scores[:, None], linear.shape[1], axis=1)
     # A theme's names shift every block's score. What tells is how a block differs from the likeliest paragraph.
     relative = linear - linear[:, np.argmax(logistic(linear.sum(axis=0)) * np.minimum(blocks.prose, 500)), None]
-    return np.concatenate([blocks.fixed_features(), linear, relative, of_page])
+    # One block's wording says little, and that of a whole notice or story says more.
+    box = blocks.boxes[0]
+    wording = np.bincount(box, linear[-1] * blocks.sizes)[box] / np.bincount(box, blocks.sizes)[box]
+    return np.concatenate([blocks.fixed_features(), linear, relative, [wording], of_page], dtype=np.float32)
 
 
 def content_of(blocks: Blocks, chances: Floats) -> list[int]:
@@ -110,7 +114,9 @@ def content_of(blocks: Blocks, chances: Floats) -> list[int]:
     is_caption = (flags & CAPTION > 0) & (blocks.first_copy == places)
     is_short = (blocks.sizes < _SHORT_LINE) & (blocks.link_share == 0) & (after - before <= _LONGEST_GAP)
     is_summary = blocks.is_quoted & ~(likely & blocks.is_quoted).any() & (chances > 0.02)
-    kept = likely | shown & (is_code | is_row | is_summary | (is_caption | is_short) & is_between[1] & (chances > 0.1))
+    # A summary may stand with the headline in a <header>, which otherwise counts as navigation.
+    is_summary &= shown | (blocks.boxes[0] == (-1 if blocks.headline is None else blocks.boxes[0, blocks.headline]))
+    kept = likely | is_summary | shown & (is_code | is_row | (is_caption | is_short) & is_between[1] & (chances > 0.1))
     # A heading stays if the first block below it does, and that of a menu goes with the menu.
     below = np.minimum(_nearest(~is_heading)[1], count - 1)
     kept |= is_heading & shown & (kept[below] & (chances > 0.02) | (chances > 0.15) & is_between[1])

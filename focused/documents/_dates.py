@@ -43,14 +43,17 @@ def month_number(word: str) -> int | None:
 
 def iso_day(stated: str | None) -> str | None:
     """YYYY-MM-DD, if a whole and unambiguous date is stated."""
-    moment = _moment(stated)
+    # What follows an ISO day can't change it, and is often in a form that only the slowest reader knows.
+    moment = _moment(stated[:10] if stated and stated[4:8:3] == "--" and stated[8:10].isdigit() else stated)
     return moment.date().isoformat() if moment else None
 
 
 def iso_moment(stated: str | None) -> str | None:
     """An ISO date, with the time in UTC if one is stated, so that two changes on one day differ."""
-    if not stated or ":" not in stated or not (moment := _moment(stated)):
+    if not stated or ":" not in stated:
         return iso_day(stated)
+    if not (moment := _moment(stated)):
+        return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="seconds")
 
 

@@ -18,7 +18,7 @@ Indices = NDArray[np.intp]
 NAME_BUCKETS, TEXT_BITS = 1 << 14, 15
 _OPENING = 48
 """The characters at the start of a block that the model reads."""
-_LEVELS, _QUOTED = 4, 40
+_LEVELS, _QUOTED, _LONGEST_LABEL = 4, 40, 20
 _SENTENCE_ENDS = tuple('.!?。！？”"…।؟')
 _FLAG_BITS = 1 << np.arange(MODEL_FLAGS)[:, None]
 _NEAR = np.array([-2, -1, 1, 2])[:, None]
@@ -87,6 +87,10 @@ class Blocks:
             boxes.append(outer[boxes[-1]])
         self.boxes = np.array(boxes)
         """For each level, the box around each block. The first is the smallest that holds another block too."""
+        headings = np.maximum.accumulate(self.places * (self.flags & HEADING > 0))
+        is_under = (self.flags[headings] & HEADING > 0) & (self.places < self.ends[boxes[0][headings]])
+        self.headings = np.where(is_under & (headings != headline), headings, -1)
+        """For each block, the heading of its section, or -1. A heading is its own."""
 
         # Blocks in the same slot of the template, as the posts of a thread are, tend to share their fate.
         slots: dict[str, int] = {}
@@ -119,7 +123,9 @@ class Blocks:
         ]  # fmt: skip
         box, in_slot = self.boxes[0], np.bincount(self.slots)
         beside, in_slot_prose = np.bincount(box, self.prose), np.bincount(self.slots, self.prose)
+        has_label = (characters[:, :_LONGEST_LABEL] == ord(":")).any(axis=1)
         own = [
+            has_label, has_label * self.link_share, self.headings >= 0,
             self.in_navigation, self.is_quoted, sizes > 80, places / count, totals[2, :-1] / all_prose,
             (characters - 48 < 10).sum(axis=1) / shown, (characters - 65 < 26).sum(axis=1) / shown,
             np.sign(distance), np.log1p(np.abs(distance)), places == headline,

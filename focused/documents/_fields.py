@@ -13,7 +13,7 @@ _MAY_BE_REPLACED = ("title", "author", "published", "description", "tags")
 _RESERVED = frozenset({
     "id", "url", "text", "topic", "score", "language", "fetched_at", "canonical", "kind", "terms", "structured",
     "page_type", "list_chance", "status", "captured_at", "capture_url", "replicas", "seed", "referrer", "depth",
-    "warc_file", "warc_offset", "reviewed", "licence", "opt_outs", "cluster", "cluster_label",
+    "warc_file", "warc_offset", "reviewed", "licence", "opt_outs", "cluster", "cluster_label", "reviewer_answer",
 })  # fmt: skip
 
 

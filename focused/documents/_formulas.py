@@ -12,6 +12,8 @@ def script_signs(tag: str, base: str, script: str) -> tuple[str, str]:
         return "", ""
     if tag == "sub":
         return "_" * (base.isdigit() and script[0].isdigit()), ""
+    if script[0] + script[-1] == "()" and base.isalnum() and any(sign in script for sign in "+−*/"):
+        return "^", ""
     is_word = script.isalpha() and (len(script) > 1 or script in "aeoº")
     if is_word or not (script[0].isalnum() or script[0] in "+-−–"):
         return "", ""

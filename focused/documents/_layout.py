@@ -46,8 +46,8 @@ from focused.documents._strings import clean, first_text, one_line
 # The walk does not enter these. Most are never text; `Layout.read_leaf` takes from the others what they offer.
 _LEAVES = frozenset({
     None, "-comment", "style", "template", "select", "datalist", "textarea", "noembed", "noframes", "title", "rt", "rp",
-    "svg", "video", "audio", "canvas", "input", "meta", "link", "source", "script", "img", "math", "area", "frame",
-    "iframe", "embed", "param", "br",
+    "rtc", "svg", "video", "audio", "canvas", "input", "meta", "link", "source", "script", "img", "math", "area",
+    "frame", "iframe", "embed", "param", "br",
 })  # fmt: skip
 _ADDRESS_ATTRIBUTES = {
     "area": "href",

@@ -60,7 +60,7 @@ class Metadata:
                 self._title = one_line(node.text())
             elif node.tag == "base" and self.base is None:
                 self.base = attributes.get("href")
-            elif node.tag == "script" and "ld+json" in (attributes.get("type") or ""):
+            elif node.tag == "script" and "ld+json" in (attributes.get("type") or "").lower():
                 self.items += linked_data(node.text()) if len(self.items) < _MOST_THINGS else ()
         main = (it for item in self.items for it in listed(item.get("mainEntity")) if isinstance(it, dict))
         self._linked_data = [*self.items, *main][:_MOST_THINGS]

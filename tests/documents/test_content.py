@@ -60,6 +60,7 @@ def test_a_manual_keeps_its_structure_in_text_and_markdown():
         "<table><caption>Pitches</caption><tr><th>String<th>Hz<tr><td>A|a<td><p>440</table>"
         '<figure><img src="a.png"><figcaption>A scroll</figcaption></figure><blockquote>Well<br>tuned</blockquote>'
         '<aside class="admonition">Mind the bridge.</aside></section>'
+        '<div class="share"><a href="/t">Share</a></div>'
     )
     assert careful(page).text == (
         f"Tuning\n{PARAGRAPHS[0]}\nTuning\nSee the peg_size page first:\nRun\n# a\nif x:\n\n\tprint(`*`)\nListen\n"
@@ -89,6 +90,7 @@ LINKS = '<ul><li><a href="/book">The book</a><li><a href="/woods">Wood database<
     [
         (f"<h2>Sources</h2>{LINKS}", "## Sources¦- [The book](~/book)¦- [Wood database](~/woods)"),
         ('<p><a href="/plan.pdf">Download the plan</a></p>', "[Download the plan](~/plan.pdf)"),
+        ('<p>Read more: <a href="/other">The cellos of the region</a></p><p>So</p>', "So"),
         ('<h2><a href="/amati">Amati</a></h2>', "## [Amati](~/amati)"),
         ('<div class="note"><div class="inner">Wear a mask.</div></div>', "Wear a mask."),
         ("<aside><h3>Facts</h3><p>It has 70 parts.</p></aside>", "### Facts¦It has 70 parts."),
@@ -108,7 +110,7 @@ LINKS = '<ul><li><a href="/book">The book</a><li><a href="/woods">Wood database<
         ),
         ('<div class="warning"><p>Our site module sets cookies.</p></div>', "Our site module sets cookies."),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_what_an_author_put_between_paragraphs_stays(markup, shown):
     before, after = ("".join(f"<p>{line}</p>" for line in lines) for lines in (PARAGRAPHS[:3], PARAGRAPHS[3:]))
@@ -128,6 +130,12 @@ def test_a_short_section_stays_beside_a_long_one():
     sections = (("Synopsis", "<pre>tune</pre>"), ("Description", PROSE), ("See also", '<p><a href="/bow">bow</a></p>'))
     page = article("".join(f'<div class="sect1"><h2>{name}</h2>{text}</div>' for name, text in sections))
     assert careful(page).text.split("\n") == ["Synopsis", "tune", "Description", *PARAGRAPHS, "See also", "bow"]
+
+
+def test_what_follows_an_article_goes():
+    related = "<div><h2>Related articles</h2><p>How the cellos of the region are made, and who buys them.</p></div>"
+    page = article(f'<div class="text">{PROSE}<p>The end</p></div>{related}<div class="x">Filed under music</div>')
+    assert careful(page).text.split("\n") == [*PARAGRAPHS, "The end"]
 
 
 @pytest.mark.parametrize(
@@ -184,9 +192,9 @@ def test_nothing_that_a_page_says_becomes_markup(shape, inline):
         *(marks[it] for it in marks if it in inline),
     }
     assert {link.attributes["href"] for link in body.css("a")} <= {"http://site.example/x_%28y"}
-    # The text marks an exponent with signs, and the Markdown with a tag.
-    signs = str.maketrans("", "", "^()" * ("<sup>" in inline))
-    assert body.text().translate(signs).split() == text.translate(signs).split()
+    # Outside code, Markdown marks an exponent with a tag, and so must add no sign to what the page says.
+    said = text if "pre" in shape else careful(page.replace("sup>", "span>"), "body").text
+    assert body.text().split() == said.split()
 
 
 def test_the_title_heads_the_markdown_once():
@@ -264,9 +272,11 @@ def test_no_byline_is_invented(line):
         f"<aside>{PROSE}</aside>",
         f"<h1>Violins</h1><div>{NOTICE}</div><aside>{PROSE}</aside>",
         f"<div><h1>Before you go on</h1>{NOTICE}</div><aside><h1>Violins</h1>{PROSE}</aside>",
+        f"<div>{'<p>Our partners process personal data with your consent.</p>' * 40}</div><aside>{PROSE}</aside>",
+        f"<div>{'<p>Wir und unsere Partner benötigen Ihre Einwilligung.</p>' * 40}</div><aside>{PROSE}</aside>",
         f'<form><div class="share-wrapper"><h1>Violins</h1>{PROSE}</div></form>',
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_the_story_is_found_and_the_consent_notice_is_not(page, wrap):
     for text in (parse(URL, wrap(page).encode()).text, careful(wrap(page)).text, markdown(wrap(page))):
@@ -410,8 +420,22 @@ def without_repeats(*endings):
     return without_boilerplate(pages[0].text, marked).split("\n")[3:]
 
 
+def test_what_is_and_is_not_a_site_s_boilerplate():
+    plug = "Enjoying this? Become a member today and never miss one of our recipes."
+
+    def recipe(n):
+        own = f"<p>{n} {PARAGRAPHS[0]}<p>{plug}<p>Serves 4.<p>{n} {PARAGRAPHS[1]}"
+        return careful(f"<title>Soup</title><p>Welcome<h2>Ingredients</h2>{own}<pre>}}</pre><h2>Thanks</h2><p>By Hugo")
+
+    texts, page = [recipe(n).text for n in range(3)], recipe(9)
+    marked = SiteBoilerplate(texts).mark(page.text, page.outline)
+    assert without_boilerplate(page.text, marked) == f"Ingredients\n9 {PARAGRAPHS[0]}\nServes 4.\n9 {PARAGRAPHS[1]}\n}}"
+    assert SiteBoilerplate(texts[:2]).mark(page.text, marked) == page.outline
+    assert SiteBoilerplate([page.text] * 5).mark(page.text, page.outline) == page.outline
+
+
 def test_a_line_that_nearly_every_page_has_is_boilerplate():
-    plug = "<p>Enjoying this? Become a member today. You will never miss one of our recipes.</p>"
+    plug = "<p>Enjoying this? Become a member today and never miss one of our recipes.</p>"
     assert without_repeats(*[plug] * 9, "") == []
     assert without_repeats(plug, plug) != []
     assert without_repeats(*[plug, ""] * 5) != []
@@ -426,16 +450,14 @@ def test_a_line_stays_if_the_other_pages_have_another_in_its_place():
     assert without_repeats(*["Affirmed"] * 17, *["Reversed"] * 3) == ["Affirmed"]
 
 
-def test_a_page_with_nothing_of_its_own_keeps_its_lines():
-    assert SiteBoilerplate([PARAGRAPHS[0]] * 5).mark(PARAGRAPHS[0], "p") == "P"
-
-
 @pytest.mark.parametrize(
     ("markup", "text"),
     [
         ("10<sup>6</sup> and m<sup>2</sup>", "10^6 and m^2"),
         ("10<sup>−3</sup>, 2<sup><i>n</i>+1</sup>", "10^−3, 2^(n+1)"),
         ("the 1<sup>st</sup>, Acme<sup>®</sup><sup>[2]</sup>, <sup>14</sup>C", "the 1st, Acme®[2], 14C"),
+        ("2<sup>(n+1)</sup> and a note<sup>(1)</sup>", "2^(n+1) and a note(1)"),
+        ("<ruby>音<rtc>おん</rtc></ruby>", "音"),
         ("x<sub>1</sub><sup>2</sup>", "x1^2"),
         ("H<sub>2</sub>O and 101<sub>2</sub>", "H2O and 101_2"),
         (

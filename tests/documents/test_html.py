@@ -256,7 +256,8 @@ def test_refine_leaves_the_article_alone():
     document = parse(URL, ARTICLE)
     fast_text = document.text
     refined = refine(document, ARTICLE)
-    assert "\n".join([*PARAGRAPHS, "Wood"]) in refined.text
+    assert refined.text.splitlines()[:7] == [*PARAGRAPHS, "Wood"]
+    assert "Sign up" not in refined.text
     assert "Section" not in refined.text and "rights" not in refined.text
     assert (refined.author, refined.published) == ("Ada Stone", "2019-03-05")
     assert (document.text, document.author) == (fast_text, None)

@@ -27,6 +27,7 @@ def listing(path, body):
         ("/strings", f"{MENU}<ul>{ITEMS}</ul>"),
         ("/all.html", f"<h1>Index</h1><ul>{ITEMS}</ul>"),
         ("/", f"<p>{TEASER}</p><ul>{ITEMS}</ul>"),
+        ("/tag/violin/", f'{MENU}<h2><a href="/posts/1/">One whole post</a></h2><p>{prose("post")}</p>'),
         ("/2024/05/", MENU + CARDS),
     ],
 )
@@ -43,12 +44,13 @@ def test_lists_of_other_pages(path, body):
         ("/category/strings/tuning/", MENU + POST),
         ("/events/2024-05-03/", f'{MENU}{LONG_POST}<a href="/events/2024-05-02/">Previous</a>'),
         ("/authors/paganini", MENU + LONG_POST),
+        ("/authors/paganini", f"{MENU}{POST}<h2>Works</h2><ul>{ITEMS}</ul>"),
         ("/docs/api/tags", MENU + LONG_POST),
         ("/courses/cs101/", COURSE),
         ("/", f'<h1>Ada Lovelace</h1><p>{TEASER}</p><a href="/cv.html">CV</a> <a href="/papers.html">Papers</a>'),
         *((path, page("one", links=TITLES * 20)) for path in ("/", "/page/2", "/tag/violin", "/archive")),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_documents_with_many_links_or_at_a_lists_address(path, body):
     assert not listing(path, body)
