@@ -54,7 +54,14 @@ class PageWriter:
         pick, self.is_plain = self.random.choice, self.chance(0.35)
         # A site may call its elements anything.
         self.names = {role: pick(it.split()) if self.chance(0.7) else self.word() for role, it in NAMES.items()}
-        documents = {self.article: 10, self.manual: 2, self.profile: 2, self.glossary: 1, self.event: 2, self.home_page: 3}
+        documents = {
+            self.article: 10,
+            self.manual: 2,
+            self.profile: 3,
+            self.glossary: 1,
+            self.event: 2,
+            self.home_page: 3,
+        }
         lists = {self.cards: 3, self.index: 3, self.posts: 2, self.calendar: 2}
         shares = documents | lists | {self.thread: 2}
         (write,) = self.random.choices(list(shares), list(shares.values()))
@@ -66,7 +73,9 @@ class PageWriter:
         paths = {self.posts: LIST_PATHS.partition(" /blog/")[0], self.calendar: dated, self.event: dated}.get(
             write, paths
         )
-        paths = "/ /~{0}/ /~{0}/ /~{0}/{2}.html /{0}/{2}/ /{0}/{2}/{1}/ /{0}/{2}.html" if write == self.home_page else paths
+        paths = (
+            "/ /~{0}/ /~{0}/ /~{0}/{2}.html /{0}/{2}/ /{0}/{2}/{1}/ /{0}/{2}.html" if write == self.home_page else paths
+        )
         self.path = pick(paths.split()).format(self.word(), self.number(10, 28), self.word())
         title = self.words(1, 3) if kind == "listing" else self.words(2, 9)
         heading = pick([f"<h1>{title}</h1>"] * 5 + [f"<h2>{title}</h2>", self.box("frame", title), ""])
@@ -101,12 +110,12 @@ class PageWriter:
             parts.insert(self.number(1, len(parts)), self.part())
         if self.chance(0.3):
             parts.append(f'<section id="{self.word()}">{self.many(2, 7, self.part)}</section>' * (not self.is_plain))
-        for _ in range(0 if self.is_plain else self.number(0, 3)):
+        for _ in range(0 if self.is_plain else self.number(0, 4)):
             parts.insert(self.random.choice([self.number(1, len(parts)), len(parts)]), self.suggestions())
         if not self.is_plain and self.chance(0.4):
             date = self.random.choice(["{}", "<p>{}</p>"]).format(f'<span class="post-date">{self.date()}</span>')
             heading += f'<div class="byline"{OTHER}>By {self.words(2, 2).title()}</div><div{OTHER}>{date}</div>'
-        if not self.is_plain and self.chance(0.2):
+        if not self.is_plain and self.chance(0.35):
             credit = f"{self.random.choice(CREDITS)} {self.words(1, 3)}"
             parts.insert(self.number(0, 1), f"<figure{OTHER}><img><figcaption>{credit}</figcaption></figure>")
         if not self.is_plain and self.chance(0.2):
@@ -135,13 +144,14 @@ class PageWriter:
 
     def suggestions(self):
         tag, links = self.random.choice(["aside", "div"]), self.links(self.number(2, 5), 2, 9)
-        if self.chance(0.5):
+        if self.chance(0.4):
             names, texts = self.random.choice(list(APPEALS.items()))
             text = self.random.choice([*texts, self.words(1, 15)])
             text = f'<a href="/{self.word()}">{text}</a>' if self.chance(0.3) else f"<p>{text}</p>"
             return f'<div class="{self.random.choice(names.split())}"{OTHER}>{text}</div>'
-        if self.chance(0.5):
-            return f"<p{OTHER}>{self.random.choice(PROMOTIONS)} {self.link(4, 10)}</p>"
+        if self.chance(0.6):
+            following = f"<p>{self.words(1, 8)}</p>" * self.chance(0.3)
+            return f"<p{OTHER}>{self.random.choice(PROMOTIONS)} {self.link(3, 10)}</p>{following}"
         teasers, level = links if self.chance(0.6) else f"<p>{self.words(6, 16)}.</p>", self.number(2, 4)
         return f"<{tag}{OTHER}><h{level}>{self.random.choice(SUGGESTIONS)}</h{level}>{teasers}</{tag}>"
 
@@ -180,7 +190,9 @@ class PageWriter:
 
         def short():
             texts = self.links(self.number(1, 8), 1, 4), f"<p>{self.words(1, 5) * self.chance(0.5)} {self.link(1, 3)}"
-            return section(self.random.choice([self.random.choice(SOURCES), self.words(1, 2)]), self.random.choice(texts))
+            return section(
+                self.random.choice([self.random.choice(SOURCES), self.words(1, 2)]), self.random.choice(texts)
+            )
 
         long = self.many(1, 5, lambda: section(self.words(1, 4), self.paragraph() + self.many(0, 3, self.part)))
         return self.box("text", heading + self.many(0, 3, short) + long + self.many(1, 3, short), own=OWN)
@@ -206,7 +218,10 @@ class PageWriter:
             return f"<li>{self.link(1, 8, self.random.choice(sites))}{remark}</li>"
 
         def section():
-            return f"<h3>{self.words(1, 2)}</h3>" * self.chance(0.6) + f"<ul>{self.many(1, self.random.choice([4, 8, 8, 12]), item)}</ul>"
+            return (
+                f"<h3>{self.words(1, 2)}</h3>" * self.chance(0.6)
+                + f"<ul>{self.many(1, self.random.choice([4, 8, 8, 12]), item)}</ul>"
+            )
 
         self.is_plain = self.is_plain or self.chance(0.7)
         lines = self.many(1, 8, lambda: f"{self.words(1, 7)} {self.link(1, 4) * self.chance(0.3)}<br>")
@@ -216,10 +231,14 @@ class PageWriter:
     def thread(self, heading):
         tag, is_table = self.random.choice(["div", "h3", "h4"]), self.chance(0.25)
         subject = f'<h3><a href="{self.path}#p">Re: {self.words(2, 6)}</a></h3>' * self.chance(0.3)
+        details = f'<dl class="{self.word()}"><dd>Posts: {self.number(1, 999)}</dl>' * self.chance(0.5)
+        actions = f'<a href="/{self.word()}">{self.random.choice(["Reply", "Quote", "Share", "Report"])}</a>'
+        details, actions = ("", "") if self.is_plain else (details, actions * self.chance(0.5))
 
         def post():
-            head = f"{subject}<{tag}>{self.link(1, 2)} {self.date() * (tag == 'div')}</{tag}>"
+            head = f"{subject}<{tag}>{self.link(1, 2)} {self.date() * (tag == 'div')}</{tag}>{details}"
             body = head + self.box("post", self.text(0) if is_table else self.many(1, 2, self.paragraph), "div", OWN)
+            body += actions
             return f"<tr><td></td><td>{body}</td></tr>" if is_table else self.box("post", body, "div article")
 
         posts = self.many(3, 15, post)
