@@ -111,12 +111,14 @@ def content_of(blocks: Blocks, chances: Floats) -> list[int]:
     is_beside, is_between = (before >= starts) | (after < ends), (before >= starts) & (after < ends)
     is_code = (flags & CODE > 0) & (is_between[-1] | is_beside[1] & (chances > 0.02))
     is_row = (flags & ROW > 0) & is_beside[1] & (blocks.link_share < 0.5) & (chances > 0.02)
-    is_caption = (flags & CAPTION > 0) & (blocks.first_copy == places)
-    is_short = (blocks.sizes < _SHORT_LINE) & (blocks.link_share == 0) & (after - before <= _LONGEST_GAP)
+    is_caption = (flags & CAPTION > 0) & (blocks.first_copy == places) & ((chances > 0.1) | (after - before == 2))
+    is_short = (
+        (blocks.sizes < _SHORT_LINE) & (blocks.link_share == 0) & (after - before <= _LONGEST_GAP) & (chances > 0.1)
+    )
     is_summary = blocks.is_quoted & ~(likely & blocks.is_quoted).any() & (chances > 0.02)
     # A summary may stand with the headline in a <header>, which otherwise counts as navigation.
     is_summary &= shown | (blocks.boxes[0] == (-1 if blocks.headline is None else blocks.boxes[0, blocks.headline]))
-    kept = likely | is_summary | shown & (is_code | is_row | (is_caption | is_short) & is_between[1] & (chances > 0.1))
+    kept = likely | is_summary | shown & (is_code | is_row | (is_caption | is_short) & is_between[1])
     # A heading stays if the first block below it does, and that of a menu goes with the menu.
     below = np.minimum(_nearest(~is_heading)[1], count - 1)
     kept |= is_heading & shown & (kept[below] & (chances > 0.02) | (chances > 0.15) & is_between[1])

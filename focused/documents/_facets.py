@@ -10,7 +10,8 @@ def is_faceted(url: str, targets: list[str]) -> bool:
     """Whether it links to other days, or to several addresses that add a filter to its own or swap one."""
     own = _segments(url)
     section = "/".join(own[:4])
-    nearby = {target for target in targets if target.startswith(section)} - {url}
+    # Near the top of a site only a query makes a variant.
+    nearby = {target for target in targets if target.startswith(section) and (len(own) > 4 or "&" in target)} - {url}
     return sum(_is_variant(own, target) for target in nearby) >= _FEWEST_VARIANTS or has_other_days(url, targets)
 
 

@@ -7,7 +7,7 @@ that holds at least one block. Both are numbered in document order, and kept in 
 import re
 from dataclasses import dataclass, field
 from itertools import accumulate
-from operator import sub
+from operator import attrgetter, sub
 
 from selectolax.lexbor import LexborNode
 
@@ -71,6 +71,7 @@ _EXCUSES = {BY_NAME: 0, BY_TAG: QUOTE, OUTSIDE_CONTENT: ARTICLE | MAIN}
 _SLOT_DEPTH = 4
 _LONGEST_DATA_CELL, _LONGEST_ANCHOR, _LONGEST_HEADING, _SHORTEST_ARTICLE, _MOST_MARKS = 600, 300, 150, 200, 60
 _BODY = ELEMENTS["body", None, None, None, None, None, None, False]
+_is_named, _flags = attrgetter("is_named"), attrgetter("flags")
 
 _Open = tuple[LexborNode, Element, int, int, int, int, int]
 """An element that the walk is in, the flags and region outside it, and the parts, blocks and anchors before it."""
@@ -128,7 +129,7 @@ class Layout:
 
     def has_template(self) -> bool:
         """A page without one has no clutter but what its tags declare."""
-        return any(element.is_named or element.flags & ASIDE for element in self.elements)
+        return any(map(_is_named, self.elements)) or any(flags & ASIDE for flags in set(map(_flags, self.elements)))
 
     def outside_navigation(self) -> list[int]:
         return [block for block, is_navigation in enumerate(self.in_navigation) if not is_navigation]
@@ -339,7 +340,7 @@ def _leave(layout: Layout, stack: list[_Open], flags: int, start: int) -> None:
             if "#" in anchor.href and first >= start and _is_permalink(words, element, flags, first > start):
                 del parts[first:]
             anchor.end, anchor.last_block = len(parts), len(layout.texts) - (first < len(parts) == start)
-            if "author" in anchor.rel or _AUTHOR_ADDRESS.search(anchor.href):
+            if "author" in anchor.rel or ("/aut" in anchor.href and _AUTHOR_ADDRESS.search(anchor.href)):
                 layout.note_mark(AUTHOR_MARK if "author" in anchor.rel else AUTHOR_LINK_MARK, node, first, stack)
     elif element.treatment == BLOCK:
         _separate(parts, flags, start)

@@ -22,7 +22,11 @@ def clean(text: str) -> str:
 
 
 def one_line(text: str | None, limit: int = 300) -> str:
-    return " ".join(clean(text[: limit * 8]).split())[:limit].rstrip() if text else ""
+    if not text:
+        return ""
+    if len(text) <= limit and "  " not in (text := text.strip()) and text.isprintable():
+        return text
+    return " ".join(clean(text[: limit * 8]).split())[:limit].rstrip()
 
 
 def first_text(node: LexborNode, limit: int = 300) -> str:
