@@ -107,10 +107,10 @@ class Standard:
         best = np.exp(2 * (merit - merit.max()) - np.argsort(np.argsort(-merit, kind="stable")) / _BEST_PAGES)
         best /= best.sum()
         self._usual = best @ held
-        words = self._usual[~query.is_number]
+        words = self._usual[~query.is_optional]
         self._joint = float(words.min()) if len(words) > 1 else 0.0
         """How fully the best pages hold even the weakest part. Only then do the parts belong together."""
-        self._needed = query.needs_all & (best @ (held > 0) > _NEARLY_ALL) & ~query.is_number
+        self._needed = query.needs_all & (best @ (held > 0) > _NEARLY_ALL) & ~query.is_optional
         self._needed &= query.is_name | (self._joint > _WELL_HELD)
         self._features = {
             "bias": 1.0,

@@ -21,7 +21,7 @@ MOST_PARTS = 16
 HELD, HEADING, LEAD, TAG = range(4)
 """The rows of `Query.measure`."""
 _PHRASE_WORD_WEIGHT, _GROWN_TERM_WEIGHT = 0.3, 0.5
-_NAME_WEIGHT, _NUMBER_WEIGHT = 1.3, 0.4
+_NAME_WEIGHT, _OPTIONAL_WEIGHT = 1.3, 0.4
 # As in BM25: a part is half held at five mentions in a page of usual length.
 _HALF_HELD, _LENGTH_SHARE, _USUAL_LENGTH = 5.0, 0.6, 500
 _DECLARED, _IN_ADDRESS, _MENTIONS_IN_A_HEADING = 0.6, 0.7, 2.0
@@ -126,8 +126,10 @@ class Query:
         self.terms = self._parts_of.keys() | self.keywords.keys() | self.keyword_words | self.unwanted.keys()
         """All that `measure` and `penalties` look for."""
         self.is_name = np.array([part.is_name for part in parts] or [False])
-        self.is_number = np.array([all(map(str.isdigit, part.words)) for part in parts] or [False])
-        self.weights = np.where(self.is_number, _NUMBER_WEIGHT, np.where(self.is_name, _NAME_WEIGHT, 1.0))
+        self.is_optional = np.array([all(map(str.isdigit, part.words)) for part in parts] or [False])
+        """Years, and keywords that are given beside a sentence: good pages often lack them."""
+        self.is_optional[len(sentence.parts) :] |= self.needs_all
+        self.weights = np.where(self.is_optional, _OPTIONAL_WEIGHT, np.where(self.is_name, _NAME_WEIGHT, 1.0))
 
     def measure(self, sample: Sample, places: Mapping[str, int], length: int, tags: Sequence[Sequence[str]]) -> Floats:
         """From 0 to 1 for each part: how fully the page holds it, and has it in its heading, its lead and its tags.

@@ -69,10 +69,11 @@ def test_a_sentence_that_says_nothing_is_refused():
         Judge([Topic("topic", about="Pages about this and that.")])
 
 
-def test_a_page_needs_every_part_of_a_sentence():
+@pytest.mark.parametrize("keywords", [(), ("fado", "banjo")])
+def test_a_page_needs_every_part_of_a_sentence(keywords):
     whole = [page(number, *["Lisbon"] * 4, *["buskers"] * 4, title="Buskers in Lisbon") for number in range(8)]
     halves = [page(50 + n, *[word] * 12, title=word) for n, word in enumerate(["Lisbon", "buskers"] * 8)]
-    found = verdicts(Topic("topic", about="buskers in Lisbon"), whole + halves + others())
+    found = verdicts(Topic("topic", keywords, about="buskers in Lisbon"), whole + halves + others())
     assert [verdict.kept for verdict in found] == [True] * 8 + [False] * 46
     assert max(verdict.score for verdict in found) < 0.995
 
