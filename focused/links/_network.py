@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field, fields
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from io import BytesIO
 from typing import IO, Self
 
 import numpy as np
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 from focused.links._evidence import Floats
 from focused.links._features import PLACES
 
-BUNDLED = Path(__file__).with_name("network.npz")
+BUNDLED = files("focused.links") / "network.npz"
 _MAX_DEVIATIONS = 5
 
 
@@ -52,8 +54,8 @@ class Network:
         np.savez(file, **{it.name: getattr(self, it.name) for it in fields(self) if it.init})
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
+    def load(cls, path: Traversable) -> Self:
+        with np.load(BytesIO(path.read_bytes())) as arrays:
             return cls(**arrays)
 
 
