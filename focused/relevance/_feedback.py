@@ -36,6 +36,8 @@ _LEAST_CONTRAST = 0.6
 _USUAL_MEANING = 0.35
 _RARE_SHARE, _CAUTION = 0.1, 1.4
 _LOWEST_CUT = 0.18
+_FOR_NEAR_MISSES = 0.7
+"""Log odds that a list of keywords asks more. A real crawl meets more near misses than those that the fit stands on."""
 _WITHOUT_A_TERM = 1.2
 """Log odds that such a page loses, so that a "yes" about other pages doesn't lift an error page over the cut."""
 _PLAIN_DENSITY, _PLAINLY_HELD = 0.06, 0.42
@@ -174,6 +176,7 @@ class Feedback:
         # Each further topic is another chance of a false match, so a rare one then asks for more keywords.
         caution = _CAUTION * np.log(topics) * self._features["crawl: topic is rare"]
         self._cut = _cut_for(_weighted(self.second_features, second)) + caution
+        self._cut += _FOR_NEAR_MISSES * self.trust * (not query.needs_all)
         self._second = {**second, "density": second.get("density", 0.0) + caution}
         self.own_odds = self._decide(self.second_features, pages)
         """Of the pages that it learned from, each left out of what it is compared with."""

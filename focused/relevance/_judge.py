@@ -29,7 +29,7 @@ from focused.topics import Topic
 logger = logging.getLogger(__name__)
 
 _SAMPLE_FORMAT = 3
-_SURE, _SURE_AT_FIRST, _FIRST_PAGES = 1.2, 4.0, 30
+_SURE, _SURE_AT_FIRST, _FIRST_PAGES = 2.5, 5.0, 50
 """A verdict is settled from these log odds. The bar falls as the crawl shows what its best pages are like."""
 _HIGHEST_ODDS = 5.0
 """Scores approach these log odds, so that the best pages still differ in two digits."""
