@@ -259,6 +259,8 @@ def lay_out(body: LexborNode, *, with_sources: bool = False) -> Layout:
             elif len(parts) > start:
                 start, linked = layout.end_block(start, region, flags, linked, latest), 0
         else:
+            if len(stack) >= MAX_NESTING:
+                raise Unreadable("nested too deeply", "html")
             attributes = node.attributes
             get = attributes.get
             element = ELEMENTS[
@@ -274,8 +276,6 @@ def lay_out(body: LexborNode, *, with_sources: bool = False) -> Layout:
                 if len(parts) > start:
                     start, linked = layout.end_block(start, region, flags, linked, latest), 0
                 stack.append((node, element, flags, region, start, len(texts), len(anchors)))
-                if len(stack) > MAX_NESTING:
-                    raise Unreadable("nested too deeply", "html")
                 flags = flags & element.inherited & ~HEADING | element.flags
                 parents.append(region)
                 region = len(nodes)

@@ -6,6 +6,7 @@ URL = "http://site.example/"
 PAST_A_LIMIT = {
     "deep": (lambda: "<div>" * 100_000, "nested too deeply"),
     "just too deep": (lambda: "<div>" * (_limits.MAX_NESTING + 1), "nested too deeply"),
+    "just too deep in a line": (lambda: "<b>" * (_limits.MAX_NESTING + 1), "nested too deeply"),
     "ignored end tags": (lambda: "<span><div></span>" * 10_000, "nested too deeply"),
     "deep in a drawing": (lambda: "<svg><style>" + "<g>" * 100_000, "nested too deeply"),
     "deep feed": (lambda: "<rss>" + "<a>" * 1000, "nested too deeply"),
