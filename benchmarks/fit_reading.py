@@ -33,7 +33,7 @@ from focused.documents._headline import headline
 from focused.documents._html import layout_of, structured_items
 from focused.documents._layout import Layout
 from focused.documents._links import anchor_targets
-from focused.documents._page_features import page_features, page_words
+from focused.documents._page_features import is_tag_page, page_features, page_words
 from focused.documents._parse import html_page
 
 SEED = 1
@@ -307,7 +307,8 @@ def measure(it, model, figures):
     type_scores = model.type_scores(it.layout, it.about)
     chosen = content(it, model.chances(it.layout, it.blocks, type_scores))
     features = page_features(it.url, it.layout, it.targets, chosen, it.blocks.headline)
-    (kind, chance), text = model.page_type(features, type_scores), it.layout.text_of(chosen)
+    is_list = is_tag_page(it.url, it.layout, it.targets)
+    (kind, chance), text = model.page_type(features, type_scores, is_list), it.layout.text_of(chosen)
     if it.corpus == "page-types":
         measure_text(text, it.truth, it.type, figures)
         figures["page-types: right type"].append(kind == it.type)

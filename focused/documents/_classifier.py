@@ -70,11 +70,11 @@ class Classifier:
             scores = self.network(name, np.concatenate([fixed, blocks.context_features(scores)]))[0]
         return logistic(scores)
 
-    def page_type(self, features: Floats, type_scores: Floats) -> tuple[str, float]:
+    def page_type(self, features: Floats, type_scores: Floats, is_list: bool = False) -> tuple[str, float]:
         """The likeliest type that agrees with the chance of being a list, and that chance."""
         scores = self.network("type", np.concatenate([features, type_scores])[:, None])[:, 0]
         odds = np.exp(scores - scores.max())
-        chance = round(float(odds[LIST_TYPES].sum() / odds.sum()), 3)
+        chance = 1.0 if is_list else round(float(odds[LIST_TYPES].sum() / odds.sum()), 3)
         among = LIST_TYPES if chance >= LIST_FROM else slice(LIST_TYPES.start)
         return PAGE_TYPES[among][odds[among].argmax()], chance
 

@@ -90,7 +90,7 @@ def _classify(document: Document, page: HtmlPage, layout: Layout, targets: Targe
     # Commands that read no page should not wait for NumPy.
     from focused.documents._classifier import LIST_FROM, content_of, fitted_classifier
     from focused.documents._features import Blocks
-    from focused.documents._page_features import page_features, page_words
+    from focused.documents._page_features import is_tag_page, page_features, page_words
 
     classifier = fitted_classifier()
     type_scores = classifier.type_scores(layout, page_words(page, document.structured))
@@ -103,7 +103,8 @@ def _classify(document: Document, page: HtmlPage, layout: Layout, targets: Targe
         content = layout.outside_navigation() or list(range(len(layout.texts)))
         chances = [1.0] * len(content)
     features = page_features(page.url, layout, targets, content, title)
-    document.page_type, document.list_chance = classifier.page_type(features, type_scores)
+    is_list = is_tag_page(page.url, layout, targets)
+    document.page_type, document.list_chance = classifier.page_type(features, type_scores, is_list)
     document.listing, document.outline = document.list_chance >= LIST_FROM, outline_of(layout, content, chances)
     return content
 

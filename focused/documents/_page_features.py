@@ -72,6 +72,13 @@ def page_features(url: str, layout: Layout, targets: Targets, content: list[int]
     return np.concatenate([np.log1p(amounts), np.minimum(shares, 1), facts], dtype=np.float32)
 
 
+def is_tag_page(url: str, layout: Layout, targets: Targets) -> bool:
+    """Its address says so, and a heading leads to a post. It may show that post whole, and so read like it."""
+    return bool(_TAG_ADDRESS.search(_path(url))) and any(
+        layout.flags[block] & HEADING for block in _entries(url, layout, targets)
+    )
+
+
 def _entries(url: str, layout: Layout, targets: Targets) -> dict[int, int]:
     """Each block that a link within the site starts, with its weight, in the slot that weighs most."""
     site = url[url.find("//") : url.find("/", 8) + 1].replace("//www.", "//")
