@@ -17,11 +17,14 @@ from focused.frontier.ledger import Ledger
 from focused.frontier.politeness import Politeness
 from focused.frontier.scope import site_of
 from focused.frontier.visit import TRANSIENT, Result, Visit
+from focused.links import Evidence
 from focused.options import Options
 from focused.store import Address, Fate, Host, Kind, Note, Rest, State
 
 MIN_PRIORITY_TO_RESCUE = 0.02
 """A dead link that only irrelevant pages hold is worth a request to an archive from this priority on."""
+_SCORE_OF_A_HINT = 0.2
+"""A page or a link's words can score this much without any keyword."""
 _MAX_HOPS = 5
 _FINAL_ANSWERS = {404: "not in the web archive", 410: "not in the web archive", 451: "excluded from the web archive"}
 _DAYS_OF_AN_ERA = 366
@@ -256,7 +259,9 @@ def _is_dead(visit: Visit) -> bool:
 
 
 def _is_promising(address: Address) -> bool:
-    return not address.misses or address.priority >= MIN_PRIORITY_TO_RESCUE
+    evidence = Evidence.from_bytes(address.evidence)
+    has_a_hint = max(evidence.best_link, evidence.best_parent) > _SCORE_OF_A_HINT or not evidence.parents
+    return not address.misses or (has_a_hint and address.priority >= MIN_PRIORITY_TO_RESCUE)
 
 
 def _is_get(address: Address) -> bool:
