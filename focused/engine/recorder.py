@@ -25,7 +25,7 @@ _FEW = 12
 """Outcomes are few while this many requests are in flight for each."""
 WINDOW = 16
 _FRESH_SECONDS, _PROMPT_SECONDS = 0.1, 0.5
-_SHARE_OF_THE_PAGES = 0.25
+_AT_FIRST, _SHARE_OF_THE_PAGES = 4, 0.25
 _SECONDS_A_WINDOW, _MOST_WINDOWS = 0.003, 5
 
 
@@ -175,7 +175,7 @@ def free_slots(flights: Collection[Flight], limit: int, pages: int, round_trip: 
     return min(
         limit - len(flights),
         window - sum(age < _FRESH_SECONDS for age in ages),
-        max(WINDOW, int(_SHARE_OF_THE_PAGES * pages)) - sum(age < _PROMPT_SECONDS for age in ages),
+        max(_AT_FIRST, int(_SHARE_OF_THE_PAGES * pages)) - sum(age < _PROMPT_SECONDS for age in ages),
     )
 
 
