@@ -56,7 +56,7 @@ class Sqlite(Database):
     def _enter_wal_mode(self, path: Path) -> None:
         """On a full disk there is no room for the log or its index, and the store must still be read."""
         try:
-            self._connection.execute("PRAGMA journal_mode = WAL")
+            self._switch_to_wal()
             self._connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
         except sqlite3.Error as error:
             if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
@@ -66,6 +66,18 @@ class Sqlite(Database):
             if _is_in_wal_mode(path):
                 # SQLite then keeps the log's index in memory.
                 self.execute("PRAGMA locking_mode = EXCLUSIVE")
+
+    def _switch_to_wal(self) -> None:
+        """SQLite's own timeout does not cover this: it fails at once while another connection writes or switches."""
+        deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_WRITER
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.Error as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+            time.sleep(0.01)
 
     def execute(self, statement: str, *parameters: Any) -> list[Row]:
         if "??" in statement:
@@ -121,7 +133,7 @@ class Sqlite(Database):
         elif self.has_table("facts"):
             self.has_other_users = not self._leave_wal_mode()
             self.execute(f"PRAGMA busy_timeout = {_SECONDS_TO_WAIT_FOR_A_WRITER * 1000}")
-            self.execute("PRAGMA journal_mode = WAL")
+            self._switch_to_wal()
         self.atomically(work)
         if not self._writable:
             self.execute("PRAGMA query_only = ON")  # What went into the copy would be lost.

@@ -1,8 +1,10 @@
 """Nothing of the user's is lost, and a command that was cut short is finished by running it again."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
+import threading
 from types import SimpleNamespace
 
 import pytest
@@ -99,6 +101,13 @@ def test_two_markdown_exports_share_a_folder(out, tmp_path):
     assert [export.wait() for export in exports] == [0, 0]
     files = list((tmp_path / "notes").iterdir())
     assert len(files) == len(kept(out)) and all(file.stem[-16:] in file.read_text() for file in files)
+
+
+def test_opening_a_finished_crawl_waits_for_another_program_that_is_writing(out):
+    other = sqlite3.connect(out / "crawl.sqlite", isolation_level=None, check_same_thread=False)
+    other.execute("BEGIN IMMEDIATE")
+    threading.Timer(0.5, other.close).start()
+    assert len(focused.open(out)) == len(kept(out))
 
 
 @pytest.mark.parametrize("name", ["a.warc", "a.wacz"])
