@@ -167,7 +167,7 @@ def admit_without_pipelines(store: Store, judge: Judge, promoted: Sequence[int])
         )
         return
     for id_ in promoted:
-        page, content = store.pages.get(id_), store.contents.get(id_)
+        page, content = store.page_with_content(id_)
         assert page and content
         visit = stored_visit(store, page, content)
         assert visit.analysis and visit.document

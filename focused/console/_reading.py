@@ -20,7 +20,7 @@ def page_details(
     store: Store, id_: int, judge: Judge | None, row: Callable[[PageRow], list[Any]]
 ) -> dict[str, Any] | None:
     """Without a `judge`, only the keywords are marked."""
-    page, content = store.pages.get(id_), store.contents.get(id_)
+    page, content = store.page_with_content(id_)
     if page is None or content is None:
         return None
     address = store.addresses.get(id_)

@@ -1,4 +1,4 @@
-"""From an visit to its page's rows, for a first visit and for a revisit."""
+"""From a visit to its page's rows, for a first visit and for a revisit."""
 
 import json
 from hashlib import blake2b
@@ -121,6 +121,16 @@ def note_visit(page: Page, visit: Visit, location: Location | None, now: float) 
 
 def _validator(value: str | None) -> str | None:
     return value if value and len(value) < 500 and value.isprintable() else None
+
+
+def withdraw(ledger: Ledger, page: Page, fate: Fate, reason: str | None) -> None:
+    """The stored page no longer stands for its address: it leaves the collection, and its next request is in full."""
+    if page.fate == Fate.KEPT:
+        ledger.count_kept(page.host, -1)
+        page.revise(ledger.now)
+    page.fate, page.reason = fate, reason
+    page.etag = page.last_modified = page.body_digest = None
+    ledger.store.pages.save(page)
 
 
 def promote_a_replica(ledger: Ledger, replicas: ReplicaIndex, original: int, new: Analysis | None = None) -> int | None:

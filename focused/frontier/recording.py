@@ -293,15 +293,11 @@ class Recording:
             # It was rescued from a web archive, so it was gone from its site already.
             self._ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT
             return
-        if page.fate == Fate.KEPT:
-            self._ledger.counters.recrawl_gone += 1
-            self._ledger.count_kept(page.host, -1)
-            page.revise(self._ledger.now)
+        self._ledger.counters.recrawl_gone += page.fate == Fate.KEPT
         self._replace_first_copy(id_)
         revisits.plan_revisit(page, page.fate != Fate.GONE, self._options.watch_seconds)
-        page.fate, page.reason, page.visited = Fate.GONE, reason, self._ledger.now
-        page.etag = page.last_modified = page.body_digest = None
-        self._ledger.store.pages.save(page)
+        page.visited = self._ledger.now
+        page_rows.withdraw(self._ledger, page, Fate.GONE, reason)
 
 
 def _costs_a_page(visit: Visit) -> bool:

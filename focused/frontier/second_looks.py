@@ -10,6 +10,7 @@ from dataclasses import replace
 from focused.documents import LONGEST_NOTICE, origin_of
 from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
+from focused.frontier.page_rows import withdraw
 from focused.frontier.politeness import Politeness
 from focused.frontier.ranking import FREE_PRIORITY, SEED_PRIORITY
 from focused.frontier.robots import RobotsCache
@@ -219,9 +220,5 @@ def _disown(ledger: Ledger, id_: int) -> None:
     """The page that was stored for the address is not its own. A person's answer stands."""
     page = ledger.store.pages.get(id_)
     if page and not page.answer:
-        if page.fate == Fate.KEPT:
-            ledger.count_kept(page.host, -1)
-            page.revise(ledger.now)
-        page.fate, page.reason, page.replica_of = Fate.WALL, SAME_PAGE, None
-        page.etag = page.last_modified = page.body_digest = None
-        ledger.store.pages.save(page)
+        page.replica_of = None
+        withdraw(ledger, page, Fate.WALL, SAME_PAGE)

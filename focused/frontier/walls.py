@@ -60,7 +60,7 @@ class Walls:
             return visit
         reply = Reply(address.id, address.id, address.host)
         if visit.result is Result.WALLED:
-            reply.signature, reply.wall = stable_id(f"{exchange.status} {address.host}"), visit.reason
+            reply.signature, reply.wall = _status_signature(exchange, address.host), visit.reason
         elif visit.result is Result.REDIRECTED and (target := redirects.target_of(exchange)):
             self._screen_redirect(lease, exchange, target, reply)
         elif (visit.unchanged and not visit.document) or visit.result is Result.NOT_MODIFIED:
@@ -70,7 +70,7 @@ class Walls:
         elif visit.result is not Result.MISSING:
             return visit
         elif lease.previous and not self._sites_without_headers.isdisjoint(names_of_site(address.url)):
-            reply.signature = stable_id(f"{exchange.status} {address.host}")
+            reply.signature = _status_signature(exchange, address.host)
             reply.wall = f"{visit.reason} without FOCUSED_SITE_HEADERS"
         if reply.wall not in (None, SAME_PAGE, SAME_TARGET):
             return replace(visit, result=Result.WALLED, reason=reply.wall, reply=reply)
@@ -123,7 +123,7 @@ class Walls:
         said = wall_in(document, exchange.body, wants_content, address.seed or address.redirects > 0)
         if document is None or denied:
             is_empty = not (is_robots or denied or exchange.body.strip())
-            reply.signature = stable_id(f"{exchange.status} {address.host}") if said or is_empty else reply.id
+            reply.signature = _status_signature(exchange, address.host) if said or is_empty else reply.id
             reply.wall = said
             if is_empty or (denied and not is_robots):
                 reply.doubt = Doubt.NEXT_RUN
@@ -213,6 +213,11 @@ class Walls:
             is_notice = 0 < reply.length <= LONGEST_NOTICE
             return not is_notice or (is_another_run and before.signature == reply.signature)
         return is_another_run and before.signature == reply.signature and before.doubt == Doubt.CONFIRMED
+
+
+def _status_signature(exchange: Exchange, host: str) -> int:
+    """For a reply that has no text to tell it by."""
+    return stable_id(f"{exchange.status} {host}")
 
 
 def without_ids(text: str, url: str) -> str:

@@ -150,7 +150,7 @@ class Chain:
             visit.packed_items = packed or ""
             return results
         parts = [it.item for it in passed_parts if not it.error]
-        packed = stored_items.pack(visit, own, parts) if parts or passed_parts else packed
+        packed = stored_items.pack(visit, own, parts) if passed_parts else packed
         visit.doubtful &= packed is not None
         visit.packed_items = stored_items.pack_roughly(visit, own, parts) if packed is None else packed
         visit.added_fields = stored_items.added_fields(own, parts)

@@ -87,7 +87,3 @@ class Pages(Table[Page]):
     def last_revised(self) -> float | None:
         revised: float | None = self._database.execute("SELECT max(revised) FROM pages")[0][0]
         return revised
-
-    def fetched_between(self) -> tuple[str | None, str | None]:
-        first, last = self._database.execute("SELECT min(fetched_at), max(fetched_at) FROM pages")[0]
-        return first, last

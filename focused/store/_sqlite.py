@@ -133,7 +133,10 @@ class Sqlite(Database):
         elif self.has_table("facts"):
             self.has_other_users = not self._leave_wal_mode()
             self.execute(f"PRAGMA busy_timeout = {_SECONDS_TO_WAIT_FOR_A_WRITER * 1000}")
-            self._switch_to_wal()
+            try:
+                self._switch_to_wal()
+            except sqlite3.Error as error:
+                raise self._explained(error) from error
         self.atomically(work)
         if not self._writable:
             self.execute("PRAGMA query_only = ON")  # What went into the copy would be lost.
