@@ -6,7 +6,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -42,31 +42,29 @@ _SITEMAP_LIMITS = {"download_maxsize": 50 * 1024 * 1024, "download_warnsize": 0}
 _SITEMAP_ADDRESS = re.compile(r"sitemap|\.xml(\.gz)?$", re.IGNORECASE)
 
 
+@dataclass(eq=False)
 class Scheduler(Component, BaseScheduler):
     """The engine's calls touch only memory. A background task trades the recorder's visits for new leases."""
 
     supports_skip_dupefilter_once = True
-    needs = ("crawler", "crawl", "recorder", "thread", "state")
+    _crawler: Crawler
+    _crawl: Crawl
+    _recorder: Recorder
+    _thread: CrawlThread
+    _state: RunState
 
-    def __init__(
-        self, crawler: Crawler, crawl: Crawl, recorder: Recorder, thread: CrawlThread, state: RunState
-    ) -> None:
-        self._crawler = crawler
-        self._crawl = crawl
-        self._recorder = recorder
-        self._thread = thread
-        self._state = state
+    def __post_init__(self) -> None:
         self._leases: deque[Lease] = deque()
         self._amended: deque[Request] = deque()
         self._trading = False
         self._traded_at = self._leased_at = 0.0
-        settings = crawler.settings
+        settings = self._crawler.settings
         # A replay must give the same result every time, so each choice waits for every earlier verdict.
-        self._slots = 1 if crawl.replay else settings.getint("CONCURRENT_REQUESTS")
+        self._slots = 1 if self._crawl.replay else settings.getint("CONCURRENT_REQUESTS")
         self._has_cookie_jar = settings.getbool("COOKIES_ENABLED")
         # Archive tools can't decode the other encodings that Scrapy offers.
         self._headers = {"Accept-Encoding": "gzip, deflate"}
-        codes = accept_language(crawl.options.topics, crawl.options.languages or ())
+        codes = accept_language(self._crawl.options.topics, self._crawl.options.languages or ())
         if codes and not settings.getpriority("DEFAULT_REQUEST_HEADERS"):
             self._headers["Accept-Language"] = codes
         user_set_a_limit = (settings.getpriority("DOWNLOAD_MAXSIZE") or 0) > SETTINGS_PRIORITIES["addon"]
@@ -208,17 +206,15 @@ class Scheduler(Component, BaseScheduler):
             self._crawler.engine.crawl(Request("data:,", dont_filter=True, meta={meta.STORED: True}))
 
 
+@dataclass(eq=False)
 class _Errback:
     """Lands a request whose callback got no response, then calls the spider's own errback."""
 
-    def __init__(
-        self, crawl: Crawl, recorder: Recorder, lease: Lease, spiders_errback: Callable[[Failure], Any] | None
-    ) -> None:
-        self._crawl = crawl
-        self._recorder = recorder
-        self._lease = lease
-        self.spiders_errback = spiders_errback
-        self.__name__ = "errback"
+    _crawl: Crawl
+    _recorder: Recorder
+    _lease: Lease
+    spiders_errback: Callable[[Failure], Any] | None
+    __name__ = "errback"
 
     def __call__(self, failure: Failure) -> Any:
         error, lease, recorder = failure.value, self._lease, self._recorder

@@ -51,18 +51,11 @@ _PORTS = {
     "TELNETCONSOLE_ENABLED": "scrapy.extensions.telnet.TelnetConsole",
     "REMOTE_CONTROL_ENABLED": "scrapy.extensions.remote_control.RemoteControl",
 }
-_FOR_A_SPIDERS_REQUESTS = (
-    "scrapy.spidermiddlewares.depth.DepthMiddleware",
-    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware",
-    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware",
-)
-_TAKEN_OVER = (
-    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware",
-    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware",
-    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware",
-    "scrapy.downloadermiddlewares.retry.RetryMiddleware",
-    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware",
-)
+_IDLE_MIDDLEWARES = {
+    "SPIDER_MIDDLEWARES_BASE": ("depth", "metacopy", "referer", "start", "stickymeta", "urllength"),
+    "DOWNLOADER_MIDDLEWARES_BASE": ("offsite", "redirect", "retry", "robotstxt"),
+}
+"""The modules of Scrapy's middlewares that have nothing to do for the frontier's own requests."""
 _EXPORTERS = {"csv": "focused.extensions.feeds.CsvExporter", "xml": "focused.extensions.feeds.XmlExporter"}
 
 
@@ -202,14 +195,11 @@ def _warn_of_misplaced_settings(settings: Settings) -> None:
 
 def _set_up_scrapy(spider: Spider, settings: Settings) -> None:
     settings.setdict(_REPLACED, "addon")
-    if type(spider) is FocusedSpider and not settings["SPIDER_MIDDLEWARES"]:
-        # Nothing makes a request of a page, and yet each item would pass through all of these.
-        for middleware in _FOR_A_SPIDERS_REQUESTS:
-            settings["SPIDER_MIDDLEWARES_BASE"].pop(middleware, None)
     if type(spider) is FocusedSpider and not any(settings[name] for name in DEFAULT_PLACES):
-        # Every request is then the frontier's, which does these jobs itself.
-        for middleware in _TAKEN_OVER:
-            settings["DOWNLOADER_MIDDLEWARES_BASE"].pop(middleware, None)
+        # Nothing but the frontier makes requests then, and yet each page would pass through all of these.
+        for table, modules in _IDLE_MIDDLEWARES.items():
+            for path in [path for path in settings[table] if set(str(path).split(".")).intersection(modules)]:
+                del settings[table][path]
     # Even switched off, these are imported, which takes longer than all of the crawl's own start.
     for switch, extension in _PORTS.items():
         if not settings.getbool(switch):

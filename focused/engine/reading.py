@@ -25,41 +25,38 @@ class PageReader:
         self._on_seed = on_seed
         self._store = store
         self._awaited_answers = awaited_answers(store)
-        self._ignored = options.ignore
-        self._languages = options.languages
-        self._site_search = options.site_search
-        self._content = options.content
-        self._fields = options.fields
+        self._options = options
         self._token = product_token(options.user_agent)
 
     def read(self, visit: Visit, parsed: Document | Unreadable | None = None) -> None:
         """`parsed` is the result of `parse_or_reason`, if another process has worked it out."""
         url, lease, previous, exchange = visit.url, visit.lease, visit.lease.previous, visit.exchange
         assert exchange is not None
+        options, content_type = self._options, exchange.header("Content-Type")
         visit.awaited_answer = self._awaited_answers.get(visit.id)
         if previous and previous.body_digest == body_digest(visit) and not visit.rendered:
             visit.unchanged = True
             return
-        document = parsed or parse_or_reason(url, exchange.body, exchange.header("Content-Type"))
+        document = parsed or parse_or_reason(url, exchange.body, content_type)
         if isinstance(document, Unreadable):
             is_index = document.kind in _INDEX_KINDS or lease.address.kind in _INDEX_KINDS
             visit.fate, visit.reason = Fate.INDEX if is_index else Fate.UNREADABLE, str(document)
             return
-        if self._site_search and lease.host and lease.host.search:
+        if options.site_search and lease.host and lease.host.search:
             document.listing |= documents.shows_results(url, lease.host.search)
         if document.url != url:
             # A page saved from the Wayback Machine keeps the address that it was fetched from as its `url`.
             document.canonical = document.canonical or document.url
-        if self._fields and document.kind == "html":
-            document.fields = documents.selected_fields(exchange.body, exchange.header("Content-Type"), self._fields)
+        if options.fields and document.kind == "html":
+            document.fields = documents.selected_fields(exchange.body, content_type, options.fields)
         document.links += document.routes if visit.rendered else ()
         document.captured_at = timestamp(visit.memento.captured_at) if visit.memento else None
-        other_language = not (is_wanted(document.language, self._languages) or visit.answer)
-        if self._languages:
+        other_language = not (is_wanted(document.language, options.languages) or visit.answer)
+        if options.languages:
             document.languages_of_links |= documents.header_hreflangs(url, exchange.headers)
         if other_language:
             # To its reader, a translation is the same page, as the target of a refresh is.
-            wanted = (it for it, code in document.languages_of_links.items() if is_wanted(code, self._languages))
+            wanted = (it for it, code in document.languages_of_links.items() if is_wanted(code, options.languages))
             document.links += [Link(it, document.title, kind="refresh") for it in wanted]
         visit.document, visit.nofollow = document, self._apply_directives(url, exchange, document)
         visit.links = list(map(ScoredLink, document.links))
@@ -85,8 +82,8 @@ class PageReader:
         if refresh and (target := documents.normalise(refresh[1], url)):
             document.links.append(Link(target, kind="refresh"))
         document.apply_robots_tags(self._token)
-        document.noindex = (document.noindex or "noindex" in directives) and "noindex" not in self._ignored
-        if "nofollow" in self._ignored:
+        document.noindex = (document.noindex or "noindex" in directives) and "noindex" not in self._options.ignore
+        if "nofollow" in self._options.ignore:
             return set()
         links, everywhere = document.links, document.nofollow or "nofollow" in directives
         document.links = [] if everywhere else [link for link in links if not link.nofollow]
@@ -104,6 +101,6 @@ class PageReader:
         if old.fate != Fate.KEPT or (same_text and old.title == document.title):
             return same_text and old.title == document.title
         # The text may differ outside the content that the user chose.
-        main = visit.refined(self._content)
+        main = visit.refined(self._options.content)
         same_text = same_text or content.whole_text.split() == main.text.split()
         return same_text and old.title in (main.title, document.title)

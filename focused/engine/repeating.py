@@ -22,6 +22,7 @@ from focused.topics import to_address, topic_from_dict
 logger = logging.getLogger("focused")
 
 _TAKEN = ("pages", "languages", "replay", "wayback", "at", "title", "description", "operator")
+_SAFEGUARDS = ("ROBOTSTXT_OBEY", "FOCUSED_IGNORE", "FOCUSED_ALLOW_NETWORKS", "DOWNLOAD_VERIFY_CERTIFICATES")
 _OWN_CODE = tuple(f"focused.{it}." for it in ("pipelines", "middlewares", "extensions", "links", "relevance"))
 
 
@@ -45,6 +46,10 @@ def take_from_manifest(path: Path, spider: str, arguments: dict[str, Any], setti
     # Only what a crawl remembers is taken, and so no setting that names a file to write.
     for name, value in users_settings(BaseSettings(described["settings"], "cmdline"), own_spider=False).items():
         if (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]:
+            continue
+        if name in _SAFEGUARDS or "AddressGuardMiddleware" in str(value):
+            if value != settings[name]:
+                logger.warning("A manifest can't lift a safeguard. To repeat that crawl's %s, give it yourself.", name)
             continue
         if code := next(_code_named(name, value), None):
             raise InputError(f"{path} would run the code {code!r}. If you trust it, give the setting {name} yourself.")

@@ -5,7 +5,8 @@ import gc
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import ClassVar, Self
+from dataclasses import dataclass, fields
+from typing import Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -111,16 +112,17 @@ class Runtime:
         gc.unfreeze()
 
 
+@dataclass(eq=False)
 class Component:
-    """A Scrapy component of a focused crawl. It switches itself off for other spiders."""
+    """A Scrapy component of a focused crawl. It switches itself off for other spiders.
 
-    needs: ClassVar[tuple[str, ...]]
-    """The attributes of `Runtime` that its constructor is given."""
+    Each field, such as `_recorder`, is given the attribute of `Runtime` that it is named after.
+    """
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         runtime = Runtime.of(crawler)
-        return cls(*(getattr(runtime, name) for name in cls.needs))
+        return cls(*(getattr(runtime, it.name[1:]) for it in fields(cls) if hasattr(runtime, it.name[1:])))
 
 
 class RunComponent(Component):

@@ -5,6 +5,7 @@ import logging
 import sys
 import time
 from collections import deque
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -61,18 +62,19 @@ class Pace:
         )
 
 
+@dataclass(eq=False)
 class Progress(Component):
-    needs = ("crawler", "crawl")
+    _crawler: Crawler
+    _crawl: Crawl
 
-    def __init__(self, crawler: Crawler, crawl: Crawl) -> None:
-        self._crawl = crawl
-        self._pace = Pace(crawl.options.minutes)
+    def __post_init__(self) -> None:
+        self._pace = Pace(self._crawl.options.minutes)
         self._live: Live | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._redirected: list[logging.StreamHandler] = []  # type: ignore[type-arg]
-        crawler.signals.connect(self._pace.add, visits_recorded)
-        crawler.signals.connect(self._opened, signals.spider_opened)
-        crawler.signals.connect(self._closed, signals.spider_closed)
+        self._crawler.signals.connect(self._pace.add, visits_recorded)
+        self._crawler.signals.connect(self._opened, signals.spider_opened)
+        self._crawler.signals.connect(self._closed, signals.spider_closed)
 
     def _opened(self) -> None:
         if sys.stderr.isatty():

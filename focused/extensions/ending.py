@@ -1,6 +1,8 @@
 """Ends a crawl with its reason, and says what came of it."""
 
 import logging
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
@@ -9,8 +11,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
 from focused.collection import judging, summary
-from focused.engine.services import RunComponent, Runtime
-from focused.errors import FocusedError
+from focused.engine.crawl import Crawl
+from focused.engine.services import Component, RunState
+from focused.engine.thread import CrawlThread
 from focused.escaping import printable, without_passwords
 from focused.frontier.lease import FinishReason
 
@@ -33,44 +36,45 @@ class _FinalMessage:
             logger.log(self.level, "%s", self.message, extra={"last_word": True})
 
 
-class Ending(RunComponent, _FinalMessage):
+@dataclass(eq=False)
+class Ending(Component, _FinalMessage):
     """Gives the crawl its `finish_reason`, closes the store, and logs the summary."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime)
-        runtime.crawler.signals.connect(self._speak, signals.engine_stopped)
-        runtime.crawler.signals.connect(self._opened, signals.spider_opened)
-        runtime.crawler.signals.connect(self._idle, signals.spider_idle)
-        runtime.crawler.signals.connect(self._closed, signals.spider_closed)
+    _crawler: Crawler
+    _crawl: Crawl
+    _thread: CrawlThread
+    _state: RunState
+    _close: Callable[[], Awaitable[None]]
+
+    def __post_init__(self) -> None:
+        self._crawler.signals.connect(self._speak, signals.engine_stopped)
+        self._crawler.signals.connect(self._opened, signals.spider_opened)
+        self._crawler.signals.connect(self._idle, signals.spider_idle)
+        self._crawler.signals.connect(self._closed, signals.spider_closed)
 
     def _opened(self) -> None:
-        crawl = self._runtime.crawl
-        self._runtime.crawler.stats.set_value("focused/out", str(crawl.options.out.resolve()))
-        topics = ", ".join(topic.name for topic in crawl.options.topics)
-        if not crawl.options.due_only:
-            doing = "Recrawling" if crawl.options.recrawl else "Crawling"
-            logger.info("%s %s into %s", doing, printable(topics), crawl.options.out.resolve())
+        options = self._crawl.options
+        self._crawler.stats.set_value("focused/out", str(options.out.resolve()))
+        topics = ", ".join(topic.name for topic in options.topics)
+        if not options.due_only:
+            doing = "Recrawling" if options.recrawl else "Crawling"
+            logger.info("%s %s into %s", doing, printable(topics), options.out.resolve())
 
     def _idle(self) -> None:
-        raise CloseSpider(str(self._runtime.state.ended or FinishReason.FINISHED))
+        raise CloseSpider(str(self._state.ended or FinishReason.FINISHED))
 
     async def _closed(self, reason: str) -> None:
-        runtime = self._runtime
-        try:
-            if runtime.state.error is None:
-                await runtime.call(self._summarise, reason)
-        except (FocusedError, OSError) as error:
-            runtime.state.fail(error)
-        finally:
-            await runtime.close()
-        if runtime.state.error:
-            self._say(logging.ERROR, runtime.state.error)
-        runtime.crawler.stats.set_value("focused/pages", runtime.crawl.spent)
+        if self._state.error is None:
+            with self._state.failing_on_errors():
+                await self._thread.call(self._summarise, reason)
+        await self._close()
+        if self._state.error:
+            self._say(logging.ERROR, self._state.error)
+        self._crawler.stats.set_value("focused/pages", self._crawl.spent)
 
     def _summarise(self, reason: str) -> None:
-        crawl = self._runtime.crawl
-        store = crawl.store
-        self._runtime.crawler.stats.set_value("focused/kept", store.counters().kept)
+        crawl, store = self._crawl, self._crawl.store
+        self._crawler.stats.set_value("focused/kept", store.counters().kept)
         if reason == FinishReason.NO_SEED_FETCHED:
             self._say(logging.ERROR, summary.seed_failure(store))
             return
@@ -80,14 +84,14 @@ class Ending(RunComponent, _FinalMessage):
             self._say(logging.ERROR, f"The crawl ended: {summary.ENDINGS[reason]}.", *warnings)
             return
         files = f"The files are in {crawl.options.out}: pages.jsonl, clusters.json, report.html and archive/."
-        if not self._runtime.state.writes_files and store.shared:
+        if not self._state.writes_files and store.shared:
             files = "Another worker writes pages.jsonl, clusters.json and report.html."
         ending = summary.ENDINGS.get(reason, reason)
         if not crawl.options.recrawl or crawl.options.assets_only:
             self._say(logging.INFO, f"The crawl ended: {ending}.", *warnings, *summary.describe(store), files)
             return
         counts = summary.recrawl_counts(store)
-        self._runtime.crawler.stats.set_value("focused/recrawl", counts)
+        self._crawler.stats.set_value("focused/recrawl", counts)
         in_vain = counts["missed"] and counts["missed"] == counts.total() and reason not in _INTERRUPTED
         self._say(
             logging.ERROR if in_vain else logging.INFO,

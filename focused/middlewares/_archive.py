@@ -1,6 +1,6 @@
 """Exchanges into the archive, and out of one."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from scrapy import Request
@@ -13,15 +13,14 @@ from focused.engine.exchanges import Refused, exchange_of, response_of
 from focused.engine.recorder import Recorder
 from focused.engine.services import Component
 from focused.engine.thread import CrawlThread
+from focused.options import Options
 
 
+@dataclass(eq=False)
 class ArchiveMiddleware(Component):
     """Copies each exchange before anything decodes it. The copy is written to the WARC file with the page's commit."""
 
-    needs = ("recorder",)
-
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
+    _recorder: Recorder
 
     def process_response(self, request: Request, response: Response) -> Response:
         if meta.WIRE not in request.meta and self._recorder.downloading(request):
@@ -31,16 +30,17 @@ class ArchiveMiddleware(Component):
         return response
 
 
+@dataclass(eq=False)
 class ReplayMiddleware(Component):
     """With the `replay` argument, answers every request from the archives, so that none reaches the network."""
 
-    needs = ("replay", "thread")
+    _options: Options
+    _replay: Replay
+    _thread: CrawlThread
 
-    def __init__(self, replay: Replay | None, thread: CrawlThread) -> None:
-        if replay is None:
+    def __post_init__(self) -> None:
+        if not self._options.replay:
             raise NotConfigured
-        self._replay = replay
-        self._thread = thread
 
     async def process_request(self, request: Request) -> Response:
         exchange = await self._thread.call(self._replay.get, request.url)

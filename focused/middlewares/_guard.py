@@ -1,6 +1,7 @@
 """Keeps links, redirects and DNS answers from leading the crawler into private networks."""
 
 import asyncio
+from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Request
@@ -36,18 +37,16 @@ class _Resolution:
             self.done.set_result(self._ips)
 
 
+@dataclass(eq=False)
 class AddressGuardMiddleware(Component):
     """Refuses a host whose IP is private.
 
     It asks the reactor's own resolver, whose cache then gives the connection the very answer that was checked.
     """
 
-    needs = ("guard", "recorder", "options")
-
-    def __init__(self, guard: Guard, recorder: Recorder, options: Options) -> None:
-        self._guard = guard
-        self._recorder = recorder
-        self._options = options
+    _guard: Guard
+    _recorder: Recorder
+    _options: Options
 
     async def process_request(self, request: Request) -> None:
         lease = self._recorder.downloading(request)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from typing import Any
 
 from scrapy import Request
@@ -31,6 +32,7 @@ from focused.store import Fate
 logger = logging.getLogger(__name__)
 
 
+@dataclass(eq=False)
 class ReadMiddleware(Component):
     """Parses a page, and puts its `Visit` and its links, not yet scored, into `meta`.
 
@@ -38,16 +40,11 @@ class ReadMiddleware(Component):
     will be retried.
     """
 
-    needs = ("recorder", "crawl", "readers", "thread", "state")
-
-    def __init__(
-        self, recorder: Recorder, crawl: Crawl, readers: Readers, thread: CrawlThread, state: RunState
-    ) -> None:
-        self._recorder = recorder
-        self._crawl = crawl
-        self._readers = readers
-        self._thread = thread
-        self._state = state
+    _recorder: Recorder
+    _crawl: Crawl
+    _readers: Readers
+    _thread: CrawlThread
+    _state: RunState
 
     async def process_response(self, request: Request, response: Response) -> Response:
         lease = self._recorder.downloading(request)
@@ -98,18 +95,16 @@ class ReadMiddleware(Component):
         return visit
 
 
+@dataclass(eq=False)
 class LinkContextMiddleware(Component):
     """Scores each entry of `meta["focused_links"]`. With the page's verdict, the scores become priorities.
 
     A middleware with a lower number, or the spider, may then change the list. The frontier gets what is left in it.
     """
 
-    needs = ("recorder", "steps", "thread")
-
-    def __init__(self, recorder: Recorder, steps: Steps, thread: CrawlThread) -> None:
-        self._recorder = recorder
-        self._steps = steps
-        self._thread = thread
+    _recorder: Recorder
+    _steps: Steps
+    _thread: CrawlThread
 
     async def process_response(self, request: Request, response: Response) -> Response:
         visit, entries = request.meta.get(meta.VISIT), request.meta.get(meta.LINKS)
@@ -120,17 +115,17 @@ class LinkContextMiddleware(Component):
         return response
 
 
+@dataclass(eq=False)
 class SpiderOutputMiddleware(Component):
     """Sends a callback's items through the pipelines, and lands the page with what came of them and its requests."""
 
-    needs = ("crawler", "recorder", "feeds", "options")
+    _crawler: Crawler
+    _recorder: Recorder
+    _feeds: Feeds
+    _options: Options
 
-    def __init__(self, crawler: Crawler, recorder: Recorder, feeds: Feeds, options: Options) -> None:
+    def __post_init__(self) -> None:
         self._handled: set[Flight] = set()
-        self._crawler = crawler
-        self._recorder = recorder
-        self._feeds = feeds
-        self._options = options
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         """Another project's spider that has no start requests begins at the topic's seeds."""

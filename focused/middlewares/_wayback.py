@@ -1,6 +1,6 @@
 """A web archive's captures in place of the sites' own answers."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
@@ -16,6 +16,7 @@ from focused.options import Options
 _SECONDS_AFTER_A_429 = 60
 
 
+@dataclass(eq=False)
 class WaybackMiddleware(Component):
     """With the `wayback` argument, turns a capture into the response that the original address once gave.
 
@@ -23,13 +24,12 @@ class WaybackMiddleware(Component):
     `request.url` is the address in the archive. With `at`, no other request may pass, so none reaches a live site.
     """
 
-    needs = ("recorder", "options")
+    _recorder: Recorder
+    _options: Options
 
-    def __init__(self, recorder: Recorder, options: Options) -> None:
-        if not options.wayback:
+    def __post_init__(self) -> None:
+        if not self._options.wayback:
             raise NotConfigured
-        self._recorder = recorder
-        self._options = options
 
     def process_request(self, request: Request) -> None:
         lease = self._recorder.downloading(request)

@@ -5,6 +5,7 @@ import heapq
 import logging
 import threading
 from concurrent.futures import Future
+from dataclasses import dataclass
 
 from scrapy.exceptions import NotConfigured
 
@@ -12,7 +13,6 @@ from focused.collection.judging import samples_of, settle
 from focused.documents import Document
 from focused.engine.crawl import Crawl
 from focused.engine.services import RunState
-from focused.engine.thread import CrawlThread
 from focused.frontier.learning import log_answer
 from focused.frontier.lease import FinishReason
 from focused.frontier.ledger import Ledger, transact
@@ -33,19 +33,18 @@ _DOUBT_WHILE_CRAWLING, _DOUBT = 0.27, 0.4
 _STOPPED = (None, FinishReason.SHUTDOWN, FinishReason.STOPPED, FinishReason.TIME_LIMIT, FinishReason.CRAWL_FAILED)
 
 
+@dataclass(eq=False)
 class ReviewerPipeline(WaitingPipeline):
     """Asks the `reviewer` about doubtful pages. It drops none: the scorer, which comes next, weighs the answers."""
 
-    needs = ("crawl", "thread", "state")
+    _crawl: Crawl
+    _state: RunState
 
-    def __init__(self, crawl: Crawl, thread: CrawlThread, state: RunState) -> None:
-        if crawl.reviewer is None:
+    def __post_init__(self) -> None:
+        if self._crawl.reviewer is None:
             raise NotConfigured
-        super().__init__(crawl.steps, thread)
-        self._crawl = crawl
-        self._reviewer = crawl.reviewer
-        self._state = state
-        self._asked, self._waiting = crawl.store.counters().reviewer_questions, 0
+        self._reviewer = self._crawl.reviewer
+        self._asked, self._waiting = self._crawl.store.counters().reviewer_questions, 0
 
     async def process_page(self, visit: Visit) -> None:
         if not visit.is_new or self._waiting >= _AT_ONCE or self._questions_left(_SHARE_WHILE_CRAWLING) < 1:

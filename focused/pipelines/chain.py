@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, ClassVar, NamedTuple, cast
 
@@ -62,15 +63,13 @@ def fields_of(item: Any) -> dict[str, Any]:
     return item if isinstance(item, dict) else cast(dict[str, Any], ItemAdapter(item))
 
 
+@dataclass(eq=False)
 class PagePipeline(Component):
     """Takes one of the `Steps` with the items that stand for pages, and passes on all others."""
 
     step: ClassVar[Callable[[Steps, Visit], Fate | None]]
-    needs: ClassVar[tuple[str, ...]] = ("steps", "thread")
-
-    def __init__(self, steps: Steps, thread: CrawlThread) -> None:
-        self._steps = steps
-        self._thread = thread
+    _steps: Steps
+    _thread: CrawlThread
 
     async def process_item(self, item: Any) -> Any:
         visit, is_page = in_hand.get()

@@ -103,12 +103,20 @@ def test_a_trained_model_is_named_by_its_checksum_and_used_again(pages, crawled,
 
     # Only options that a crawl remembers are taken from a manifest.
     manifest["settings"] |= {"LOG_FILE": str(tmp_path / "log"), "FEEDS": {str(tmp_path / "feed"): {"format": "jl"}}}
+    manifest["settings"] |= {"ROBOTSTXT_OBEY": False, "FOCUSED_ALLOW_NETWORKS": "10.0.0.0/8"}
+    manifest["settings"]["DOWNLOADER_MIDDLEWARES"] = {"focused.middlewares.AddressGuardMiddleware": None}
     for folder in (tmp_path, first.folder):
         (folder / "manifest.json").write_text(json.dumps(manifest))
     assert checksum in run("focused", "crawl", "--manifest", tmp_path, "--out", tmp_path / "no", status=2).stderr
     again = focused.crawl(manifest=first.folder, out=tmp_path / "again")
     assert kept(again.folder) == kept(first.folder)
     assert json.loads((again.folder / "manifest.json").read_text())["model"] == manifest["model"]
+    # It can't lift a safeguard either.
+    assert (
+        json.loads((again.folder / "manifest.json").read_text())["settings"]
+        .keys()
+        .isdisjoint(("ROBOTSTXT_OBEY", "FOCUSED_ALLOW_NETWORKS", "DOWNLOADER_MIDDLEWARES"))
+    )
     assert not (tmp_path / "log").exists() and not (tmp_path / "feed").exists()
 
 
