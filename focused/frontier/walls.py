@@ -35,6 +35,7 @@ _VARYING = re.compile(
     r"(?<!\S)(?=\S*[\d/])\S*?(?:(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7}|\d\d:\d\d:\d\d|(?<![^\s:\"'(])/\w)\S*"
 )
 _FIGURES_AS_ZERO = bytes.maketrans(b"123456789/", b"0" * 10)
+_VISIBLE_ASCII = bytes(range(33, 127))
 
 
 class Walls:
@@ -225,9 +226,9 @@ def without_ids(text: str, url: str) -> str:
 
 
 def _without_figures(text: str) -> str:
-    """Without the words that hold a digit or a slash. In a script without spaces, only their values go."""
-    words = text.encode(errors="replace").translate(_FIGURES_AS_ZERO).split()
-    return b" ".join([word for word in words if b"0" not in word or not word.isascii()]).decode()
+    """Without spaces, and without the ASCII words that hold a digit or a slash."""
+    pieces = f" {text} ".encode(errors="replace").translate(_FIGURES_AS_ZERO).split(b"0")
+    return b"".join([piece.strip(_VISIBLE_ASCII) for piece in pieces if piece]).translate(None, b" \n").decode()
 
 
 def _may_be_a_notice(document: Document, is_seed: bool) -> bool:
