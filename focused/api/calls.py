@@ -8,8 +8,7 @@ from typing import Any
 
 from focused.api._run import Run
 from focused.api.collection import Collection
-from focused.collection.entries import Entry
-from focused.collection.records import Background
+from focused.collection.records import RecordReader, batched
 from focused.frontier.tdm_files import is_awaited
 from focused.store import Fate, Store, open_crawl
 
@@ -96,9 +95,10 @@ def _released(store: Store, held: dict[int, float]) -> list[int]:
 
 
 def _records(store: Store, ids: list[int], run: Run, sent: set[int]) -> Iterator[dict[str, Any]]:
-    pages, background = store.pages.get_many(ids), Background(store)
-    for page in filter(None, map(pages.get, ids)):
-        is_new = (page.first_kept or 0) >= run.opened_at or page.id in run.waiting
-        if page.fate == Fate.KEPT and not page.waits and is_new and page.id not in sent:
-            sent.add(page.id)
-            yield Entry("new", page, store.with_contents([page])[0][1], (None, None), background).record(store)
+    reader = RecordReader(store)
+    for batch in batched(id_ for id_ in dict.fromkeys(ids) if id_ not in sent):
+        pages = filter(None, map(store.pages.get_many(batch).get, batch))
+        final = [page for page in pages if page.fate == Fate.KEPT and not page.waits]
+        new = [page for page in final if (page.first_kept or 0) >= run.opened_at or page.id in run.waiting]
+        sent.update(page.id for page in new)
+        yield from (entry.exported().record for entry in reader.entries(new))

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import date
 from html import escape
 from numbers import Integral, Real
@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from focused.api._values import plain
-from focused.collection.clusters import whole_clusters
-from focused.collection.entries import Entry, last_change, parse_moment, read_entries
-from focused.collection.selection import FILTERS, Filters, Selection, Values, read_filters, split_values
+from focused.collection.clusters import restricted, whole_clusters
+from focused.collection.records import batched
+from focused.collection.selection import FILTERS, Selection, Values, split_values
 from focused.errors import InputError
 from focused.escaping import printable
 from focused.frontier.scope import site_name
-from focused.store import Content, Fate, Page, Store, open_crawl
+from focused.store import Fate, Page, Store, open_crawl
 
 if TYPE_CHECKING:
     import pandas
@@ -45,18 +45,17 @@ class Collection:
         open_crawl(path, _store_address).close()
         self.folder = path.absolute()
         self._store_address = _store_address
-        self._filters = Filters()
+        self._filters: list[dict[str, Any]] = []
 
     def __len__(self) -> int:
         with self._open() as store:
-            if self._filters == Filters():
+            if not self._filters:
                 return store.pages.count_by_fate().get(Fate.KEPT, 0)
             return sum(1 for _ in self._pages(store))
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         with self._open() as store:
-            for entry in read_entries(store, Selection(store, self._filters), None, last_change(store)):
-                yield entry.record(store)
+            yield from Selection(store, *self._filters).records()
 
     def filter(self, **filters: Any) -> Self:
         """The pages that also pass these filters, which are named as the options of `focused export`.
@@ -67,7 +66,7 @@ class Collection:
         filtered = copy(self)
         filtered._filters = self._narrowed(filters)
         with self._open() as store:
-            Selection(store, filtered._filters)  # A wrong topic or cluster is refused now.
+            Selection(store, *filtered._filters)  # A wrong topic or cluster is refused now.
         return filtered
 
     def search(self, query: str, limit: int = 10, **filters: Any) -> list[dict[str, Any]]:
@@ -79,16 +78,16 @@ class Collection:
         if not isinstance(limit, Integral) or limit < 1:
             raise InputError("--limit must be a whole number of 1 or more.")
         with self._open() as store:
-            return search(store, query, self._narrowed(filters), min(int(limit), sys.maxsize))
+            return search(Selection(store, *self._narrowed(filters)), query, min(int(limit), sys.maxsize))
 
     def clusters(self) -> list[dict[str, Any]]:
         """The clusters of clusters.json, each with only this collection's `pages`. Empty ones are left out."""
         with self._open() as store:
-            return _restricted(whole_clusters(store), {page.url for page in self._pages(store)})
+            return Selection(store, *self._filters).clusters()
 
     def to_pandas(self, columns: Iterable[str] | None = None) -> "pandas.DataFrame":
         """The records as a DataFrame. Unlike iterating, it holds them all, so name the `columns` of a large crawl."""
-        from focused.collection.tables import table_columns
+        from focused.collection.formats import table_columns
 
         try:
             import pandas
@@ -117,9 +116,8 @@ class Collection:
         from focused.collection.export import export
 
         _path(path, "The export's path")
-        moment = None if since is None else parse_moment(str(since))
         with self._open() as store:
-            return export(store, format, path, self._narrowed(filters), moment, chunk_words)
+            return export(Selection(store, *self._narrowed(filters)), format, path, since, chunk_words)
 
     def least_sure(self, n: int = 30) -> list[dict[str, Any]]:
         """The records of the `n` unanswered pages, kept or not, whose scores are nearest the threshold."""
@@ -211,7 +209,7 @@ class Collection:
 
         with self._open() as store:
             editing.set_metadata(store, {"title": title, "description": description, "operator": operator})
-            editing.rebuild(store, editing.available_judge(store))
+            editing.rebuild(store)
 
     def fetch_assets(self, settings: Mapping[str, Any] | None = None) -> int:
         """Archive the images and style sheets that the kept pages lack, and fetch no page. Gives their number.
@@ -239,7 +237,7 @@ class Collection:
                 languages[page.language] += 1
                 urls.add(page.url)
                 first += [page] if len(first) < _SHOWN else []
-            clusters = Counter({it["label"]: it["size"] for it in _restricted(whole_clusters(store), urls)})
+            clusters = Counter({it["label"]: it["size"] for it in restricted(whole_clusters(store), urls)})
             rows = {
                 "Description": metadata.get("description"),
                 "Operator": metadata.get("operator"),
@@ -260,14 +258,13 @@ class Collection:
     def _open(self) -> Store:
         return open_crawl(self.folder, self._store_address)
 
-    def _narrowed(self, filters: dict[str, Any]) -> Filters:
+    def _narrowed(self, filters: dict[str, Any]) -> list[dict[str, Any]]:
         if unknown := filters.keys() - FILTERS:
             raise InputError(f"There is no filter named {min(unknown)!r}. Choose from: {', '.join(FILTERS)}.")
         filters = {name: it if isinstance(it, Real) else plain(name, it) for name, it in filters.items()}
         if empty := [name for name, values in filters.items() if values == []]:
             raise InputError(f"The filter {empty[0]!r} is an empty list. Give it a value, or leave it out.")
-        earlier = None if self._filters == Filters() else self._filters
-        return replace(read_filters(**filters), earlier=earlier) if filters else self._filters
+        return [*self._filters, filters] if filters else self._filters
 
     def _run(self, arguments: dict[str, Any], settings: Mapping[str, Any], scorer: Any, progress: bool | None) -> None:
         from focused.api._run import Run
@@ -276,12 +273,9 @@ class Collection:
         Run({"out": self.folder, **arguments}, settings, scorer, progress).wait()
 
     def _judged(self, store: Store, batches: Iterable[list[Page]]) -> Iterator[dict[str, Any]]:
-        selection = Selection(store, Filters())
-        for batch in batches:
-            contents = store.contents.get_many(page.id for page in batch)
-            for page in batch:
-                content = contents.get(page.id) or Content(page.id)
-                record = Entry("new", page, content, selection.cluster_of(page), selection.background).record(store)
+        selection = Selection(store)
+        for pages in batched(page for batch in batches for page in batch):
+            for page, record in zip(pages, selection.records_of(pages), strict=True):
                 yield record | {"fate": str(page.fate), "reason": page.reason}
 
     def _answer(self, urls: Any, keep: bool) -> "Answered":
@@ -294,8 +288,7 @@ class Collection:
             return Review(store).answer_all(answers_about(map(_address, given), keep))
 
     def _pages(self, store: Store) -> Iterator[Page]:
-        selection = Selection(store, self._filters)
-        return (page for batch in store.pages.batches([Fate.KEPT], 1000) for page in batch if page in selection)
+        return Selection(store, *self._filters).pages()
 
     def _set_blocks(self, block: Values, unblock: Values, remove: bool) -> list[str]:
         from focused.collection import editing
@@ -304,7 +297,7 @@ class Collection:
             to_block, to_unblock = (set(map(site_name, split_values(sites))) for sites in (block, unblock))
             blocked = editing.set_blocks(store, to_block, to_unblock, remove)
             if remove or to_unblock:
-                editing.rebuild(store, editing.available_judge(store))
+                editing.rebuild(store)
         return blocked
 
 
@@ -319,15 +312,6 @@ def _path(value: Any, what: str) -> Path:
     if not isinstance(value, str | os.PathLike):
         raise InputError(f"{what} must be a text or a Path, and not {type(value).__name__}.")
     return Path(value).expanduser()
-
-
-def _restricted(clusters: list[dict[str, Any]], urls: set[str]) -> list[dict[str, Any]]:
-    restricted = []
-    for cluster in clusters:
-        if pages := [url for url in cluster["pages"] if url in urls]:
-            children = {"children": _restricted(cluster["children"], urls)} if "children" in cluster else {}
-            restricted.append(cluster | {"pages": pages, "size": len(pages)} | children)
-    return restricted
 
 
 def _commonest(counts: Counter[str]) -> str:

@@ -27,14 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from focused.api.collection import Collection
-    from focused.collection.entries import format_moment
 
     if options.json and options.out == "-":
         raise InputError("--json prints a summary, so give --out a file. For the pages as JSON, use --format jsonl.")
     pages = Collection(options.crawl).filter(**given_filters(options))
     exported = pages.export(options.out, options.format, since=options.since, chunk_words=options.chunk_words)
     counts = {status: exported.counts[status] for status in ("new", "changed", "gone")}
-    next_since = format_moment(exported.next_since)
+    next_since = f"{exported.next_since:%Y-%m-%dT%H:%M:%S.%fZ}"
     if options.json:
         print(json.dumps({"format": exported.format, **counts, "next_since": next_since}))
         return 0

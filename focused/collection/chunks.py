@@ -1,179 +1,95 @@
-"""Pages cut into passages of a bounded length, for retrieval and for language models."""
+"""Writes chunks, and notes which were sent, so that an export with `since` sends only those that changed."""
 
-import re
+import json
+import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from datetime import datetime
 from hashlib import blake2b
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
-from focused.collection.entries import Entry
+from focused.collection.destination import Destination
 from focused.collection.markdown import page_markdown
-from focused.collection.records import to_json
-from focused.documents import origin_of
-from focused.store import Store
+from focused.collection.records import Entry, Record, to_json
+from focused.store import Store, stable_id
 
 DEFAULT_WORDS = 300
 
 _FROM_THE_PAGE = ("status", "url", "title", "language", "published", "description", "tags", "licence", "opt_outs")
-# In Thai, Lao, Myanmar, Khmer, Japanese and Chinese, which have no spaces, each character counts as a word.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}][。，、！？]*|[^\s{_UNSPACED}]+")
-_CODE_SPAN = r"\\.|(?<!`)(`++)(.{1,5000}?)(?<!`)\1(?!`)"
-"""It also takes an escaped character, which may be a backtick that opens nothing."""
-# From the best place to cut to the worst. Half of a code span would be read as markup.
-_LINES = r"[^\n]+\n*|\n+"
-_CUTS_IN_CODE = (_LINES, rf"\s*(?:{_WORD.pattern})\s*")
-_CUTS_IN_TEXT = (
-    _LINES,
-    rf"(?s)(?>{_CODE_SPAN}|.)+?(?:[.!?]\s+|[。！？]\s*|\Z)",
-    rf"\s*(?:[{_UNSPACED}][。，、！？]*|(?:{_CODE_SPAN}|[^\s{_UNSPACED}])+)\s*",
-)
-_LONGEST_LABEL = 3
-_MARKDOWN = MarkdownIt("commonmark").enable("table").disable("reference")
+_TABLE = "CREATE TABLE IF NOT EXISTS sent (series, page, time, chunks, PRIMARY KEY (series, page, time))"
+_LATEST = "SELECT chunks FROM sent WHERE series = ? AND page = ? AND time <= ? ORDER BY time DESC LIMIT 1"
 
 
-class Chunk(NamedTuple):
-    headings: tuple[str, ...]
-    text: str
+def write_chunks(
+    store: Store,
+    entries: Iterable[Entry],
+    out: Destination,
+    words: int,
+    series: str,
+    since: datetime | None,
+    until: datetime,
+) -> None:
+    """Exports of one `series` keep one copy in step. Each holds the collection as it is at `until`."""
+    with out.text() as file, closing(_Sent(store.folder / "exports.sqlite", series)) as sent:
+        for entry in entries:
+            page, status = entry.page, entry.record["status"]
+            records = [] if status == "gone" else list(_chunk_records(store, entry, words))
+            digests = {it["id"]: stable_id(ascii(it | {"status": None, "position": None})) for it in records}
+            if since and status != "new":
+                earlier = sent.at(page.id, since) if records else {}
+                lost = [id_ for id_ in earlier or [page.public_id] if id_ not in digests]
+                gone = [{"id": id_, "page_id": page.public_id, "status": "gone", "url": page.url} for id_ in lost]
+                records = gone + [it for it in records if earlier.get(it["id"]) != digests[it["id"]]]
+            file.writelines(to_json(record) + "\n" for record in records)
+            sent.note(page.id, until, digests)
 
 
-def chunk_records(store: Store, entry: Entry, words: int) -> Iterator[dict[str, object]]:
+def _chunk_records(store: Store, entry: Entry, words: int) -> Iterator[Record]:
     """An id is made from the chunk's own words, so it stays the same when other parts of the page change."""
-    record, page_id = entry.record(store), entry.page.public_id
-    about = {"page_id": page_id} | {name: record[name] for name in _FROM_THE_PAGE if name in record}
-    seen: Counter[Chunk] = Counter()
+    from focused.collection.cutting import cut  # Only this format needs the Markdown parser.
+
+    page_id, seen = entry.page.public_id, Counter[object]()
+    about = {"page_id": page_id} | {name: entry.record[name] for name in _FROM_THE_PAGE}
     for position, chunk in enumerate(cut(page_markdown(store, entry), words, entry.page.url)):
         seen[chunk] += 1
         digest = blake2b(to_json([*chunk, seen[chunk]]).encode(errors="replace"), digest_size=6).hexdigest()
         yield {"id": f"{page_id}-{digest}", **about, "position": position, **chunk._asdict()}
 
 
-def cut(markdown: str, words: int, url: str = "") -> Iterator[Chunk]:
-    """A heading starts a chunk, which then takes whole blocks while they fit. `url` is the page's address."""
-    sections = list(_sections(markdown))
-    names = {_letters(heading) for headings, _ in sections for heading in headings} - {""}
-    for headings, blocks in sections:
-        parts = (part for kind, text in blocks for part in _fitted(kind, text, words))
-        texts = map("\n\n".join, _packed(parts, words))
-        yield from (Chunk(headings, text) for text in texts if not _is_contents(text, names, url))
+class _Sent:
+    """Each page's chunks at each export, as digests by id. Where it can't be kept, changed pages are sent whole."""
 
+    def __init__(self, path: Path, series: str) -> None:
+        self._path, self._series = path, stable_id(series)
+        self._database: sqlite3.Connection | None = None
+        with suppress(sqlite3.Error):
+            self._database = sqlite3.connect(path, timeout=60, isolation_level=None)
+        self._execute("PRAGMA synchronous = OFF")
+        self._execute(_TABLE)
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalpha, text)).casefold()
+    def at(self, page: int, time: datetime) -> dict[str, int]:
+        rows = self._execute(_LATEST, self._series, page, time.timestamp())
+        return json.loads(rows[0][0]) if rows else {}
 
+    def note(self, page: int, time: datetime, digests: dict[str, int]) -> None:
+        if digests != self.at(page, time):
+            self._execute(
+                "REPLACE INTO sent VALUES (?, ?, ?, ?)", self._series, page, time.timestamp(), json.dumps(digests)
+            )
 
-def _is_contents(markdown: str, headings: set[str], url: str) -> bool:
-    """Whether its lines only name the page's headings or link to its own site, but for a label such as "Contents"."""
-    tokens = _MARKDOWN.parse(markdown)
-    if any(token.type in ("fence", "code_block") for token in tokens):
-        return False
-    lines = [token for token in tokens if token.type == "inline" and _letters(_plain(token))]
-    others = [line for line in lines if _letters(_plain(line)) not in headings and not _is_inner_link(line, url)]
-    has_only_a_label = others in ([], lines[:1]) and all(_count(_plain(line)) <= _LONGEST_LABEL for line in others)
-    return has_only_a_label and len(lines) - len(others) >= 2
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+        self._database = None
 
-
-def _is_inner_link(line: Token, url: str) -> bool:
-    parts = [it for it in line.children or () if it.type.startswith("link") or _letters(it.content)]
-    marks = [it for it in parts if it.type.startswith("link")]
-    href = str(marks[0].attrs["href"]) if marks else ""
-    is_whole = len(marks) == 2 and (parts[0], parts[-1]) == tuple(marks)
-    return is_whole and href.startswith(("#", f"{origin_of(url)}/" if url else "#"))
-
-
-def _sections(markdown: str) -> Iterator[tuple[tuple[str, ...], list[tuple[str, str]]]]:
-    """The path of headings to each section, and the kind and source of its blocks."""
-    markdown = re.sub(r"\r\n?", "\n", markdown)
-    lines, tokens = markdown.split("\n"), _MARKDOWN.parse(markdown)
-    path: dict[int, str] = {}
-    blocks: list[tuple[str, str]] = []
-    for index, token in enumerate(tokens):
-        if token.level or token.map is None:
-            continue
-        if token.type == "heading_open":
-            yield tuple(filter(None, path.values())), blocks
-            level, blocks = int(token.tag[1]), []
-            path = {above: text for above, text in path.items() if above < level} | {level: _plain(tokens[index + 1])}
-        elif token.type.endswith(("list_open", "blockquote_open")):
-            blocks += _inner_blocks(lines, tokens, index)
-        elif token.type != "hr":
-            blocks.append(_block(lines, token))
-    yield tuple(filter(None, path.values())), blocks
-
-
-def _inner_blocks(lines: list[str], tokens: list[Token], start: int) -> Iterator[tuple[str, str]]:
-    """A list or a quotation, as its code blocks and tables, which should stay whole, and the text between them."""
-    at, end = tokens[start].map or (0, 0)
-    index = start + 1
-    while (token := tokens[index]).level:
-        if token.type in ("fence", "table_open") and token.map:
-            yield "text", "\n".join(lines[at : token.map[0]]).strip("\n")
-            yield _block(lines, token)
-            at = token.map[1]
-        index += 1
-    yield "text", "\n".join(lines[at:end]).strip("\n")
-
-
-def _block(lines: list[str], token: Token) -> tuple[str, str]:
-    """Code is taken out of its list or quotation, so that it is still code in a chunk of its own."""
-    if token.type == "fence":
-        return token.type, f"{token.markup}{token.info}\n{token.content.removesuffix(chr(10))}\n{token.markup}"
-    return token.type, "\n".join(lines[slice(*token.map or ())]).strip("\n")
-
-
-def _plain(inline: Token) -> str:
-    return "".join(child.content for child in inline.children or () if child.type in ("text", "code_inline")).strip()
-
-
-def _count(text: str) -> int:
-    return len(_WORD.findall(text))
-
-
-def _fitted(kind: str, text: str, words: int) -> list[str]:
-    """A block that is too long is cut. Each part of a table keeps the header, and each part of code its fences."""
-    if _count(text) <= words:
-        return [text] if text.strip() else []
-    lines = text.split("\n")
-    head, tail = (lines[:1], lines[-1:]) if kind == "fence" else ([], [])
-    if kind == "table_open" and 2 * _count("\n".join(lines[:2])) <= words:
-        head = lines[:2]
-    body, room = "\n".join(lines[len(head) : len(lines) - len(tail)]), max(1, words - _count("\n".join(head + tail)))
-    if kind != "fence":
-        body = re.sub(_CODE_SPAN, partial(_shortened, room), body)
-    parts = _split(body, room, _CUTS_IN_CODE if kind == "fence" else _CUTS_IN_TEXT)
-    return ["\n".join([*head, part.strip("\n").rstrip(), *tail]) for part in parts if part.strip()]
-
-
-def _shortened(words: int, span: re.Match[str]) -> str:
-    """A code span that no chunk has room for becomes several."""
-    if not span[1] or _count(span[0]) <= words:
-        return span[0]
-    space = " " * ("`" in span[2])
-    parts = _split(span[2], max(1, words - 2), _CUTS_IN_CODE)
-    return " ".join(f"{span[1]}{space}{part.strip()}{space}{span[1]}" for part in parts)
-
-
-def _split(text: str, words: int, cuts: Sequence[str]) -> Iterator[str]:
-    if _count(text) <= words or not cuts:
-        yield text
-        return
-    pieces = (part for piece in re.finditer(cuts[0], text) for part in _split(piece[0], words, cuts[1:]))
-    yield from map("".join, _packed(pieces, words))
-
-
-def _packed(parts: Iterable[str], words: int) -> Iterator[list[str]]:
-    group: list[str] = []
-    total = 0
-    for part in parts:
-        count = _count(part)
-        if group and total + count > words:
-            yield group
-            group, total = [], 0
-        group.append(part)
-        total += count
-    if group:
-        yield group
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        try:
+            return self._database.execute(statement, values).fetchall() if self._database else []
+        except sqlite3.Error:
+            # With this export missing from it, the file would mislead the next.
+            self.close()
+            with suppress(OSError):
+                self._path.unlink()
+            return []

@@ -12,6 +12,8 @@ from typing import Any, Protocol
 from focused.clustering import walk_clusters
 from focused.store import Fate, Page, PageRow, Store, public_id
 
+Cluster = dict[str, Any]
+
 _FIRST_PAGES, _PAGES_IN_A_PART = 100, 5000
 
 
@@ -61,6 +63,15 @@ def whole_clusters(store: Store) -> list[dict[str, Any]]:
         cluster["pages"] = list(cluster_urls(store, cluster))
         cluster.pop("parts", None)
     return clusters
+
+
+def restricted(clusters: list[Cluster], urls: set[str]) -> list[Cluster]:
+    """With only these pages, and without the clusters that have none of them."""
+    return [
+        cluster | {"pages": pages, "size": len(pages), "children": restricted(cluster.get("children", []), urls)}
+        for cluster in clusters
+        if (pages := [url for url in cluster["pages"] if url in urls])
+    ]
 
 
 LONGEST_TITLE = 300

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO, TextIO
 from focused.errors import FocusedError, InputError, missing_extra
 from focused.escaping import printable
 from focused.files import atomic_binary_file
+from focused.store import OUTPUTS
 from focused.zstd import zstd
 
 COMPRESSORS: dict[str, Callable[..., Any]] = {
@@ -24,6 +25,7 @@ COMPRESSORS: dict[str, Callable[..., Any]] = {
     ".zst": zstd.open,
 }
 _OTHER_PACKINGS = (".zip", ".tar", ".tgz", ".7z", ".br", ".lz4", ".lzma", ".gzip", ".zstd", ".sz", ".snappy")
+_THE_CRAWLS_OWN = (*OUTPUTS, "store.json", "archive", "crawl.sqlite", "crawl.sqlite-wal", "crawl.sqlite-shm")
 
 
 class Destination:
@@ -39,6 +41,24 @@ class Destination:
         self.compression = suffix if suffix in COMPRESSORS else ""
         if suffix in _OTHER_PACKINGS:
             raise InputError(f"An export can't be packed as {suffix}. End its name in {', '.join(COMPRESSORS)}.")
+
+    def prepare(self, crawl: Path, is_folder: bool) -> None:
+        """Make the folder above it, and refuse a place that won't do."""
+        path, target = self.path, self.path.resolve()
+        if is_folder and (self.is_stream or self.is_remote or path.is_file()):
+            raise InputError("Markdown is written as one file for each page. Give --out a folder on this machine.")
+        if self.is_stream or self.is_remote:
+            return
+        if path.is_dir() and not is_folder:
+            raise InputError(f"{path} is a folder. Give --out a file's name.")
+        if any(target.is_relative_to((crawl / name).resolve()) for name in _THE_CRAWLS_OWN):
+            raise InputError(f"{path} belongs to the crawl. Give --out another name.")
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Can't make the folder {target.parent}: {error.strerror}. Give another --out.") from error
+        if not os.access(folder := target if target.is_dir() else target.parent, os.W_OK):
+            raise InputError(f"The folder {folder} can't be written to. Give another --out.")
 
     @contextmanager
     def binary(self) -> Iterator[BinaryIO]:

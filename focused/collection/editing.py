@@ -140,7 +140,7 @@ def _is_as_format_1_closed_it(store: Store) -> bool:
     return not (store.fact("removed_sites") or store.fact(REPLACED_KEYWORDS) or store.browsing.answers())
 
 
-def rebuild(store: Store, judge: Judge) -> None:
+def rebuild(store: Store, judge: Judge | None = None) -> None:
     """Judge the stored pages again and write the final files."""
-    judge_again(store, judge)
+    judge_again(store, judge := judge or available_judge(store))
     write_outputs(store, judge, stored_options(store))

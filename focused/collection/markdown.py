@@ -8,8 +8,7 @@ from urllib.parse import unquote
 
 from focused.archive import read_at
 from focused.collection.destination import Destination
-from focused.collection.entries import Entry
-from focused.collection.records import to_json
+from focused.collection.records import Entry, to_json
 from focused.documents import Unreadable, paragraphs, titled, to_markdown
 from focused.errors import FocusedError
 from focused.escaping import printable
@@ -28,7 +27,7 @@ def write_markdown(store: Store, entries: Iterable[Entry], out: Destination) -> 
     clear_drafts(out.path)
     for entry in entries:
         path = out.path / _file_name(entry)
-        if entry.status == "gone":
+        if entry.record["status"] == "gone":
             path.unlink(missing_ok=True)
         else:
             with atomic_binary_file(path, one_of_many=True) as file:
@@ -43,34 +42,27 @@ def _file_name(entry: Entry) -> str:
 
 
 def _document(store: Store, entry: Entry) -> str:
-    record = entry.record(store)
-    del record["text"]
     # JSON values are YAML too. A renderer that knows no front matter must find no markup in them.
     front = "".join(
         f"{name if name.isidentifier() else _front_value(name)}: {_front_value(value)}\n"
-        for name, value in record.items()
-        if value not in (None, [])
+        for name, value in entry.record.items()
+        if name != "text" and value not in (None, [])
     )
     return f"---\n{front}---\n\n{printable(page_markdown(store, entry)).strip()}\n"
 
 
 def page_markdown(store: Store, entry: Entry) -> str:
     """The page under its title, with its structure if the archive has it."""
-    text = entry.content.clean_text
-    return titled((not entry.page.edited and _from_archive(store, entry, text)) or paragraphs(text), entry.page.title)
+    page, text, structured = entry.page, entry.record["text"], None
+    if not page.edited and page.kind not in ("pdf", "text") and (found := store.locate(page)):
+        try:
+            with suppress(Unreadable):
+                exchange = read_at(*found)
+                structured = to_markdown(page.url, exchange.content(), exchange.header("Content-Type"), text)
+        except (FocusedError, OSError) as error:
+            logger.warning("%s is exported as plain text. %s", page.url, error)
+    return titled(structured or paragraphs(text), page.title)
 
 
 def _front_value(value: object) -> str:
     return to_json(value).replace("<", "\\u003c").replace("](", "]\\u0028")
-
-
-def _from_archive(store: Store, entry: Entry, text: str) -> str | None:
-    """The stored text with the structure that it has in the archived page."""
-    if entry.page.kind not in ("pdf", "text") and (found := store.locate(entry.page)):
-        try:
-            with suppress(Unreadable):
-                exchange = read_at(*found)
-                return to_markdown(entry.page.url, exchange.content(), exchange.header("Content-Type"), text)
-        except (FocusedError, OSError) as error:
-            logger.warning("%s is exported as plain text. %s", entry.page.url, error)
-    return None

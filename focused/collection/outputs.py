@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from focused.collection.manifest import write_manifest
 from focused.collection.reclustering import current_clusters
-from focused.collection.records import Background, page_record, to_json
+from focused.collection.records import BATCH, RecordReader, to_json
 from focused.collection.report import write_report
 from focused.collection.runs import count_kept
 from focused.collection.sites import tidy_sites
@@ -20,10 +20,10 @@ _encode = json.JSONEncoder(ensure_ascii=False).encode
 def write_pages(store: Store) -> None:
     # Two replays of an archive must write the same file, and their own archives differ in names and offsets.
     varying = dict.fromkeys(("warc_file", "warc_offset") if store.fact("replayed") else ())
-    background = Background(store)
+    reader = RecordReader(store)
     with atomic_file(store.folder / "pages.jsonl") as file:
-        for page, content in store.read_pages([Fate.KEPT]):
-            file.write(to_json(page_record(store, page, content, background) | varying) + "\n")
+        for pages in store.pages.batches([Fate.KEPT], BATCH):
+            file.writelines(to_json(entry.record | varying) + "\n" for entry in reader.entries(pages))
 
 
 def write_clusters(store: Store, judge: Judge, options: Options) -> None:

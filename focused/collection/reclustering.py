@@ -146,8 +146,10 @@ class _EarlierClusters:
         return [id_ for (id_,) in self._database.execute(query, (cluster, most))]
 
     def _read(self, ids: list[int]) -> Iterator[ClusterPage]:
-        for page in filter(None, map(self._store.pages.get, ids)):
-            yield _cluster_page(*self._store.with_contents([page])[0])
+        for start in range(0, len(ids), 200):
+            pages = self._store.pages.get_many(ids[start : start + 200])
+            ordered = [pages[id_] for id_ in ids[start : start + 200] if id_ in pages]
+            yield from (_cluster_page(*pair) for pair in self._store.with_contents(ordered))
 
     def _leftovers(self, topic: str, language: str, new_ids: Iterator[int]) -> int:
         """The cluster for the pages that resemble no other."""

@@ -9,27 +9,24 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from importlib import resources
-from itertools import islice
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from focused.collection.addresses import address_rows, seed_rows
 from focused.collection.clusters import StoredClusters
-from focused.collection.keyword_counts import keyword_counts
 from focused.collection.manifest import manifest
 from focused.collection.overview import Tally, overview, page_row
-from focused.collection.terms import WeighedTerms, weigh_terms
+from focused.collection.records import batched
+from focused.collection.terms import terms_near_the_threshold
 from focused.files import atomic_file
 from focused.relevance import Judge
 from focused.scratch import scratch_database
-from focused.store import Fate, Store
+from focused.store import Store
 
 _BATCH = 2000
 # A crawl may know millions of addresses that it never fetched. The console lists them all.
 _MOST_OF_ONE_REASON, _MOST_OF_ONE_KIND = 2000, 10_000
-_MOST_WEIGHED, _MOST_BYTES_WEIGHED = 500, 300_000
-"""Pages whose terms the report names, and their packed text. Weighing a page takes as long as reading it did."""
 
 
 def render_shell(source: str, connects: bool) -> tuple[str, str]:
@@ -46,8 +43,7 @@ def render_shell(source: str, connects: bool) -> tuple[str, str]:
 
 def write_report(store: Store, path: Path, judge: Judge | None = None) -> None:
     """With the crawl's fitted `judge`, it names the terms for and against the pages that were narrowly dropped."""
-    weighed = dict(_weighed(store, judge)) if judge else {}
-    keywords = keyword_counts(store)
+    keywords, weighed = terms_near_the_threshold(store, judge)
     before, after = render_shell("offline.js", connects=False)
     with scratch_database(_LeavesOnDisk.TABLE) as database, atomic_file(path) as file:
         tally = Tally(StoredClusters(store, _LeavesOnDisk(database)))
@@ -61,19 +57,11 @@ def write_report(store: Store, path: Path, judge: Judge | None = None) -> None:
             ]
             file.write(_block("pages", rows))
         file.write(_block("overview", shown := overview(store, tally)))
-        file.writelines(_blocks("sites", tally.kept_of_fetched("host")))
-        file.writelines(_blocks("seeds", seed_rows(store)))
-        file.writelines(_blocks("addresses", _address_lists(store, shown)))
+        lists = tally.kept_of_fetched("host"), seed_rows(store), _address_lists(store, shown)
+        for name, items in zip(("sites", "seeds", "addresses"), lists, strict=True):
+            file.writelines(_block(name, batch) for batch in batched(items, _BATCH))
         file.write(_block("manifest", manifest(store)))
         file.write(after)
-
-
-def _weighed(store: Store, judge: Judge) -> Iterator[tuple[int, WeighedTerms | None]]:
-    room = _MOST_BYTES_WEIGHED
-    for page in sorted(store.pages.least_sure(_MOST_WEIGHED), key=lambda page: page.fate == Fate.KEPT):
-        if room > 0 and (content := store.contents.get(page.id)):
-            room -= len(content.packed_text)
-            yield page.id, weigh_terms(judge, page, content)
 
 
 class _LeavesOnDisk:
@@ -106,12 +94,6 @@ def _resource(name: str) -> str:
 
 def _hash(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-
-
-def _blocks(name: str, rows: Iterable[object]) -> Iterator[str]:
-    remaining = iter(rows)
-    while batch := list(islice(remaining, _BATCH)):
-        yield _block(name, batch)
 
 
 def _block(name: str, value: object) -> str:

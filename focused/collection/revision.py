@@ -2,13 +2,14 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from focused.archive import Exchange, read_at
 from focused.collection.judging import fate_of, samples_of, settle, stored_options
+from focused.collection.records import BATCH, batched, read_contents
 from focused.documents import Unreadable
 from focused.errors import InputError
 from focused.frontier.frontier import Frontier
@@ -24,6 +25,8 @@ from focused.topics import topic_to_dict
 
 logger = logging.getLogger(__name__)
 
+_ADMITTED_AT_ONCE = 50
+
 
 def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> list[int]:
     """Give the scorer's own pages its current verdict, and every answered page the user's.
@@ -33,28 +36,25 @@ def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> 
     are until `admit` is called with them.
     """
     settle(store, judge)
-    promoted: list[int] = []
-    restored: list[int] = []
-    corrections = _corrections(store, options)
+    promoted, restored, corrections = list[int](), list[int](), _corrections(store, options)
     is_corrected = store.fact("revised_for") != corrections
-    for batch in store.pages.batches(Fate.ANSWERABLE):
-        open_to_revision = [page for page in batch if _is_open_to_revision(page, options)]
-        changed = []
-        for page, sample in samples_of(store, judge, open_to_revision):
+    for batch in store.pages.batches(Fate.ANSWERABLE, BATCH):
+        changed, entering = {}, []
+        for page, sample in samples_of(store, judge, [it for it in batch if _is_open_to_revision(it, options)]):
             # A recalled sample has no terms to look up, so the filter's first verdict on it is reused.
             filtered = page.fate == Fate.NO_TERMS if sample.weighed else options.dictionary_filter
-            fate, verdict = fate_of(judge, sample, page.answer, filtered)
-            new = replace(page, fate=fate, topic=verdict.topic, score=verdict.score)
+            fate, (topic, score, *_) = fate_of(judge, sample, page.answer, filtered)
             is_final = page.fate == Fate.KEPT and not (page.waits or is_corrected)
-            if is_final and (fate, verdict.topic) != (page.fate, page.topic):
-                continue
-            if fate == Fate.KEPT != page.fate and store.with_contents([page])[0][1].packed_clean_text is None:
-                promoted.append(page.id)
-            elif new != page:
-                changed.append(new)
-                restored += [page.id] if fate == Fate.KEPT != page.fate else []
+            turns = (fate, topic) != (page.fate, page.topic)
+            if (turns and not is_final) or (not turns and score != page.score):
+                changed[page.id] = page, fate, topic, score
+                entering += [page.id] * (fate == Fate.KEPT != page.fate)
+        for content in read_contents(store, entering):
+            if content.packed_clean_text is None:
+                del changed[content.id]
+            (restored if content.id in changed else promoted).append(content.id)
         if changed:
-            transact(store, partial(_save_verdicts, changed=changed))
+            transact(store, partial(_save_verdicts, verdicts=changed))
     frontier.reopen_paths([*promoted, *restored])
     if is_corrected:
         note_corrections(store, options)
@@ -80,34 +80,46 @@ def _is_open_to_revision(page: Page, options: Options) -> bool:
     return page.answer is not None or (page.revisable and options.built_in_scorer and page.fate != Fate.BOILERPLATE)
 
 
-def _save_verdicts(ledger: Ledger, changed: list[Page]) -> None:
-    current = ledger.store.pages.get_many(page.id for page in changed)
-    for new in changed:
-        if _is_current(page := current[new.id], new):
-            if Fate.KEPT in (page.fate, new.fate) and (page.fate, page.topic) != (new.fate, new.topic):
+def pages_to_change(ledger: Ledger, ids: Iterable[int]) -> dict[int, Page]:
+    """Read together with their hosts, whose counts `set_fate` changes."""
+    pages = ledger.store.pages.get_many(ids)
+    ledger.host_rows.ask(page.host for page in pages.values())
+    return pages
+
+
+def set_fate(ledger: Ledger, page: Page, fate: Fate) -> None:
+    """Save the page, and count it if it enters the collection or leaves it."""
+    if change := (fate == Fate.KEPT) - (page.fate == Fate.KEPT):
+        ledger.count_kept(page.host, change)
+        page.revise(ledger.now)
+    page.fate = fate
+    ledger.store.pages.save(page)
+
+
+def _save_verdicts(ledger: Ledger, verdicts: Mapping[int, tuple[Page, Fate, str, float]]) -> None:
+    for page in pages_to_change(ledger, verdicts).values():
+        read, fate, topic, score = verdicts[page.id]
+        if _is_current(page, read):
+            if page.fate == Fate.KEPT and page.topic != topic:
                 page.revise(ledger.now)
-            if change := (new.fate == Fate.KEPT) - (page.fate == Fate.KEPT):
-                ledger.count_kept(page.host, change)
-            page.fate, page.topic, page.score = new.fate, new.topic, new.score
-    ledger.store.pages.save(*current.values())
+            page.topic, page.score = topic, score
+            set_fate(ledger, page, fate)
 
 
 def _is_current(stored: Page, read: Page) -> bool:
     """A running crawl or a review may have changed the page since it was read."""
-    return (stored.version, stored.answer) == (read.version, read.answer) and stored.fate in (
-        *Fate.ANSWERABLE,
-        Fate.ERROR,
-    )
+    is_open = stored.fate in Fate.ANSWERABLE or stored.fate == Fate.ERROR
+    return is_open and (stored.version, stored.answer) == (read.version, read.answer)
 
 
 def unfinished_pages(store: Store, before: float) -> list[int]:
     """The ids of the pages that wait for the pipelines, or met an exception there in a run that began earlier."""
-    found = []
-    for batch in store.pages.batches([Fate.WAITING, Fate.ERROR]):
-        for page, content in store.with_contents(batch):
-            was_lost = page.visited < before and content.sample and (page.has_item or content.packed_items)
-            found += [page.id] if page.fate == Fate.WAITING or was_lost else []
-    return found
+    return [
+        page.id
+        for page, content in store.read_pages([Fate.WAITING, Fate.ERROR])
+        if page.fate == Fate.WAITING
+        or (page.visited < before and content.sample and (page.has_item or content.packed_items))
+    ]
 
 
 def waiting_pages(store: Store) -> list[int]:
@@ -146,16 +158,17 @@ def stored_visit(store: Store, page: Page, content: Content) -> Visit:
 
 def admit(ledger: Ledger, visits: Sequence[Visit]) -> None:
     """Record what the later pipelines made of stored pages."""
-    store = ledger.store
+    store, ids = ledger.store, [visit.id for visit in visits]
+    pages, contents = pages_to_change(ledger, ids), store.contents.get_many(ids)
     for visit in visits:
-        page, content, read = store.pages.get(visit.id), store.contents.get(visit.id), visit.lease.previous
-        if page and content and read and _is_current(page, read) and page.fate != Fate.KEPT:
-            apply_decision(ledger, visit, page, content)
+        page, read = pages[visit.id], visit.lease.previous
+        if read and _is_current(page, read) and page.fate != Fate.KEPT:
+            apply_decision(ledger, visit, page, contents[page.id])
             if visit.fate == Fate.KEPT:
                 page.revise(ledger.now)
                 ledger.count_kept(page.host, 1)
             store.pages.save(page)
-            store.contents.save(content)
+            store.contents.save(contents[page.id])
 
 
 def admit_without_pipelines(store: Store, judge: Judge, promoted: Sequence[int]) -> None:
@@ -166,15 +179,15 @@ def admit_without_pipelines(store: Store, judge: Judge, promoted: Sequence[int])
             len(promoted),
         )
         return
-    for id_ in promoted:
-        page, content = store.page_with_content(id_)
-        assert page and content
-        visit = stored_visit(store, page, content)
-        assert visit.analysis and visit.document
-        verdict = fate_of(judge, visit.analysis.sample, page.answer, filtered=False)[1]
-        visit.fate, visit.score, visit.topic, visit.has_item = Fate.KEPT, verdict.score, verdict.topic, page.has_item
-        visit.document = visit.refined(stored_options(store).content)
-        transact(store, partial(admit, visits=[visit]))
+    for ids in batched(promoted, _ADMITTED_AT_ONCE):
+        wanted, visits = stored_options(store).content, []
+        for page, content in store.with_contents(list(store.pages.get_many(ids).values())):
+            visits.append(visit := stored_visit(store, page, content))
+            assert visit.analysis
+            visit.fate, visit.has_item = Fate.KEPT, page.has_item
+            visit.topic, visit.score, *_ = fate_of(judge, visit.analysis.sample, page.answer, filtered=False)[1]
+            visit.document = visit.refined(wanted)
+        transact(store, partial(admit, visits=visits))
 
 
 def archived_exchange(store: Store, page: Page) -> Exchange | None:

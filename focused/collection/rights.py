@@ -2,21 +2,19 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from typing import NamedTuple
 
 from focused import documents
 from focused.archive import read_at
 from focused.documents import LICENCE, OPT_OUT_DIRECTIVES, TDM_NOT_RESERVED, TDM_RESERVED, Unreadable, origin_of
 from focused.errors import FocusedError, InputError
-from focused.frontier.content_signals import Signal, TdmRule, content_signals, is_reserved, refused_uses
+from focused.frontier.content_signals import content_signals, is_reserved, refused_uses
 from focused.frontier.rights import stored_header_rights, stored_markup_rights
 from focused.frontier.robots import product_token
 from focused.store import Page, Store
 
-_CACHED_SITES = 1000
 _CREATIVE_COMMONS = re.compile(r"cc(?:-?(0|zero)|-?(by(?:-nc)?(?:-nd|-sa)?))?(?:-(\d\.\d))?(?:-international)?")
 
 
@@ -26,50 +24,35 @@ class Rights(NamedTuple):
     """None if an earlier release stored the page, its archive is gone, and its site says nothing."""
 
 
-class RightsReader:
-    """Remembers the sites' files, so make one for each pass over the pages."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._user_agent: str = store.fact("options", {}).get("user_agent", "focused")
-        self._site_files = lru_cache(_CACHED_SITES)(self._read_site_files)
-
-    def of(self, page: Page) -> Rights:
-        in_markup, in_headers = page.markup_rights, page.header_rights
-        if in_markup is None or in_headers is None:
-            archived = self._from_archive(page)
-            in_markup = archived[0] if in_markup is None else in_markup
-            in_headers = archived[1] if in_headers is None else in_headers
-        declared = f"{in_markup or ''} {in_headers or ''}".split()
-        signals, tdm_rules = self._site_files(origin_of(page.url))
+def rights_of(store: Store, pages: list[Page]) -> Iterator[Rights]:
+    agent, origins = store.fact("options", {}).get("user_agent", "focused"), [origin_of(page.url) for page in pages]
+    robots, tdm_files = (table.get_many(set(origins)) for table in (store.robots, store.tdm_files))
+    signals = {origin: content_signals(it.rules, product_token(agent)) for origin, it in robots.items()}
+    tdm_rules = {origin: json.loads(it.rules) for origin, it in tdm_files.items()}
+    for page, origin in zip(pages, origins, strict=True):
+        own = page.markup_rights, page.header_rights
+        if None in own and (archived := _from_archive(store, page, agent)):  # An earlier release stored the page.
+            own = archived[0] if own[0] is None else own[0], archived[1] if own[1] is None else own[1]
+        declared = " ".join(filter(None, own)).split()
         # TDMRep has the document overrule the header, and the header overrule the site's file.
         reservation = next((it for it in declared if it in (TDM_RESERVED, TDM_NOT_RESERVED)), None)
-        reserved = reservation == TDM_RESERVED if reservation else is_reserved(tdm_rules, page.url)
+        reserved = reservation == TDM_RESERVED if reservation else is_reserved(tdm_rules.get(origin, []), page.url)
         opt_outs = [directive for directive in OPT_OUT_DIRECTIVES if directive in declared]
-        usage = [it for it in declared if it.endswith("=n") and not it.startswith(LICENCE)]
-        opt_outs += ["tdm-reservation"] * reserved + list(dict.fromkeys(refused_uses(signals, page.url) + usage))
+        opt_outs += ["tdm-reservation"] * reserved + refused_uses(signals.get(origin, []), page.url)
+        opt_outs += [it for it in declared if it.endswith("=n") and not it.startswith(LICENCE)]
         licence = next((it.removeprefix(LICENCE) for it in declared if it.startswith(LICENCE)), None)
-        return Rights(licence, opt_outs if opt_outs or None not in (in_markup, in_headers) else None)
+        yield Rights(licence, list(dict.fromkeys(opt_outs)) if opt_outs or None not in own else None)
 
-    def _read_site_files(self, origin: str) -> tuple[list[Signal], list[TdmRule]]:
-        robots, tdm_file = self._store.robots.get(origin), self._store.tdm_files.get(origin)
-        return (
-            content_signals(robots.rules, product_token(self._user_agent)) if robots else [],
-            json.loads(tdm_file.rules) if tdm_file else [],
-        )
 
-    def _from_archive(self, page: Page) -> tuple[str | None, str | None]:
-        if found := self._store.locate(page):
-            with suppress(Unreadable, FocusedError, OSError):
-                exchange = response = read_at(*found)
-                if location := self._store.resources.response_of(page.id):
-                    response = read_at(found[0], location)
-                declared = documents.parse(page.url, exchange.content(), exchange.header("Content-Type")).rights
-                return (
-                    stored_markup_rights(declared, self._user_agent),
-                    stored_header_rights(page.url, response, self._user_agent),
-                )
-        return None, None
+def _from_archive(store: Store, page: Page, agent: str) -> tuple[str, str] | None:
+    if found := store.locate(page):
+        with suppress(Unreadable, FocusedError, OSError):
+            exchange = response = read_at(*found)
+            if page.body_digest is None and (location := store.resources.responses_of([page.id]).get(page.id)):
+                response = read_at(found[0], location)
+            declared = documents.parse(page.url, exchange.content(), exchange.header("Content-Type")).rights
+            return stored_markup_rights(declared, agent), stored_header_rights(page.url, response, agent)
+    return None
 
 
 def licence_test(wanted: str) -> Callable[[str | None], bool]:

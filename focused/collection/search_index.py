@@ -8,11 +8,12 @@ import time
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from focused import __version__
-from focused.collection.search_terms import Phrase, TermsByLanguage
+from focused.collection.search_terms import Phrase, Terms
 from focused.errors import FocusedError
 from focused.store import Fate, Page, Store
 
@@ -23,6 +24,7 @@ _FILE = "search.sqlite"
 _VERSION = zlib.crc32(f"1 {__version__}".encode()) >> 1
 _LEAST_ROOM = 20_000_000
 _TITLE_WEIGHT = 4.0
+_CACHED_LANGUAGES = 12
 _PAGES_IN_A_COMMIT = 500
 _SECONDS_TO_WAIT_FOR_A_WRITER = 600
 _SECONDS_BEFORE_A_NOTICE = 3
@@ -42,7 +44,7 @@ _SCHEMA = (
 class Index:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self.terms = TermsByLanguage()
+        self.terms = lru_cache(_CACHED_LANGUAGES)(Terms)
 
     def catch_up(self, store: Store) -> None:
         """Index what is new or changed, and forget what has left. An interrupted run goes on where it stopped."""
@@ -69,15 +71,15 @@ class Index:
     def languages(self) -> list[str]:
         return [language for (language,) in self._connection.execute("SELECT DISTINCT language FROM pages")]
 
-    def ranked(self, phrases: Collection[Phrase], every: bool, languages: list[str]) -> Iterator[tuple[float, int]]:
-        """BM25 rank (the lowest is the best) and id of the pages with every phrase, or with any."""
+    def ranks(self, phrases: Collection[Phrase], every: bool, languages: list[str]) -> list[tuple[int, float]]:
+        """Id and BM25 rank (the lowest is the best) of the pages with every phrase, or with any."""
         # A term has only letters, digits and marks, and in quotes it is no operator.
         expression = (" AND " if every else " OR ").join(f'"{" ".join(phrase)}"' for phrase in phrases)
-        return self._connection.execute(
-            f"SELECT bm25(terms, {_TITLE_WEIGHT}, 1.0), id FROM terms CROSS JOIN pages ON row = terms.rowid "
-            f"WHERE terms MATCH ? AND language IN ({', '.join('?' * len(languages))}) ORDER BY 1, 2",
-            (expression, *languages),
+        query = (
+            f"SELECT id, bm25(terms, {_TITLE_WEIGHT}, 1.0) FROM terms CROSS JOIN pages ON row = terms.rowid "
+            f"WHERE terms MATCH ? AND language IN ({', '.join('?' * len(languages))})"
         )
+        return self._connection.execute(query, (expression, *languages)).fetchall() if phrases else []
 
     def _is_worn_out(self) -> bool:
         if self._connection.execute("PRAGMA user_version").fetchone()[0] != _VERSION:
@@ -93,7 +95,7 @@ class Index:
                 row = (page.id, page.revised, page.language)
                 added = self._connection.execute("REPLACE INTO pages (id, revised, language) VALUES (?, ?, ?)", row)
                 title, text = (
-                    " ".join(self.terms[page.language].of(part)) for part in (page.title, content.clean_text)
+                    " ".join(self.terms(page.language).of(part)) for part in (page.title, content.clean_text)
                 )
                 self._connection.execute(
                     "INSERT INTO terms (rowid, title, text) VALUES (?, ?, ?)", (added.lastrowid, title, text)

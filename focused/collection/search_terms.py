@@ -16,7 +16,6 @@ from focused.text import chunks, fold, is_unspaced, make_stemmer, words
 Phrase = tuple[str, ...]
 
 _CACHED_CHUNKS = 50_000
-_CACHED_LANGUAGES = 12
 _LONGEST_WORD = 60
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}\u00ad\u200c\u200d\u2060]+")
 
@@ -79,10 +78,3 @@ def _parts(word: str) -> Iterator[str]:
     for unspaced, letters in groupby(word, is_unspaced):
         run = "".join(letters)
         yield from run if unspaced else [run]
-
-
-class TermsByLanguage(dict[str, Terms]):
-    def __missing__(self, language: str) -> Terms:
-        if len(self) >= _CACHED_LANGUAGES:
-            del self[min(self, key=lambda other: len(self[other]))]
-        return self.setdefault(language, Terms(language))

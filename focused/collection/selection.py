@@ -1,97 +1,176 @@
-"""Which of a crawl's kept pages a user asks for."""
+"""Which of a crawl's kept pages a user asks for, and how they stand to an earlier export."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from datetime import UTC, date, datetime
 from functools import cached_property
 from inspect import signature
 from numbers import Real
 from typing import Any
 
 from focused.clustering import walk_clusters
-from focused.collection.clusters import cluster_heads, cluster_urls, whole_clusters
-from focused.collection.records import Background
-from focused.collection.rights import licence_test
+from focused.collection.clusters import Cluster, cluster_heads, cluster_urls, restricted, whole_clusters
+from focused.collection.records import BATCH, Entry, Record, RecordReader, batched
+from focused.collection.rights import licence_test, rights_of
 from focused.errors import InputError
 from focused.frontier.scope import on_sites, site_name
-from focused.store import Fate, Page, Store
+from focused.store import Content, Fate, Page, Store
 from focused.text import fold
 from focused.topics import check_window, parse_date
 
+Values = str | int | Iterable[str | int] | None
+Changes = list[tuple[Page, str]]
+"""Pages with their status: `new`, `changed` or `gone`."""
+
 _NAMED_IN_A_MESSAGE = 12
 
-Values = str | int | Iterable[str | int] | None
+
+class Selection:
+    """The kept pages that pass every filter, each by any one of its values, and are among `ids` if those are given.
+
+    Each of `filters` has the arguments of `_narrow`, as a user gave them. Wrong ones raise InputError.
+    """
+
+    def __init__(self, store: Store, *filters: Mapping[str, Any], ids: Collection[int] | None = None) -> None:
+        self.store = store
+        self.criteria: list[tuple[str, object]] = []
+        """The name and the values of each filter that is set."""
+        self._tests: list[Callable[[Page], bool]] = [lambda page: page.fate == Fate.KEPT]
+        self._licence_tests: list[list[Callable[[str | None], bool]]] = []
+        self._records = RecordReader(store)
+        if ids is not None:
+            self._add("ids", [sorted(ids)], lambda page: page.id in ids)
+        for given in filters:
+            self._narrow(**given)
+
+    def _narrow(
+        self,
+        topic: Values = None,
+        cluster: Values = None,
+        language: Values = None,
+        site: Values = None,
+        licence: Values = None,
+        no_opt_outs: bool = False,
+        min_score: float | None = None,
+        max_score: float | None = None,
+        published_since: str | int | date | None = None,
+        published_until: str | int | date | None = None,
+    ) -> None:
+        first = parse_date(published_since, "--published-since") if published_since else None
+        last = parse_date(published_until, "--published-until", last=True) if published_until else None
+        check_window(first, last, "The dates of publication")
+        days = str(first or date.min), str(last or date.max)
+        self._add("published", (first or last) and days, lambda page: days[0] <= (page.published or "") <= days[1])
+
+        scores = [score for score in (min_score, max_score) if score is not None]
+        if wrong := [score for score in scores if not (isinstance(score, Real) and 0 <= float(score) <= 1)]:
+            raise InputError(f"{wrong[0]!r} is not a score. Give a number from 0 to 1, such as 0.8.")
+        if scores != sorted(scores):
+            raise InputError("--min-score is above --max-score. Swap them.")
+        low, high = min_score or 0, 1 if max_score is None else max_score
+        self._add("score", scores and (low, high), lambda page: low <= round(page.score, 4) <= high)
+
+        if codes := [code for code in split_values(language) if not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", code)]:
+            raise InputError(f"--language {codes[0]!r} is not a language's code. Give one such as en, de or zh.")
+        languages, sites = set(map(_plain_language, split_values(language))), set(map(site_name, split_values(site)))
+        self._add("language", sorted(languages), lambda page: _plain_language(page.language) in languages)
+        self._add("site", sorted(sites), lambda page: on_sites(page.url, sites))
+
+        topics = {name for wanted in _values(topic) for name in _topics_named(self.store, wanted)}
+        self._add("topic", sorted(topics), lambda page: page.topic in topics)
+        clusters = [found for wanted in _values(cluster) for found in _clusters_named(self.store, wanted)]
+        urls = {url for found in clusters for url in cluster_urls(self.store, found)}
+        self._add("cluster", [found["id"] for found in clusters], lambda page: page.url in urls)
+
+        if licences := split_values(licence):
+            self.criteria.append(("licence", licences))
+            self._licence_tests.append(list(map(licence_test, licences)))
+        if no_opt_outs:
+            self.criteria.append(("no_opt_outs", True))
+
+    def _add(self, name: str, values: object, test: Callable[[Page], bool]) -> None:
+        if values:
+            self.criteria.append((name, values))
+            self._tests.append(test)
+
+    def goes_by(self, *names: str) -> bool:
+        return any(name in names for name, _ in self.criteria)
+
+    def among(self, pages: Iterable[Page]) -> list[Page]:
+        """Those of a batch that are selected. A page whose opt-outs are unknown is not known to have none."""
+        passed = [page for page in pages if all(test(page) for test in self._tests)]
+        if not self.goes_by("licence", "no_opt_outs"):
+            return passed
+        return [
+            page
+            for page, (licence, opt_outs) in zip(passed, rights_of(self.store, passed), strict=True)
+            if all(any(test(licence) for test in tests) for tests in self._licence_tests)
+            and (opt_outs == [] or not self.goes_by("no_opt_outs"))
+        ]
+
+    def pages(self) -> Iterator[Page]:
+        return (page for batch in self.store.pages.batches([Fate.KEPT], BATCH) for page in self.among(batch))
+
+    def records(self) -> Iterator[Record]:
+        return self.records_of(self.pages())
+
+    def records_of(self, pages: Iterable[Page]) -> Iterator[Record]:
+        """Of any pages, selected or not."""
+        return (entry.record for batch in batched(pages) for entry in self.entries([(it, "new") for it in batch]))
+
+    def clusters(self) -> list[Cluster]:
+        """As in clusters.json, with only the selected pages."""
+        return restricted(whole_clusters(self.store), {page.url for page in self.pages()})
+
+    def changes(self, since: datetime | None, until: datetime) -> Iterator[Changes]:
+        """Every selected page, or those that entered the selection, changed in it or left it after `since`.
+
+        A page first kept after `until` is left to the next export. That export takes it for one that was never sent,
+        and would not report it if it had gone again.
+        """
+        # A new score or cluster leaves no time stamp, so with a filter on those any kept page may have crossed it.
+        may_have_crossed = self.goes_by("score", "cluster")
+        for batch in self.store.pages.batches(None if since else [Fate.KEPT], BATCH):
+            known = [page for page in batch if moment(page.first_kept) <= until]
+            selected, changes = {page.id for page in self.among(known)}, Changes()
+            for page in known:
+                if since is None or moment(page.first_kept) > since:
+                    changes += [(page, "new")] * (page.id in selected)
+                elif moment(page.revised) > since or (may_have_crossed and page.fate == Fate.KEPT):
+                    changes.append((page, "changed" if page.id in selected else "gone"))
+            yield changes
+
+    def entries(self, changes: Changes) -> Iterator[Entry]:
+        present = self._records.entries([page for page, status in changes if status != "gone"])
+        for page, status in changes:
+            if status == "gone":
+                yield Entry(page, Content(page.id), {"id": page.public_id, "status": status, "url": page.url})
+            else:
+                yield next(present).exported(status, *self.cluster_of(page))
+
+    def cluster_of(self, page: Page) -> tuple[int | None, str | None]:
+        """Number and label. A page that was kept after the last clustering has neither."""
+        return self._cluster_by_url.get(page.url, (None, None))
+
+    @cached_property
+    def _cluster_by_url(self) -> dict[str, tuple[int, str]]:
+        found: dict[str, tuple[int, str]] = {}
+        for cluster in cluster_heads(self.store):
+            found |= dict.fromkeys(cluster_urls(self.store, cluster), (cluster["id"], cluster["label"]))
+        return found
 
 
-@dataclass(frozen=True)
-class Filters:
-    """A page must pass every filter that is set, by any one of its values."""
-
-    topics: Sequence[str] = ()
-    clusters: Sequence[str] = ()
-    """Each is a cluster's number, its label or one word of its label."""
-    languages: Sequence[str] = ()
-    min_score: float | None = None
-    max_score: float | None = None
-    published_since: date | None = None
-    published_until: date | None = None
-    sites: Sequence[str] = ()
-    """Each is a domain with its subdomains, or one host with its port."""
-    licences: Sequence[str] = ()
-    """See `licence_test`."""
-    no_opt_outs: bool = False
-    ids: Collection[int] | None = None
-    """Only these pages, as when a user has ticked them."""
-    earlier: "Filters | None" = None
-    """More filters to pass, as when a filtered collection is filtered again."""
+FILTERS = tuple(signature(Selection._narrow).parameters)[1:]
 
 
-def read_filters(
-    *,
-    topic: Values = (),
-    cluster: Values = (),
-    language: Values = (),
-    site: Values = (),
-    licence: Values = (),
-    no_opt_outs: bool = False,
-    min_score: float | None = None,
-    max_score: float | None = None,
-    published_since: str | int | date | None = None,
-    published_until: str | int | date | None = None,
-) -> Filters:
-    """Filters from what a user wrote. Raises InputError."""
-    since = parse_date(published_since, "--published-since") if published_since else None
-    until = parse_date(published_until, "--published-until", last=True) if published_until else None
-    check_window(since, until, "The dates of publication")
-    for score in (min_score, max_score):
-        if score is not None and not (isinstance(score, Real) and 0 <= float(score) <= 1):
-            raise InputError(f"{score!r} is not a score. Give a number from 0 to 1, such as 0.8.")
-    if max_score is not None and (min_score or 0) > max_score:
-        raise InputError("--min-score is above --max-score. Swap them.")
-    languages = split_values(language)
-    for code in languages:
-        if not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", code):
-            raise InputError(f"--language {code!r} is not a language's code. Give one such as en, de or zh.")
-    # A cluster's label has commas in it.
-    clusters = [
-        one for given in _values(cluster) for one in (given.split(",") if re.fullmatch(r"[\d, ]+", given) else [given])
-    ]
-    return Filters(
-        *(_values(topic), clusters, languages, min_score, max_score, since, until),
-        *(split_values(site), split_values(licence), bool(no_opt_outs)),
-    )
-
-
-FILTERS = tuple(signature(read_filters).parameters)
+def moment(seconds: float | None) -> datetime:
+    return datetime.fromtimestamp(seconds or 0, UTC)
 
 
 def _values(given: Values) -> list[str]:
-    if given is None:
-        return []
-    return (
-        [str(value) for value in given] if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
-    )
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(map(str, given))
+    return [] if given is None else [str(given)]
 
 
 def split_values(given: Values) -> list[str]:
@@ -99,71 +178,12 @@ def split_values(given: Values) -> list[str]:
     return [part.strip() for value in _values(given) for part in value.split(",")]
 
 
-class Selection:
-    """Filters, checked against one crawl."""
-
-    def __init__(self, store: Store, filters: Filters) -> None:
-        self.filters = filters
-        self._store = store
-        names = [topic["name"] for topic in store.fact("topics", [])]
-        self._topics = {topic for wanted in filters.topics for topic in _topics_named(wanted, names)}
-        self._clustered = {url for it in filters.clusters for url in _cluster_named(it, self._clusters)["pages"]}
-        self._languages = set(map(_plain_language, filters.languages))
-        self._sites = set(map(site_name, filters.sites))
-        self._licence_tests = list(map(licence_test, filters.licences))
-        self._earlier = Selection(store, filters.earlier) if filters.earlier else None
-        self.heeds_opt_outs: bool = filters.no_opt_outs or bool(self._earlier and self._earlier.heeds_opt_outs)
-        by_scores = bool(filters.clusters) or (filters.min_score, filters.max_score) != (None, None)
-        self.goes_by_scores: bool = by_scores or bool(self._earlier and self._earlier.goes_by_scores)
-        self.background = Background(store)
-
-    def __contains__(self, page: Page) -> bool:
-        filters, score = self.filters, round(page.score, 4)
-        since, until = filters.published_since, filters.published_until
-        return (
-            page.fate == Fate.KEPT
-            and (not self._topics or page.topic in self._topics)
-            and (not filters.clusters or page.url in self._clustered)
-            and (not self._languages or _plain_language(page.language) in self._languages)
-            and (filters.min_score is None or score >= filters.min_score)
-            and (filters.max_score is None or score <= filters.max_score)
-            and (since is None or (page.published is not None and page.published >= since.isoformat()))
-            and (until is None or (page.published is not None and page.published <= until.isoformat()))
-            and (not self._sites or on_sites(page.url, self._sites))
-            and (filters.ids is None or page.id in filters.ids)
-            and (self._earlier is None or page in self._earlier)
-            and self._has_the_rights(page)
-        )
-
-    def _has_the_rights(self, page: Page) -> bool:
-        """A page whose opt-outs are unknown is not known to have none."""
-        if not (self._licence_tests or self.filters.no_opt_outs):
-            return True
-        licence, opt_outs = self.background.rights(page)
-        licensed = not self._licence_tests or any(test(licence) for test in self._licence_tests)
-        return licensed and (not self.filters.no_opt_outs or opt_outs == [])
-
-    def cluster_of(self, page: Page) -> tuple[int | None, str | None]:
-        """Number and label. A page that was kept after the last clustering has neither."""
-        return self._cluster_by_url.get(page.url, (None, None))
-
-    @cached_property
-    def _clusters(self) -> list[dict[str, Any]]:
-        return whole_clusters(self._store)
-
-    @cached_property
-    def _cluster_by_url(self) -> dict[str, tuple[int | None, str | None]]:
-        found: dict[str, tuple[int | None, str | None]] = {}
-        for cluster in cluster_heads(self._store):
-            found |= dict.fromkeys(cluster_urls(self._store, cluster), (cluster["id"], cluster["label"]))
-        return found
-
-
 def _plain_language(code: str) -> str:
-    return code.strip().lower().replace("_", "-").partition("-")[0]
+    return code.lower().replace("_", "-").partition("-")[0]
 
 
-def _topics_named(wanted: str, names: list[str]) -> list[str]:
+def _topics_named(store: Store, wanted: str) -> list[str]:
+    names = [topic["name"] for topic in store.fact("topics", [])]
     by_folded = {fold(name): name for name in names}
     parts = [wanted] if fold(wanted.strip()) in by_folded else wanted.split(",")
     try:
@@ -172,17 +192,17 @@ def _topics_named(wanted: str, names: list[str]) -> list[str]:
         raise InputError(f"The crawl has no topic {wanted!r}. Choose from: {_some(names)}.") from None
 
 
-def _cluster_named(wanted: str, clusters: list[dict[str, Any]]) -> dict[str, Any]:
-    if not clusters:
+def _clusters_named(store: Store, wanted: str) -> list[Cluster]:
+    """By their numbers, or one by its label or some words of it."""
+    if not (clusters := cluster_heads(store)):
         raise InputError("The crawl has no clusters yet. They are made when a run ends, and by `focused report`.")
-    words = _label_words(wanted)
-    found = (
-        [cluster for _, cluster in walk_clusters(clusters) if str(cluster["id"]) == wanted.strip()]
-        or [cluster for cluster in clusters if _label_words(cluster["label"]) == words]
-        or [cluster for cluster in clusters if words and words <= _label_words(cluster["label"])]
-    )
+    numbers, words = set(split_values(wanted)), _label_words(wanted)
+    if len(found := [it for _, it in walk_clusters(clusters) if str(it["id"]) in numbers]) == len(numbers):
+        return found
+    found = [it for it in clusters if words and words <= _label_words(it["label"])]
+    found = [it for it in found if words == _label_words(it["label"])] or found
     if len(found) == 1:
-        return found[0]
+        return found
     choices = _some([f"{cluster['id']} ({cluster['label']})" for cluster in found or clusters])
     problem = "Several clusters fit" if found else "No cluster fits"
     raise InputError(f"{problem} {wanted!r}. Give the number of one: {choices}.")
@@ -192,6 +212,6 @@ def _label_words(label: str) -> set[str]:
     return set(fold(label).replace(",", " ").split())
 
 
-def _some(names: Collection[str]) -> str:
+def _some(names: list[str]) -> str:
     more = f" and {len(names) - _NAMED_IN_A_MESSAGE:,} more" if len(names) > _NAMED_IN_A_MESSAGE else ""
-    return ", ".join(list(names)[:_NAMED_IN_A_MESSAGE]) + more
+    return ", ".join(names[:_NAMED_IN_A_MESSAGE]) + more

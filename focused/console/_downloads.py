@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from focused.collection.export import export
-from focused.collection.selection import Filters
+from focused.collection.selection import Selection
 from focused.errors import InputError
 from focused.store import open_crawl
 
@@ -33,7 +33,7 @@ def exported(folder: Path, format_name: str, ids: Collection[int]) -> tuple[Bina
     with open_crawl(folder) as store, TemporaryDirectory(prefix="focused-", ignore_cleanup_errors=True) as scratch:
         path = Path(scratch, FILE_NAMES[format_name])
         written = path.with_suffix("") if path.suffix == ".zip" else path
-        if not (count := export(store, format_name, written, Filters(ids=ids)).counts.total()):
+        if not (count := export(Selection(store, ids=ids), format_name, written).counts.total()):
             raise InputError("An export holds kept pages, and the selection has none.")
         if written != path:
             shutil.make_archive(str(written), "zip", written)

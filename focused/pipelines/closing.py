@@ -12,6 +12,7 @@ from typing import Any
 from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage, StdoutFeedStorage
 
 from focused.collection import outputs, revision, sites
+from focused.collection.records import BATCH, batched
 from focused.engine import scrapy_internals
 from focused.engine.recorder import WINDOW
 from focused.engine.services import Runtime
@@ -67,13 +68,15 @@ class Closing:
     async def _pass_pipelines(self, ids: list[int]) -> None:
         at_once = self._runtime.options.concurrency
         at_once = WINDOW if at_once == SETTINGS["CONCURRENT_REQUESTS"].default else at_once
-        for start in range(0, len(ids), at_once):
-            pages = await self._call(self._recall, ids[start : start + at_once])
-            results = await asyncio.gather(*(self._pass_page(*page) for page in pages))
-            await self._chain.report([passed for of_a_page in results for passed in of_a_page])
-            if self._state.error:
-                return
-            await self._commit(partial(self._admit, [visit for visit, *_ in pages]))
+        # A kill loses a batch's work, but on a server each batch costs some round trips.
+        for batch in batched(ids, max(at_once, BATCH // 2) if self._store.shared else at_once):
+            pages = await self._call(self._recall, batch)
+            for some in batched(pages, at_once):
+                results = await asyncio.gather(*(self._pass_page(*page) for page in some))
+                await self._chain.report([passed for of_a_page in results for passed in of_a_page])
+                if self._state.error:
+                    return
+            await self._commit(partial(self._admit, [visit for visit, _ in pages]))
 
     def _recall(self, ids: list[int]) -> list[tuple[Visit, list[Any]]]:
         """Each page with its items, as the built-in pipelines left them."""
@@ -117,7 +120,9 @@ class Closing:
             ledger.store.pages.save(*current)
 
         batches = (
-            pages for batch in self._store.pages.batches([Fate.KEPT]) if (pages := [it for it in batch if it.waits])
+            pages
+            for batch in self._store.pages.batches([Fate.KEPT], BATCH)
+            if (pages := [it for it in batch if it.waits])
         )
         while pages := await self._call(next, batches, None):
             await self._chain.report(list(map(Passed, await self._call(_final_items, self._store, pages))))

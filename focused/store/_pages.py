@@ -39,6 +39,12 @@ class Pages(Table[Page]):
     def replicas_of(self, page: int) -> list[Page]:
         return self._where("replica_of = ? ORDER BY seq", page)
 
+    def replicas_of_each(self, pages: list[int]) -> dict[int, list[Page]]:
+        found: dict[int, list[Page]] = {}
+        for replica in self._where("replica_of IN ?? ORDER BY seq", pages) if pages else ():
+            found.setdefault(replica.replica_of or 0, []).append(replica)
+        return found
+
     def ever_kept(self) -> Iterator[list[Page]]:
         """Pages that are in the collection or may come back to it."""
         return self._batches(_EVER_KEPT, size=2000)

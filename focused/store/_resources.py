@@ -32,13 +32,14 @@ class Resources:
         )
         return {owner for (owner,) in self._database.execute(statement, list(owners), Kind.ASSET)}
 
-    def response_of(self, page: int) -> Location | None:
-        """For a page whose own record is what a browser made of it: the record of the server's response."""
-        statement = "SELECT archive_file, archive_offset FROM resources WHERE owner = ? AND address = ?"
-        return next((Location(*row) for row in self._database.execute(statement, page, page) if row[0]), None)
+    def responses_of(self, pages: list[int]) -> dict[int, Location]:
+        """For pages whose own record is what a browser made of them: the record of the server's response."""
+        statement = "SELECT owner, archive_file, archive_offset FROM resources WHERE owner IN ?? AND address = owner"
+        rows = self._database.execute(statement, pages) if pages else []
+        return {page: Location(file, offset) for page, file, offset in rows if file}
 
-    def of(self, page: int) -> list[Location]:
-        found, seen, owners = [], {page}, [page]
+    def of(self, pages: list[int]) -> list[Location]:
+        found, seen, owners = [], set(pages), pages
         while owners:
             statement = "SELECT address, archive_file, archive_offset FROM resources WHERE owner IN ?? ORDER BY 1"
             rows = self._database.execute(statement, owners)

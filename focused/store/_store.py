@@ -65,6 +65,7 @@ class Store:
         self.domains = Domains(database)
         self.repeats = Repeats(database)
         self.shapes = ShapeTable(database)
+        self._archive_folders: dict[str, str] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -171,5 +172,7 @@ class Store:
         """This crawl's own, or that of the worker that wrote the file."""
         if (self.folder / "archive" / file).is_file():
             return self.folder / "archive"
-        rows = self._database.execute("SELECT folder FROM archives WHERE name = ?", file)
-        return next((Path(folder) for (folder,) in rows if Path(folder, file).is_file()), None)
+        if file not in self._archive_folders:
+            self._archive_folders = dict(self._database.execute("SELECT name, folder FROM archives"))
+        folder = self._archive_folders.get(file)
+        return Path(folder) if folder and Path(folder, file).is_file() else None

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from focused.collection.chunks import cut
+from focused.collection.cutting import cut
 from focused.store import Fate
 from tests.collection.stores import HOSTILE
 

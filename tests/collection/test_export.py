@@ -17,7 +17,7 @@ import pytest
 from markdown_it import MarkdownIt
 from warcio import ArchiveIterator
 
-from focused.collection import entries
+from focused.collection.export import last_change
 from focused.documents import address_key
 from focused.store import Fate
 from focused.topics import read_labels, read_seeds
@@ -178,7 +178,7 @@ def test_a_page_that_crosses_a_filter_on_clusters_is_not_missed(focused, varied)
 
 def test_nothing_is_missed_when_the_crawl_writes_during_an_export(focused, varied, monkeypatch):
     def then_crawl_on(store):
-        moment = entries.last_change(store)
+        moment = last_change(store)
         varied.page(D)
         varied.page(A, text="rewritten")
         return moment

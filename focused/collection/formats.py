@@ -1,0 +1,142 @@
+"""Writes records as JSON Lines, CSV, Parquet and XML, and pages as a seed list or a link graph."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+from xml.sax.saxutils import escape, quoteattr
+
+from focused.collection.addresses import destinations
+from focused.collection.destination import Destination
+from focused.collection.records import Entry, to_json
+from focused.documents import DETAILS
+from focused.errors import missing_extra
+from focused.escaping import for_spreadsheet, for_xml
+from focused.store import Page, Store
+
+_COLUMNS = (
+    *("id", "status", "url", "title", "topic", "score", "language", "fetched_at", "published", "author", "canonical"),
+    *("kind", "cluster", "cluster_label", "replicas", "text", "captured_at", "capture_url", "seed", "referrer"),
+    *("depth", "warc_file", "warc_offset", "reviewed", "licence", "opt_outs", "reviewer_answer", *DETAILS),
+)
+_TYPES = dict.fromkeys(("cluster", "depth", "warc_offset"), "int64")
+_TYPES |= {"score": "float64", "list_chance": "float64", "reviewed": "bool"}
+_XML_ITEMS = {"replicas": "replica", "opt_outs": "opt_out", "tags": "tag"}
+_CHARACTERS_IN_A_ROW_GROUP = 8_000_000
+_CHARACTERS_BESIDE_THE_TEXT = 1000
+
+
+def write_json_lines(store: Store, entries: Iterable[Entry], out: Destination) -> None:
+    with out.text() as file:
+        file.writelines(to_json(entry.record) + "\n" for entry in entries)
+
+
+def write_seeds(store: Store, batches: Iterable[list[Page]], out: Destination) -> None:
+    with out.text() as file:
+        file.writelines(page.url + "\n" for batch in batches for page in batch)
+
+
+def table_columns(store: Store) -> dict[str, str]:
+    """The name and Parquet type of each column. Fields that a user's pipelines added come last."""
+    added = {name: kind or "string" for name, kind in store.fact("added_fields", {}).items() if name not in _COLUMNS}
+    return {name: _TYPES.get(name, "string") for name in _COLUMNS} | added
+
+
+def _row(entry: Entry, columns: dict[str, str]) -> list[Any]:
+    record = entry.record | {name: " ".join(entry.record.get(name) or ()) for name in ("replicas", "opt_outs")}
+    return [_cell(record.get(name), kind) for name, kind in columns.items()]
+
+
+def _cell(value: Any, kind: str) -> Any:
+    # CSV can't tell an empty text from none, and its readers stop at a NUL.
+    return value if value is None or kind != "string" else _text(value).replace("\0", "") or None
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else to_json(value)
+
+
+def _guarded(cell: Any) -> Any:
+    """Puts an apostrophe before a formula, also one that has apostrophes already, so removing one restores the text."""
+    if not isinstance(cell, str):
+        return cell
+    bare = cell.lstrip("'")
+    return cell[: len(cell) - len(bare)] + for_spreadsheet(bare)
+
+
+def _write_rows(out: Destination, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
+    with out.text() as file:
+        csv.writer(file).writerow(map(_guarded, header))
+        # Quoted throughout, since a spreadsheet may split at semicolons too.
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_guarded, row) for row in rows)
+
+
+def write_csv(store: Store, entries: Iterable[Entry], out: Destination) -> None:
+    columns = table_columns(store)
+    _write_rows(out, list(columns), (_row(entry, columns) for entry in entries))
+
+
+def write_parquet(store: Store, entries: Iterable[Entry], out: Destination) -> None:
+    try:
+        import pyarrow.parquet
+    except ImportError as error:
+        raise missing_extra("Parquet, unlike CSV,", "parquet") from error
+
+    def row_group() -> Iterator[list[Any]]:
+        size = 0
+        while size < _CHARACTERS_IN_A_ROW_GROUP and (entry := next(remaining, None)):
+            size += len(entry.record.get("text", "")) + _CHARACTERS_BESIDE_THE_TEXT
+            yield _row(entry, columns)
+
+    columns, remaining = table_columns(store), iter(entries)
+    schema = pyarrow.schema(columns.items())
+    with out.binary() as file, pyarrow.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        while cells := list(map(list, zip(*row_group(), strict=True))):
+            writer.write_table(pyarrow.table(cells, schema=schema))
+
+
+def write_links(store: Store, batches: Iterable[list[Page]], out: Destination) -> None:
+    def rows() -> Iterator[list[str | None]]:
+        for sources in batches:
+            links = store.links_of([page.id for page in sources])
+            ends = destinations(store, set[int]().union(*links.values()))
+            pages = store.pages.get_many({end.id for end in ends.values()})
+            for source in sources:
+                targets = {ends[id_].id: ends[id_].url for id_ in links.get(source.id, ()) if id_ in ends}
+                targets.pop(source.id, None)
+                for id_, url in targets.items():
+                    fetched = (pages[id_].public_id, pages[id_].fate) if id_ in pages else (None, None)
+                    yield [source.url, url, source.public_id, *fetched]
+
+    _write_rows(out, ("source", "target", "source_id", "target_id", "target_fate"), rows())
+
+
+def write_xml(store: Store, entries: Iterable[Entry], out: Destination) -> None:
+    with out.text() as file:
+        file.write('<?xml version="1.0" encoding="UTF-8"?>\n<pages>\n')
+        file.writelines("\n".join(_xml_lines(entry)) + "\n" for entry in entries)
+        file.write("</pages>\n")
+
+
+def _xml_lines(entry: Entry) -> Iterator[str]:
+    from focused.relevance import Sample
+
+    record, added = dict(entry.record), entry.content.added_fields
+    yield f'  <page id="{record.pop("id")}" status="{record.pop("status")}">'
+    lists = [name for name in _XML_ITEMS if isinstance(record.get(name), list)]
+    items = [(_XML_ITEMS[name], item) for name in lists for item in record.pop(name)]
+    for name, value in [*record.items(), *items]:
+        if value is not None and name in added:
+            yield f"    <field name={quoteattr(for_xml(name))}>{_xml_text(value)}</field>"
+        elif value not in (None, []):
+            yield f"    <{name}>{_xml_text(value)}</{name}>"
+    if entry.content.sample:
+        yield "    <terms>"
+        for term, count in Sample.from_bytes(entry.content.sample).counts.most_common():
+            yield f'      <term count="{count}">{term if term.isalnum() else _xml_text(term)}</term>'
+        yield "    </terms>"
+    yield "  </page>"
+
+
+def _xml_text(value: object) -> str:
+    # A parser would turn a bare carriage return into a line feed.
+    return escape(for_xml(_text(value)), {"\r": "&#13;"})
