@@ -18,6 +18,7 @@ from focused.engine.recorder import Recorder
 from focused.engine.thread import CrawlThread
 from focused.errors import FocusedError
 from focused.frontier.lease import FinishReason
+from focused.frontier.side_requests import SideRequests
 
 logger = logging.getLogger(__name__)
 
@@ -74,6 +75,7 @@ class Runtime:
         self.recorder = Recorder(crawl, crawler.spider, self.feeds)
         self.state = RunState(crawler, self.recorder.news.set)
         self.readers = Readers(crawl.options.processes, self.state.is_stopping)
+        self.side_requests = SideRequests(crawl.frontier, crawl.scope)
         self.thread = CrawlThread()
         self.call = self.thread.call
         # A page makes thousands of short-lived objects, which at Python's default would set off several collections.

@@ -83,6 +83,13 @@ def test_a_site_written_by_javascript_is_collected_politely_and_replays(app, cra
     assert not app.log
 
 
+@pytest.mark.parametrize("script", [(200, {"Cache-Control": "private, No-Store"}, APP), (500, {}, "")])
+def test_a_private_or_failed_script_is_not_shared_between_pages(app, crawls, script):
+    app.files["/app.js"] = script
+    crawls.run(sorted(app.pages), FOCUSED_RENDER="shells")
+    assert app.paths.count("/app.js") == 3
+
+
 def test_without_the_setting_the_summary_counts_the_shells(app, crawls):
     output = crawls.run(sorted(app.pages))
     assert re.search(r"3 pages looked like.* empty shell", output) and "FOCUSED_RENDER=shells" in output

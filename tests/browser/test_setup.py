@@ -1,13 +1,11 @@
 import sys
 
 import pytest
-from scrapy.http import Response
 from scrapy.settings import Settings
 
 from focused.errors import InputError
 from focused.middlewares.browser import install
-from focused.middlewares.browser._cache import ScriptCache
-from focused.middlewares.browser._launch import RenderPolicy
+from focused.middlewares.browser._settings import RenderPolicy
 
 
 def settings(**values):
@@ -52,14 +50,3 @@ def test_a_browser_that_cannot_be_used_is_named(values, message, monkeypatch, tm
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
     with pytest.raises(InputError, match=message):
         install(settings(**values))
-
-
-def test_the_cache_drops_the_script_that_was_used_longest_ago():
-    cache, script = ScriptCache(most_bytes=250_000), Response("http://site.test/", body=b";" * 100_000)
-    cache.put("a", script)
-    cache.put("b", script)
-    cache.get("a")
-    cache.put("c", script)
-    cache.put("failed", script.replace(status=503))
-    cache.put("private", script.replace(headers={"Cache-Control": "private, No-Store"}))
-    assert [name for name in ("a", "b", "c", "failed", "private") if cache.get(name)] == ["a", "c"]

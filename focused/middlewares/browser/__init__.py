@@ -3,19 +3,16 @@
 from scrapy.settings import BaseSettings
 
 from focused.errors import missing_extra
-from focused.middlewares.browser._launch import RenderPolicy, launch_options, script_seconds
-
-# The middleware sees a response after it is decompressed, and just before ReadMiddleware parses it.
-_ORDER = 20
+from focused.middlewares.browser._settings import RenderPolicy, launch_options
 
 
 def install(settings: BaseSettings) -> None:
     """Checks the settings before the crawl starts, and switches rendering on."""
     RenderPolicy(settings)
-    script_seconds(settings)
     try:
         from focused.middlewares.browser._middleware import RenderMiddleware
     except ImportError as error:
         raise missing_extra(f"FOCUSED_RENDER ({error})", "browser") from error
     launch_options(settings)
-    settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", RenderMiddleware, _ORDER)
+    # There it sees a response after it is decompressed, and just before ReadMiddleware parses it.
+    settings.setdefault_in_component_priority_dict("DOWNLOADER_MIDDLEWARES", RenderMiddleware, 20)
