@@ -1,4 +1,11 @@
-"""The default words, all model-written: music as the topic, and eight other subjects."""
+"""The words of a generated web, sorted into themes. By default music is the topic. All are model-written."""
+
+import random
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from focused.errors import InputError
 
 KEYWORDS = "music musician song concert melody composer rhythm album"
 
@@ -79,5 +86,61 @@ SENTENCES = (
     "The N, the N and the N V their A N.",
     "One A N from the N V the N again.",
 )
-
 VAGUE_ANCHORS = ("read more", "this page", "details", "see also", "here", "continue")
+_SYLLABLES = [consonant + vowel for consonant in "bdfghklmnprstvwz" for vowel in "aeio"]
+_FRAMES = 1024
+
+
+class Vocabulary:
+    """`themes` begins with the topic's. `frames` are sentences with a "%s" for each word that depends on the page."""
+
+    def __init__(self, topic_words: Sequence[str] | None, other_words: Sequence[str] | None, seed: int) -> None:
+        rng = random.Random(seed)
+        if topic_words is None:
+            self.keywords = KEYWORDS.split()
+            topical = [theme.split() for theme in TOPIC_THEMES]
+        else:
+            words = _checked(topic_words, "topic_words")
+            self.keywords = words[:8]
+            topical = _divide(words[8:], 4) if len(words) >= 16 else [words]
+        taken = {*self.keywords, *(word for theme in topical for word in theme)}
+        if other_words is None:
+            self.common = [word for word in NOUNS.split() if word not in taken]
+            others = [[word for word in theme.split() if word not in taken] for theme in OTHER_THEMES]
+            self.vague_anchors = list(VAGUE_ANCHORS)
+            fillers = {"A": ADJECTIVES.split(), "V": VERBS.split(), "N": ["%s"]}
+            self.frames = [
+                re.sub(r"\b[AVN]\b", lambda slot: rng.choice(fillers[slot[0]]), rng.choice(SENTENCES))
+                for _ in range(_FRAMES)
+            ]
+        else:
+            # The words may be of any language, so the sentences get no English.
+            words = [word for word in _checked(other_words, "other_words") if word not in taken]
+            if not words:
+                raise InputError("other_words must hold a word that the topic's words lack.")
+            self.common = self.vague_anchors = words[: len(words) // 3 + 1]
+            others = _divide(words[len(self.common) :] or words, 8)
+            openings = [word.capitalize().replace("%", "%%") for word in self.common]
+            self.frames = [rng.choice(openings) + " %s" * rng.randint(6, 12) + "." for _ in range(_FRAMES)]
+        self.topic_themes = len(topical)
+        self.themes = [*topical, *filter(None, others)]
+        everything = {*taken, *self.common, *(word for theme in others for word in theme)}
+        self.slugs = {word: quote(re.sub(r"[\s/.]+", "-", word.lower()), safe="") for word in everything}
+
+
+def invented_name(bits: int) -> str:
+    """One of 16 million names, which set pages apart and make the vocabulary grow as a real one does."""
+    return "".join([_SYLLABLES[bits >> shift & 63] for shift in (0, 6, 12, 18)]).capitalize()
+
+
+def _checked(words: Sequence[str], parameter: str) -> list[str]:
+    listed = re.split(r"," if "," in words else r"\s", words) if isinstance(words, str) else words
+    distinct = list(dict.fromkeys(word.strip() for word in listed if word.strip()))
+    if not distinct or any("<" in word for word in distinct):
+        raise InputError(f"{parameter} must be a list of one or more words, without markup.")
+    return distinct
+
+
+def _divide(words: list[str], most: int) -> list[list[str]]:
+    parts = max(1, min(most, len(words) // 6))
+    return [words[len(words) * part // parts : len(words) * (part + 1) // parts] for part in range(parts)]
