@@ -1,12 +1,11 @@
 """Writing, reading, replaying and exporting web archives."""
 
-from focused.archive._codings import MAX_CODINGS
-from focused.archive._exchange import Exchange, Location, Place, timestamp
+from focused.archive._captures import Location, Place, read_at
+from focused.archive._exchange import MAX_CODINGS, Exchange, timestamp
 from focused.archive._export import copy_records, write_wacz
 from focused.archive._files import is_archive, named_as_archive
 from focused.archive._memento import Memento, WebArchive, midday, original_headers
 from focused.archive._query_secrets import QuerySecrets, without_query_secrets
-from focused.archive._reading import read_at
 from focused.archive._replay import Replay
 from focused.archive._secrets import is_public_header, is_secret_name, request_holds_secret
 from focused.archive._writer import ArchiveWriter, recover

@@ -16,8 +16,8 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, unquote_plus, unquote_to_bytes, urlencode, urlsplit
 
+from focused.archive._captures import Capture
 from focused.archive._exchange import Exchange
-from focused.archive._reading import Capture
 
 _MAX_BODY_QUERY = 4096
 _UNESCAPED = string.punctuation.replace("#", "").replace("%", "")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -9,17 +10,13 @@ from pathlib import Path
 from typing import IO, Any
 
 from focused import __version__
+from focused.archive._captures import CAPTURE_OF, ORIGINAL_FILE, ORIGINAL_OFFSET, Capture, Location, Place, capture_at
 from focused.archive._cdxj import index_line
-from focused.archive._exchange import Exchange, Location, Place, timestamp
-from focused.archive._http import request_head, response_head, target_uri
-from focused.archive._memento import Memento, headers_for_replay, is_about_a_capture
-from focused.archive._reading import CAPTURE_OF, ORIGINAL_FILE, ORIGINAL_OFFSET, Capture, capture_at, original_of
-from focused.archive._records import Record
+from focused.archive._exchange import Exchange, request_block, response_block, target_uri, timestamp
+from focused.archive._memento import TIME_IN_A_CAPTURE_URL, Memento, headers_for_replay
+from focused.archive._records import Record, warc_digest
 from focused.archive._secrets import without_secrets
-from focused.archive._writer import SOFTWARE, warc_digest, warcinfo
-
-_WARC_IN_WACZ = "data.warc.gz"
-_REDIRECTS = (301, 302, 303, 307, 308)
+from focused.archive._writer import SOFTWARE, warcinfo
 
 
 def copy_records(
@@ -42,18 +39,20 @@ def write_wacz(
     `more` has further files, by name.
     """
     index: list[bytes] = []
-    copier = _Copier(_WARC_IN_WACZ, compress=True, index=index)
     page_list = [_json_line({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"})]
 
     def places() -> Iterator[Place]:
         for place, url, title, fetched_at in pages:
-            page_list.append(_json_line(_page(url, title, fetched_at)))
+            url, time = target_uri(url), timestamp(datetime.fromisoformat(fetched_at))
+            id_ = hashlib.sha256(f"{time} {url}".encode()).hexdigest()[:32]
+            page_list.append(_json_line({"id": id_, "url": url, "ts": time, "title": title}))
             yield place
 
     with zipfile.ZipFile(out, "w") as package:
+        warc = _Copier("data.warc.gz", compress=True, index=index).warc(metadata, places(), resources)
         files = [
             # The WARC file is stored as it is, so that a viewer can read one record by its offset.
-            _add(package, f"archive/{_WARC_IN_WACZ}", copier.warc(metadata, places(), resources), zipfile.ZIP_STORED),
+            _add(package, "archive/data.warc.gz", warc, zipfile.ZIP_STORED),
             _add(package, "indexes/index.cdx", sorted(index)),
             _add(package, "pages/pages.jsonl", page_list),
             *(_add(package, name, [content]) for name, content in (more or {}).items()),
@@ -117,16 +116,17 @@ class _Copier:
             return
         capture = capture_at(folder, location)
         exchange = capture.exchange()
-        if is_resource and is_about_a_capture(capture.answer.target, exchange):
+        memento = Memento.of(capture.answer.target, exchange)
+        if is_resource and not memento and re.search(TIME_IN_A_CAPTURE_URL, capture.answer.target):
             return  # A viewer shows the sites, and not how the web archive was searched.
-        if exchange.status not in _REDIRECTS:
+        if exchange.status not in (301, 302, 303, 307, 308):
             self._answered.add(capture.url)
         elif capture.url in self._answered and not is_original:
             return  # A viewer might follow this redirect, and never show the page that the address also has.
         _remove_secrets(capture, exchange)
-        if self._index is not None and capture.answer[CAPTURE_OF]:
-            capture = _as_first_captured(capture)
-        if original := original_of(capture.answer):
+        if self._index is not None and capture.answer[CAPTURE_OF] and memento:
+            capture = _as_first_captured(capture, memento)
+        if original := capture.original:
             yield from self._copy(folder, original, is_original=True)
             capture.answer.fields |= {ORIGINAL_FILE: self._name, ORIGINAL_OFFSET: str(self._copied[original])}
         offset = self._copied[location] = self._length
@@ -137,21 +137,17 @@ class _Copier:
             yield self._packed(capture.request)
 
 
-def _as_first_captured(capture: Capture) -> Capture:
+def _as_first_captured(capture: Capture, memento: Memento) -> Capture:
     """A web archive's answer under its original address and date. Where and when we got it is noted as pywb does."""
     answer, exchange = capture.answer, capture.exchange()
-    memento = Memento.of(answer.target, exchange)
-    if memento is None:
-        return capture
     exchange.headers = headers_for_replay(exchange.headers)
-    answer.block = response_head(exchange) + exchange.body
+    answer.block = response_block(exchange)
     answer.fields.pop("WARC-IP-Address", None)
     answer.fields |= {
         "WARC-Source-URI": answer.target,
         "WARC-Creation-Date": answer["WARC-Date"],
         "WARC-Target-URI": answer.fields.pop(CAPTURE_OF),
         "WARC-Date": timestamp(memento.captured_at),
-        "WARC-Block-Digest": warc_digest(answer.block),
     }
     # The request went to the web archive, and not to that address.
     return Capture(answer)
@@ -161,18 +157,10 @@ def _remove_secrets(capture: Capture, stored: Exchange) -> None:
     """Earlier releases archived cookies and passwords, and an export must not pass them on."""
     public = without_secrets(stored)
     if public.headers != stored.headers:
-        capture.answer.block = response_head(public) + public.body
-        capture.answer.fields["WARC-Block-Digest"] = warc_digest(capture.answer.block)
+        capture.answer.block = response_block(public)
     if capture.request and public != stored:
-        capture.request.block = request_head(public) + public.request_body
-        capture.request.fields["WARC-Block-Digest"] = warc_digest(capture.request.block)
+        capture.request.block = request_block(public)
         capture.request.fields["WARC-Payload-Digest"] = warc_digest(public.request_body)
-
-
-def _page(url: str, title: str, fetched_at: str) -> dict[str, str]:
-    url = target_uri(url)
-    time = timestamp(datetime.fromisoformat(fetched_at))
-    return {"id": hashlib.sha256(f"{time} {url}".encode()).hexdigest()[:32], "url": url, "ts": time, "title": title}
 
 
 def _json_line(value: object) -> bytes:

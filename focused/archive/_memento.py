@@ -10,22 +10,16 @@ from focused.archive._exchange import Exchange, Headers, without
 from focused.documents import host_of, normalise
 from focused.errors import InputError
 
-_CAPTURE = re.compile(r"(\d{1,14})(?:[a-z]{2}_)?/(?:(https?):/*)?(.+)", re.IGNORECASE)
-_TIME_IN_A_CAPTURE_URL = re.compile(r"(?<=/)\d{1,14}(?=id_/)")
+TIME_IN_A_CAPTURE_URL = r"(?<=/)\d{1,14}(?=id_/)"
+_TIME = r"(\d{1,14})(?:[a-z]{2}_)?/"
 _ORIGINAL_HEADER = "x-archive-orig-"
 # These describe the bytes as the archive sent them, or are needed to tell what its answer means.
 _AS_SENT = ("content-length", "content-encoding", "content-type", "transfer-encoding", "location", "memento-datetime")
-_ADDED_BY_ARCHIVES = ("memento-datetime", "link", "content-location", "content-security-policy")
-_BEFORE_THE_ORIGINAL = re.compile(r"^[^?]*?/\d{1,14}(?:[a-z]{2}_)?/(?=https?://)")
 
 
 @dataclass(frozen=True)
 class WebArchive:
-    """A web archive, known by its replay prefix.
-
-    >>> WebArchive.named("https://web.archive.org/web").capture_url("2015", "http://example.org/")
-    'https://web.archive.org/web/2015id_/http://example.org/'
-    """
+    """A web archive, known by its replay prefix, such as https://web.archive.org/web/."""
 
     prefix: str
 
@@ -54,7 +48,7 @@ class WebArchive:
     def split(self, capture_url: str) -> tuple[str, str] | None:
         """The time and the original address, if this is the address of one of its captures, over http or https."""
         prefix, url = self.prefix.partition(":")[2], capture_url.partition(":")[2]
-        found = _CAPTURE.fullmatch(url[len(prefix) :]) if url.startswith(prefix) else None
+        found = re.fullmatch(rf"{re.escape(prefix)}(?i:{_TIME}(?:(https?):/*)?)(.+)", url)
         return (found[1], f"{found[2] or 'http'}://{found[3]}") if found else None
 
     def unwrapped(self, url: str) -> str:
@@ -78,12 +72,7 @@ class Memento(NamedTuple):
         except (ValueError, OverflowError):
             return None
         # pywb answers with the nearest capture, without redirecting to its exact address.
-        return cls(_TIME_IN_A_CAPTURE_URL.sub(f"{time:%Y%m%d%H%M%S}", capture_url, count=1), time)
-
-
-def is_about_a_capture(url: str, answer: Exchange) -> bool:
-    """Whether this is an archive's own answer, such as a 404 or a redirect to the nearest date."""
-    return _TIME_IN_A_CAPTURE_URL.search(url) is not None and Memento.of(url, answer) is None
+        return cls(re.sub(TIME_IN_A_CAPTURE_URL, f"{time:%Y%m%d%H%M%S}", capture_url, count=1), time)
 
 
 def midday(day: date) -> str:
@@ -100,7 +89,6 @@ def original_headers(headers: Headers) -> Headers:
 
 def headers_for_replay(headers: Headers) -> Headers:
     """The original headers, with nothing left that points into the web archive."""
-    kept = without(headers, _ADDED_BY_ARCHIVES)
-    return original_headers(
-        [(name, _BEFORE_THE_ORIGINAL.sub("", it) if name.lower() == "location" else it) for name, it in kept]
-    )
+    kept = without(headers, ("memento-datetime", "link", "content-location", "content-security-policy"))
+    prefix = rf"^[^?]*?/{_TIME}(?=https?://)"
+    return original_headers([(name, re.sub(prefix, "", it) if name.lower() == "location" else it) for name, it in kept])

@@ -1,7 +1,7 @@
 """A key in a seed's query. The crawl knows the address only with a placeholder, and the key is put in for the wire."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import quote, unquote, unquote_plus
@@ -11,7 +11,11 @@ from focused.documents import host_of, registrable_domain
 
 _PLACEHOLDER = "redacted-"
 _PAIR = re.compile(r"(?<=[?&;])([^=&#?;]+)=((?:(?!;\w+=)[^&#])+)")
-_PASSWORD = r"passw|pwd|passphrase"
+_PASSWORD = r"passw|pwd|pass(phrase|code)|^(pass|pw)$"
+_KEY = (
+    rf"(?i){_PASSWORD}|^(key|auth|jwt|bearer)$|secret$|credential"
+    r"|(api|app|access|auth|client|consumer|developer|licen[cs]e|private|secret|subscription|user)[_-]?(key|token)"
+)
 _LONG = 16
 _MOST_SHARED_KEYS = 20
 """A domain with more has signed addresses, each with a key of its own."""
@@ -24,26 +28,18 @@ class _Secret(NamedTuple):
     seed: str
 
 
-def _secrets_in(url: str) -> list[_Secret]:
-    found = []
+def _secrets_in(url: str) -> Iterator[_Secret]:
     for name, value in _PAIR.findall(url):
         plain = unquote_plus(name)
-        # Names such as `key` and `auth` also carry a site's own words and numbers.
+        # Names such as `sort_key` and `sid` also carry a site's own words and numbers, so there the value decides.
         may_be_key = (is_secret_name(plain) and plain.lower() != "session") or plain in ("sig", "appid")
-        is_key = _is_credential(plain) or (may_be_key and _looks_random(value))
+        is_key = re.search(_KEY, plain) or (may_be_key and (plain.lower().endswith("token") or _looks_random(value)))
         if is_key and not value.startswith(_PLACEHOLDER):
             # Seeds that differ only in a token are different pages. But a password could be guessed from its hash.
             is_password = re.search(_PASSWORD, plain, re.I)
             source = _PAIR.sub(lambda pair: "" if is_secret_name(pair[1]) else pair[0], url) if is_password else value
             digest = blake2b(ascii([host_of(url), name, source]).encode(), digest_size=4).hexdigest()
-            found.append(_Secret(name, value, _PLACEHOLDER + digest, url))
-    return found
-
-
-def _is_credential(name: str) -> bool:
-    keys = r"(api|app|access|auth|private|subscription)[_-]?(key|token)"
-    is_token = name.lower().endswith("token") and is_secret_name(name)
-    return is_token or bool(re.search(rf"{_PASSWORD}|{keys}|secret$|credential|^auth$", name, re.I))
+            yield _Secret(name, value, _PLACEHOLDER + digest, url)
 
 
 def _looks_random(value: str) -> bool:
@@ -79,9 +75,8 @@ class QuerySecrets:
         """A part of the answer to `url`, without the keys that it echoes, as in a link to the next page."""
         for secret in self._known_to(url):
             spellings = {secret.value, unquote(secret.value), quote(secret.value, safe="")}
-            # A short value may be an ordinary word too.
-            is_distinct = len(secret.value) >= _LONG or (_is_credential(secret.name) and _looks_random(secret.value))
-            before = "" if is_distinct else f"{re.escape(secret.name)}(?:=|%3D)"
+            # A plain word may be the page's own too, so it is hidden only behind its name.
+            before = "" if _looks_random(secret.value) else f"{re.escape(secret.name)}(?:=|%3D)"
             pattern = rf"({before})(?:{'|'.join(map(re.escape, spellings))})(?![A-Za-z0-9])"
             answer = re.sub(pattern.encode(), rb"\g<1>" + secret.placeholder.encode(), answer)
         return answer

@@ -7,8 +7,7 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote_plus
 
-from focused.archive._exchange import Exchange
-from focused.archive._http import target_uri
+from focused.archive._exchange import Exchange, target_uri
 
 _REDACTED = "redacted"
 
@@ -29,10 +28,8 @@ _LOGIN_NAME = re.compile(
     r"\b(log ?[io]n|sign ?[io]n|sign ?up|user ?name|e ?mail|o?auth|sso|authenticate|anmeld\w*|connexion)\b"
     r"|\b(user|usr|usuario|benutzer\w*|sessions?)$"
 )
-_FORM = re.compile(r"[^\s&=<{\"]+=[^&\r\n]*(&[^&\r\n]*)*")
 # A field's name in any syntax: after name=, as in multipart, or before ":", "=" or ">", as in JSON, GraphQL and XML.
 _INNER_NAME = re.compile(r"""\bname["']?\s*+[:=]\s*+["']([^"']+)|(?<![\w.-])([\w.-]++)[]\\"']*+\s*+[:=>]""")
-_COOKIE_VALUE = re.compile(r"^([^=;]*=)?[^;]*")
 
 
 def without_secrets(exchange: Exchange) -> Exchange:
@@ -43,42 +40,39 @@ def without_secrets(exchange: Exchange) -> Exchange:
         if is_public_header(name)
     ]
     headers = [(name, _response_header(name, value)) for name, value in exchange.headers]
-    return replace(exchange, headers=headers, request_headers=request_headers, request_body=_request_body(exchange))
+    # The fields of a compressed body can't be checked.
+    is_compressed = exchange.request_body and any(name.lower() == "content-encoding" for name, _ in request_headers)
+    body = _REDACTED.encode() if is_compressed else _public_body(exchange.url, exchange.request_body)
+    return replace(exchange, headers=headers, request_headers=request_headers, request_body=body)
 
 
+@lru_cache(maxsize=256)
 def is_public_header(name: str) -> bool:
     """Whether a request header is known to hold no secret."""
     return _PUBLIC_REQUEST_HEADER.fullmatch(name.lower()) is not None
 
 
 def request_holds_secret(url: str, body: bytes) -> bool:
-    return _request_body(Exchange(url, 0, [], b"", request_body=body)) != body
+    return _public_body(url, body) != body
 
 
 def _response_header(name: str, value: str) -> str:
     if name.lower().startswith("set-cookie"):
-        return _COOKIE_VALUE.sub(rf"\1{_REDACTED}", value)
-    return _REDACTED if _is_secret_header(name.lower()) else value
-
-
-@lru_cache(maxsize=256)
-def _is_secret_header(name: str) -> bool:
+        return re.sub(r"^([^=;]*=)?[^;]*", rf"\1{_REDACTED}", value)
     # CORS headers, WWW-Authenticate and the keys of caches hold no secret.
-    return is_secret_name(name) and not re.search(r"^access-control-|-authenticate$|(cache|surrogate)-key", name)
+    harmless = r"^access-control-|-authenticate$|(cache|surrogate)-key"
+    return _REDACTED if is_secret_name(name.lower()) and not re.search(harmless, name.lower()) else value
 
 
-def _request_body(exchange: Exchange) -> bytes:
+def _public_body(url: str, body: bytes) -> bytes:
     """A login loses all its values, since its password may have any name. Other bodies lose their secret fields."""
-    body = exchange.request_body
     if not body:
         return body
-    if any(name.lower() == "content-encoding" for name, _ in exchange.request_headers):
-        return _REDACTED.encode()  # Compressed, so its fields can't be checked.
     text = body.decode("latin-1")
     names = _names_in(unquote_plus(text))
-    path = re.sub(r"^\w+://[^/]*|\.\w+$", "", exchange.url.partition("?")[0])
+    path = re.sub(r"^\w+://[^/]*|\.\w+$", "", url.partition("?")[0])
     is_login = any(_LOGIN_NAME.search(_words(name)) for name in (path, *names))
-    if _FORM.fullmatch(text):
+    if re.fullmatch(r'[^\s&=<{"]+=[^\r\n]*', text):
         return "&".join(_form_field(field, is_login) for field in text.split("&")).encode("latin-1")
     if not is_login and not any(map(is_secret_name, names)):
         return body
@@ -90,7 +84,7 @@ def _request_body(exchange: Exchange) -> bytes:
 
 def _form_field(field: str, is_login: bool) -> str:
     name, equals, value = field.partition("=")
-    if is_login or is_secret_name(unquote_plus(name)) or _holds_secret(unquote_plus(value)):
+    if is_login or any(map(is_secret_name, [unquote_plus(name), *_names_in(unquote_plus(value))])):
         return f"{name}={_REDACTED}" if equals else _REDACTED
     return field
 
@@ -102,17 +96,14 @@ def _json_value(value: Any, is_secret: bool) -> Any:
         return {name: _json_value(item, is_secret or is_secret_name(name)) for name, item in value.items()}
     if isinstance(value, list):
         return [_json_value(item, is_secret) for item in value]
-    return _REDACTED if is_secret or (isinstance(value, str) and _holds_secret(value)) else value
+    return _REDACTED if is_secret or any(map(is_secret_name, _names_in(str(value)))) else value
 
 
 def _names_in(text: str) -> set[str]:
     return {quoted or bare for quoted, bare in _INNER_NAME.findall(text)}
 
 
-def _holds_secret(text: str) -> bool:
-    return any(map(is_secret_name, _names_in(text)))
-
-
+@lru_cache(maxsize=256)
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(_words(name)))
 

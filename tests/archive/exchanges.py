@@ -1,9 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
 from focused.archive import ArchiveWriter, Exchange, Replay, copy_records, write_wacz
-from focused.archive._files import archive_files
-from focused.archive._reading import captures, revisited
-from focused.archive._replay import _records_of
+from focused.archive._captures import captures, revisited
+from focused.archive._files import archive_files, records_of
 
 START = datetime(2024, 5, 1, 12, 0, 0, 123456, UTC)
 HTML = [("Content-Type", "text/html")]
@@ -26,7 +25,7 @@ def archive(folder, *exchanges):
 
 def read_exchanges(paths):
     """Every exchange that a replay reads from the archives, in order, where a replay gives one for each address."""
-    found = [capture for file in archive_files(paths) for capture in captures(_records_of(file))]
+    found = [capture for file in archive_files(paths) for capture in captures(records_of(file))]
     if all(capture.answer.type != "revisit" for capture in found):
         return [capture.exchange() for capture in found]
     with Replay(paths) as replay:

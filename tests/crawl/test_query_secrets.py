@@ -57,6 +57,7 @@ def test_the_key_reaches_its_site_in_every_run_and_no_file_log_or_other_site(ser
     [
         *("apiKey=s3cr", "access_token=s3cr", "a=1&password=s3cr", "key=s3cr3t", "X-Amz-Signature=s3cr3t"),
         *("sig=s3cr3t", "a=1;token=s3cr", "password=a;s3cr", "feed_token=s3cr", "auth=s3cr", "sessionid=s3cr3t"),
+        *("key=s3cr", "KEY=s3cr", "q=a&pass=s3cr", "client_key=s3cr", "licenseKey=s3cr", "jwt=s3cr"),
     ],
 )
 def test_names_of_secrets(query):
@@ -64,7 +65,21 @@ def test_names_of_secrets(query):
     assert "s3cr" not in repr(topic) and topic.like == topic.seeds
 
 
+def test_a_key_that_is_a_plain_word_is_hidden_and_the_word_stays_in_the_text(serve, out):
+    web = serve()
+    web.fallback = lambda request: (
+        page("major", links=["/two?key=major"]) if request.url.endswith("key=major") else None
+    )
+    said = crawl(out, "http://a.test/?key=major", env=web.environment(), settings={"LOG_LEVEL": "DEBUG"}).output
+    assert "http://a.test/two?key=major" in [hit.url for hit in web.log]
+    written = b"".join(gzip.decompress(path.read_bytes()) for path in (out / "archive").iterdir()).decode()
+    written += (out / "pages.jsonl").read_text(encoding="utf-8")
+    assert "major" in written and "key=major" not in written + said
+
+
 def test_other_parameters_stay_and_seeds_stay_apart():
-    plain = ("http://a.test/?key=major&author=b4ch99&session=spring2024&keyword=secret&pageToken=abcdef123456",)
+    plain = (
+        "http://a.test/?sort_key=date&sid=12&author=b4ch99&session=spring2024&keyword=secret&pageToken=abcdef123456",
+    )
     assert Topic("music", seeds=plain).seeds == plain
     assert len(Topic("music", seeds=("http://a.test/?token=1", "http://a.test/?token=2")).seeds) == 2

@@ -1,12 +1,11 @@
-"""Records to exchanges."""
+"""From records to exchanges."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from focused.archive._exchange import Exchange, Location, without
-from focused.archive._http import has_whole_head, parse_request, parse_response
+from focused.archive._exchange import END_OF_HEAD, Exchange, parse_message, parse_response, without
 from focused.archive._records import Record, read_records
 from focused.errors import FocusedError
 
@@ -18,7 +17,15 @@ ORIGINAL_OFFSET = "WARC-Refers-To-File-Offset"
 CAPTURE_OF = "WARC-Memento-Of"
 """Our own field: the original address of a capture that was fetched from a web archive."""
 
-_ANSWERS = ("response", "revisit", "resource", "conversion")
+
+class Location(NamedTuple):
+    file: str
+    """A name within the archive's folder."""
+    offset: int
+
+
+Place = tuple[Path, Location]
+"""A location with its folder."""
 
 
 class Capture(NamedTuple):
@@ -38,31 +45,31 @@ class Capture(NamedTuple):
     def exchange(self) -> Exchange:
         """What the records say. A revisit has no body yet, and counts as 304 if it has no head."""
         answer = self.answer
+        exchange = Exchange(self.url, 200, [], answer.block, answer.date, ip_address=answer["WARC-IP-Address"] or None)
         if answer.type in ("resource", "conversion"):
-            content_type = [("Content-Type", answer["Content-Type"])] if answer["Content-Type"] else []
-            exchange = Exchange(self.url, 200, content_type, answer.block, answer.date)
+            exchange.headers = [("Content-Type", answer["Content-Type"])] if answer["Content-Type"] else []
         elif answer.type == "revisit" and not answer.block.strip():
-            exchange = Exchange(self.url, 304, [], b"", answer.date)
+            exchange.status, exchange.body = 304, b""
         else:
-            protocol, status, headers, body = parse_response(answer.block)
-            exchange = Exchange(self.url, status, headers, body, answer.date, protocol=protocol)
+            exchange.protocol, exchange.status, exchange.headers, exchange.body = parse_response(answer.block)
         if answer.type != "revisit":  # On a revisit, WARC-Truncated only says that the body is in another record.
             exchange.truncated = answer["WARC-Truncated"] or ("unspecified" if answer.cut else None)
-        exchange.ip_address = answer["WARC-IP-Address"] or None
         if self.request:
-            exchange.method, exchange.request_headers, exchange.request_body = parse_request(self.request.block)
+            first_line, exchange.request_headers, exchange.request_body = parse_message(self.request.block)
+            exchange.method = method if (method := first_line.partition(" ")[0].upper()).isalpha() else "GET"
         return exchange
+
+    @property
+    def original(self) -> Location | None:
+        """Where the body is, if this is one of our revisit records."""
+        offset = self.answer[ORIGINAL_OFFSET] if self.answer.type == "revisit" else ""
+        return Location(self.answer[ORIGINAL_FILE], int(offset)) if offset.isdecimal() else None
 
 
 def captures(records: Iterable[Record]) -> Iterator[Capture]:
     """The web's answers among `records`. Writers differ on whether the request comes first or second."""
     waiting: Record | None = None
-    for record in records:
-        scheme = record.target.removeprefix(RENDERED_SCHEME).partition(":")[0].lower()
-        if record.type not in (*_ANSWERS, "request") or scheme not in ("http", "https", "file"):
-            continue
-        if record.cut and not has_whole_head(record.block):
-            continue
+    for record in filter(_is_of_the_web, records):
         if waiting and _are_a_pair(waiting, record):
             yield Capture(record, waiting) if waiting.type == "request" else Capture(waiting, record)
             waiting = None
@@ -72,6 +79,12 @@ def captures(records: Iterable[Record]) -> Iterator[Capture]:
         waiting = record
     if waiting and waiting.type != "request":
         yield Capture(waiting)
+
+
+def _is_of_the_web(record: Record) -> bool:
+    is_web = record.target.removeprefix(RENDERED_SCHEME).lower().startswith(("http:", "https:", "file:"))
+    has_head = not record.cut or bool(END_OF_HEAD.search(record.block))
+    return is_web and has_head and record.type in ("request", "response", "revisit", "resource", "conversion")
 
 
 def _are_a_pair(first: Record, second: Record) -> bool:
@@ -98,23 +111,14 @@ def capture_at(folder: Path, location: Location) -> Capture:
     """The capture that `ArchiveWriter` put at `location`."""
     path, offset = Path(folder, Path(location[0]).name), location[1]
     with path.open("rb") as file:
-        records = read_records(file, lambda offset, damage: None, offset)
-        answer = next(records, None)
-        if answer is None or answer.cut or answer.offset != offset or answer.type not in _ANSWERS:
-            raise FocusedError(f"{path} has no sound record at byte {offset:,}. Restore the file from a copy.")
-        request = None if answer.type == "resource" else next(records, None)
-    return Capture(answer, request if request and _are_a_pair(answer, request) else None)
-
-
-def original_of(answer: Record) -> Location | None:
-    """Where the body of one of our revisit records is."""
-    if answer.type == "revisit" and answer[ORIGINAL_OFFSET].isdecimal():
-        return Location(answer[ORIGINAL_FILE], int(answer[ORIGINAL_OFFSET]))
-    return None
+        capture = next(captures(read_records(file, offset)), None)
+    if capture is None or capture.answer.cut or capture.answer.offset != offset:
+        raise FocusedError(f"{path} has no sound record at byte {offset:,}. Restore the file from a copy.")
+    return capture
 
 
 def read_at(folder: Path, location: Location) -> Exchange:
     """The exchange written at `location`. A revisit comes with the body of its original."""
     capture = capture_at(folder, location)
-    original = original_of(capture.answer)
-    return revisited(capture.exchange(), capture_at(folder, original).exchange()) if original else capture.exchange()
+    original = capture.original and capture_at(folder, capture.original)
+    return revisited(capture.exchange(), original.exchange()) if original else capture.exchange()
