@@ -10,7 +10,6 @@ _BARE = re.compile(
     r"(?://)?(?:[^\s/@:]+:[^\s/]*@)?(?P<host>\[[0-9a-f:.]+\]|[\w-]+(?:\.[\w-]+)*)\.?(?P<port>:\d{1,5})?(?:[/?#].*)?",
     re.IGNORECASE,
 )
-_IPV4 = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}")
 _PRIVATE_SUFFIXES = {"corp", "example", "internal", "intranet", "invalid", "lan", "local", "localhost", "test"}
 # Top-level domains that more often end a file's name.
 _FILE_SUFFIXES = (".md", ".mov", ".py", ".sh", ".zip", ".data", ".new")
@@ -39,8 +38,7 @@ def with_scheme(text: str) -> str | None:
 
 
 def to_address(text: str) -> str | None:
-    absolute = with_scheme(text)
-    return normalise(absolute) if absolute else None
+    return normalise(absolute) if (absolute := with_scheme(text)) else None
 
 
 def looks_like_file(text: str) -> bool:
@@ -81,7 +79,7 @@ def _continues(address: str, piece: str) -> bool:
 
 
 def _is_host(host: str, has_port: bool) -> bool:
-    if host == "localhost" or host.startswith("[") or _IPV4.fullmatch(host):
+    if host == "localhost" or host.startswith("[") or re.fullmatch(r"\d{1,3}(\.\d{1,3}){3}", host):
         return True
     if has_port and not host.replace(".", "").isdigit():
         return True

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from dataclasses import replace
 
 from focused.documents import address_key
 from focused.errors import InputError
@@ -16,18 +15,14 @@ _LABEL_HEADINGS = (
     *("class(es)?", "relevan(t|ce)", "categor(y|ies)", "topics?", "tags?"),
 )
 # "not relevant" is one label, and must not be taken for "relevant".
-_QUALIFIERS = re.compile(
-    r"(^|[ \"'“‘„«(\[])(no|not|non|off|out|less|maybe|partly|partially|possibly|somewhat|nicht|pas|niet|não|μη|не) ",
-    re.IGNORECASE,
-)
+_QUALIFIERS = "no|not|non|off|out|less|maybe|partly|partially|possibly|somewhat|nicht|pas|niet|não|μη|не"
 _FIX = "Put an address and its label on each line, with a tab or a comma between."
 
 
 def read_labels(path: StrPath) -> dict[str, tuple[str, ...]]:
     """Each address key's labels: the whole cell first, then its words if it may list several labels."""
     table = read_table(read_text(path), expect_columns=True)
-    if table.separator is None:
-        table = _split_at_spaces(table)
+    table = table if table.separator else _split_at_spaces(table)
     column = _label_column(table, path)
     labels: dict[str, tuple[str, ...]] = {}
     problems = []
@@ -42,11 +37,11 @@ def read_labels(path: StrPath) -> dict[str, tuple[str, ...]]:
             problems.append(f"line {row.line}: the address has no label")
         else:
             key = address_key(address)
-            words = [] if _QUALIFIERS.search(unicodedata.normalize("NFKC", label)) else label.split()
+            is_qualified = re.search(rf"(?i)(^|[ \"'“‘„«(\[])({_QUALIFIERS}) ", unicodedata.normalize("NFKC", label))
+            words = [] if is_qualified else label.split()
             labels[key] = tuple(dict.fromkeys([*labels.get(key, ()), label, *words]))
     if not labels:
-        cause = f", {problems[0]}" if problems else " is empty"
-        raise InputError(f"{path}{cause}. {_FIX}")
+        raise InputError(f"{path}, {problems[0]}. {_FIX}" if problems else f"{path} is empty. {_FIX}")
     warn_of_skipped([f"{path}, {problem}" for problem in problems], _FIX)
     return labels
 
@@ -60,7 +55,7 @@ def _split_at_spaces(table: Spreadsheet) -> Spreadsheet:
         rows.append(Row(row.line, cells))
     if rows and len(rows[0].cells) > 1 and heading(rows[0].cells[0]) in ("url", "address"):
         del rows[0]
-    return replace(table, header=None, rows=rows)
+    return table._replace(header=None, rows=rows)
 
 
 def _label_column(table: Spreadsheet, path: StrPath) -> int:

@@ -3,112 +3,89 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
+
+from selectolax.lexbor import LexborHTMLParser
 
 from focused.documents import address_key, normalise, origin_of
 from focused.errors import InputError
 from focused.topics._addresses import SCHEME, looks_like_file, shown, split_addresses, unwrap, with_scheme
-from focused.topics._bookmarks import bookmarks, is_markup
 from focused.topics._files import StrPath, beside, exists, no_such_file, read_text, warn_of_skipped
 from focused.topics._tables import read_table
 
-SeedSource = StrPath | Iterable[StrPath]
-
 _FIX = "Write it like https://example.org/page."
-_PLAIN = re.compile(r"https?://[\w./:?=&%~+-]+", re.ASCII)
-"""Most lines of a long list are such, and need no cleaning."""
 _DOCUMENT = re.compile(r"\.(html?|pdf|php|aspx?|txt)$", re.IGNORECASE)
 
 
-@dataclass
-class SeedList:
-    addresses: dict[str, str] = field(default_factory=dict)
-    """By address key."""
-    credentials: dict[str, tuple[str, str]] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-
-    def add(self, text: str, where: str) -> None:
-        absolute = text if _PLAIN.fullmatch(text) else with_scheme(text)
-        address = normalise(absolute) if absolute else None
-        if absolute is None or address is None:
-            self.problems.append(f"{where}: {shown(text)} is not an http or https address")
-            return
-        self.addresses.setdefault(address_key(address), address)
-        if "@" in absolute and (login := re.match(r"\w+:[/\\]+([^/\\?#]+)@", absolute)):
-            user, _, password = login[1].partition(":")
-            self.credentials.setdefault(origin_of(address), (unquote(user), unquote(password)))
-
-
-def read_seeds(source: SeedSource) -> list[str]:
+def read_seeds(source: StrPath | Iterable[StrPath]) -> list[str]:
     """The addresses in a file or a comma-separated list: normalised, in order, once each."""
-    return list(load_seeds(source).addresses.values())
+    return list(load_seeds(source, Path(), "seeds")[0])
 
 
-def load_seeds(source: SeedSource, folder: Path = Path(), where: str = "seeds") -> SeedList:
-    """Files are looked for in `folder`, and messages call the source `where`."""
-    seeds = SeedList()
-    for item in _items(source, folder):
-        name = os.fspath(item)
+def load_seeds(source: object, folder: Path, where: str) -> tuple[tuple[str, ...], dict[str, tuple[str, str]]]:
+    """The addresses, and the users and passwords that they came with, by origin. Files are looked for in `folder`."""
+    addresses: dict[str, str] = {}
+    credentials: dict[str, tuple[str, str]] = {}
+    problems = []
+    for place, text in _entries(source, folder, where):
+        if not (absolute := with_scheme(text)) or not (address := normalise(absolute)):
+            problems.append(f"{place}: {shown(text)} is not an http or https address")
+            continue
+        addresses.setdefault(address_key(address), address)
+        if login := re.match(r"\w+:[/\\]+([^/\\?#]+)@", absolute):
+            user, _, password = login[1].partition(":")
+            credentials.setdefault(origin_of(address), (unquote(user), unquote(password)))
+    if problems and not addresses:
+        raise InputError(f"{problems[0]}, and there is no other seed. {_FIX}")
+    warn_of_skipped(problems, _FIX)
+    return tuple(addresses.values()), credentials
+
+
+def _entries(source: object, folder: Path, where: str) -> Iterator[tuple[str, str]]:
+    """What is meant as an address, each with its place."""
+    if isinstance(source, str) and not (source.strip() and exists(beside(folder, source))):
+        source = split_addresses(source)
+    for item in source if isinstance(source, Iterable) and not isinstance(source, str | dict) else [source]:
+        if not isinstance(item, str | os.PathLike):
+            raise InputError(f'{where} must be a file\'s name, or a list like ["https://example.org/"].')
+        if not (name := os.fspath(item).strip()):
+            continue
         path = beside(folder, name)
+        has_scheme = re.match(r"(?i)[a-z][a-z+.-]+:|.*//", name)  # One letter would be a Windows drive.
         # A folder named after a site, as wget leaves one, doesn't hide the site.
         if exists(path) and not (path.is_dir() and with_scheme(name)):
-            _add_file(seeds, path)
-        elif isinstance(item, str) and _meant_as_address(name):
-            seeds.add(name, where)
+            if not (entries := list(_in_file(path))):
+                raise InputError(f"{path} holds no address. Put one on each line, like https://example.org/page.")
+            yield from entries
+        elif isinstance(item, str) and (has_scheme or "@" in name or (with_scheme(name) and not looks_like_file(name))):
+            yield where, name
         else:
-            hint = " If it is an address, begin it with https://." if isinstance(item, str) else ""
-            raise InputError(f"{where}: {no_such_file(path)}{hint}")
-    if seeds.problems and not seeds.addresses:
-        raise InputError(f"{seeds.problems[0]}, and there is no other seed. {_FIX}")
-    warn_of_skipped(seeds.problems, _FIX)
-    return seeds
+            raise InputError(f"{where}: {no_such_file(path)} If it is an address, begin it with https://.")
 
 
-def _items(source: SeedSource, folder: Path) -> list[StrPath]:
-    if isinstance(source, str):
-        return [source] if source.strip() and exists(beside(folder, source)) else [*split_addresses(source)]
-    if isinstance(source, os.PathLike):
-        return [source]
-    return [item.strip() if isinstance(item, str) else item for item in source if str(item).strip()]
-
-
-def _meant_as_address(name: str) -> bool:
-    has_scheme = re.match(r"[a-z][a-z+.-]+:|.*//", name, re.IGNORECASE)  # one letter would be a Windows drive
-    return bool(has_scheme or "@" in name or (with_scheme(name) and not looks_like_file(name)))
-
-
-def _add_file(seeds: SeedList, path: Path) -> None:
+def _in_file(path: Path) -> Iterator[tuple[str, str]]:
     text = read_text(path)
-    entries = bookmarks(text) if is_markup(text) else list(_listed(text, path.suffix.lower() == ".csv"))
-    if not entries:
-        raise InputError(f"{path} holds no address. Put one on each line, like https://example.org/page.")
-    for line, entry in entries:
-        seeds.add(entry, f"{path}, line {line}")
-
-
-def _listed(text: str, expect_columns: bool) -> Iterator[tuple[int, str]]:
-    table = read_table(text, expect_columns)
+    if re.match(r"(?i)\s*<(!doctype|!--|\?xml|(html|head|body|meta|dl|dt|ul|p|a|opml)[\s>])", text):
+        links = (link.attributes for link in LexborHTMLParser(text).css("a, outline"))
+        addresses = ((link.get("href") or link.get("xmlurl") or "").strip() for link in links)
+        # Bookmarklets and the browser's own pages are no mistake.
+        yield from ((str(path), address) for address in addresses if SCHEME.match(address))
+        return
+    table = read_table(text, expect_columns=path.suffix.lower() == ".csv")
     for row in table.rows:
-        cell = row.cell(table.address_column)
-        filled = [other for other in row.cells if other]
-        if table.separator is None:
-            entries = _in_line(cell)
-        elif not table.header and all(map(with_scheme, filled)):
+        cell, filled = row.cell(table.address_column), [*filter(None, row.cells)]
+        if table.separator and not table.header and all(map(with_scheme, filled)):
             entries = filled
-        elif with_scheme(cell):
-            entries = _in_line(cell)
         else:
-            shifted = [] if table.header else [other for other in filled if SCHEME.match(other)]
+            may_be_shifted = table.separator and not table.header and not with_scheme(cell)
+            shifted = [*filter(SCHEME.match, filled)] if may_be_shifted else []
             entries = shifted or _in_line(cell or table.separator.join(filled))
-        yield from ((row.line, entry) for entry in entries)
+        yield from ((f"{path}, line {row.line}", entry) for entry in entries)
 
 
 def _in_line(line: str) -> list[str]:
     """The addresses among a line's bullets, titles and remarks, or else the line itself."""
-    if _PLAIN.fullmatch(line):
-        return [line]
     line = unwrap(re.sub(r"\s#.*", "", line))
     words = re.sub(r"\[[^\[\]]*\]\((\S+)\)", r" \1 ", line).split()  # Markdown links
     if len(words) > 1 and _is_one_address(words):

@@ -15,24 +15,26 @@ from focused.topics._files import read_text
 _SKOS_XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
 
 
-def vocabulary_terms(path: Path, concepts: Sequence[str]) -> dict[str | None, list[str]]:
-    """The labels of `concepts` (all, if none is named) and of everything narrower, by language."""
+def vocabulary_terms(path: Path, concepts: Sequence[str]) -> Iterator[tuple[str | None, str]]:
+    """The labels of `concepts` (all, if none is named) and of everything narrower, each with its language."""
     graph = _parse(path)
-    labelled = {subject for subject in graph.subjects(unique=True) if any(_labels(graph, subject))}
-    if not labelled:
+    labels = {node: it for node in sorted(graph.subjects(unique=True), key=str) if (it := _labels(graph, node))}
+    if not labels:
         raise InputError(f"{path} has no skos:prefLabel or skos:altLabel. Give a SKOS vocabulary.")
-    if concepts:
-        chosen = _with_narrower(graph, [node for name in concepts for node in _find(graph, labelled, name, path)])
-    else:
-        groups = (SKOS.ConceptScheme, SKOS.Collection, SKOS.OrderedCollection)
-        chosen = sorted(labelled - {node for kind in groups for node in graph.subjects(RDF.type, kind)}, key=str)
-    terms: dict[str | None, list[str]] = {}
-    for concept in chosen:
-        for label in _labels(graph, concept):
+    named: dict[str, list[Node]] = {}
+    for node in labels:
+        for name in {str(name).casefold() for name in (node, *labels[node])}:
+            named.setdefault(name, []).append(node)
+    if unknown := [name for name in concepts if name.casefold() not in named]:
+        near = difflib.get_close_matches(unknown[0].casefold(), named, 1)
+        fix = f"Did you mean {near[0]!r}?" if near else "Give a concept's label or its full address."
+        raise InputError(f"{path} has no concept {unknown[0]!r}. {fix}")
+    chosen = _with_narrower(graph, [node for name in concepts for node in named[name.casefold()]])
+    groups = {SKOS.ConceptScheme, SKOS.Collection, SKOS.OrderedCollection}
+    for concept in chosen or [node for node in labels if groups.isdisjoint(graph.objects(node, RDF.type))]:
+        for label in labels.get(concept, ()):
             # Thesauri tell homonyms apart in brackets, as in "organs (instruments)". Pages don't.
-            term = re.sub(r"(?<=\S)\s+\([^()]*\)$", "", str(label))
-            terms.setdefault(language_code(label.language) if label.language else None, []).append(term)
-    return terms
+            yield language_code(label.language) if label.language else None, re.sub(r"(?<=\S)\s+\([^()]*\)$", "", label)
 
 
 def _parse(path: Path) -> Graph:
@@ -49,22 +51,12 @@ def _parse(path: Path) -> Graph:
         raise InputError(f"{path} is not valid Turtle or RDF/XML ({cause}). Export the vocabulary again.") from None
 
 
-def _labels(graph: Graph, concept: Node) -> Iterator[Literal]:
+def _labels(graph: Graph, concept: Node) -> list[Literal]:
+    labels: list[Literal] = []
     for kind in ("prefLabel", "altLabel", "hiddenLabel"):
-        labels = list(graph.objects(concept, SKOS[kind]))
-        for label in graph.objects(concept, _SKOS_XL[kind]):
-            labels += graph.objects(label, _SKOS_XL.literalForm)
-        literals = [label for label in labels if isinstance(label, Literal)]
-        yield from sorted(literals, key=lambda label: (label.language or "", str(label)))
-
-
-def _find(graph: Graph, labelled: set[Node], name: str, path: Path) -> list[Node]:
-    names = {node: {str(text).casefold() for text in (node, *_labels(graph, node))} for node in labelled}
-    if found := sorted((node for node in labelled if name.casefold() in names[node]), key=str):
-        return found
-    near = difflib.get_close_matches(name.casefold(), set().union(*names.values()), 1)
-    fix = f"Did you mean {near[0]!r}?" if near else "Give a concept's label or its full address."
-    raise InputError(f"{path} has no concept {name!r}. {fix}")
+        found = graph.objects(concept, SKOS[kind] | _SKOS_XL[kind] / _SKOS_XL.literalForm)
+        labels += sorted((it for it in found if isinstance(it, Literal)), key=lambda it: (it.language or "", str(it)))
+    return labels
 
 
 def _with_narrower(graph: Graph, concepts: list[Node]) -> list[Node]:

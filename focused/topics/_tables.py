@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,7 +13,6 @@ _ADDRESS_HEADING = (
     r"((seed|page|site|web|start|target|source) )?(urls?|uris?|address(es)?|links?|href)|seeds?|web ?sites?|sites?"
     r"|domains?|pages?|homepage"
 )
-_SEPARATORS = "\t|;,"
 _SAMPLE = 200
 
 
@@ -34,10 +32,9 @@ class Row(NamedTuple):
         return self.cells[0].startswith(("#", "// ", "```"))
 
 
-@dataclass(frozen=True)
-class Spreadsheet:
-    separator: str | None
-    """None for a plain list, whose rows are whole lines."""
+class Spreadsheet(NamedTuple):
+    separator: str
+    """Empty for a plain list, whose rows are whole lines."""
     header: Row | None
     rows: list[Row]
     address_column: int
@@ -69,7 +66,7 @@ def _names_addresses(cell: str) -> bool:
     return bool(re.fullmatch(_ADDRESS_HEADING, heading(cell)))
 
 
-def _rows(lines: list[str], separator: str | None) -> Iterator[Row]:
+def _rows(lines: list[str], separator: str) -> Iterator[Row]:
     """Without the empty ones, and the rules of a Markdown table."""
     start = 0
     while start < len(lines):
@@ -86,10 +83,10 @@ def _rows(lines: list[str], separator: str | None) -> Iterator[Row]:
         start += length
 
 
-def _find_separator(lines: list[str], expect_columns: bool) -> str | None:
+def _find_separator(lines: list[str], expect_columns: bool) -> str:
     """The one that gives a header, or else the most rows of one width."""
     merits = {}
-    for separator in _SEPARATORS:
+    for separator in "\t|;,":
         rows = list(islice(_rows(lines, separator), _SAMPLE))
         header, data = _find_header(rows), _data(rows)
         widths = Counter(len(row.cells) for row in data if len(row.cells) > 1)
@@ -99,7 +96,7 @@ def _find_separator(lines: list[str], expect_columns: bool) -> str | None:
         is_throughout = widths.total() == len(data) and (sure or (expect_columns and not header))
         if widths and (is_headed or 2 * sure > len(data) or is_throughout):
             merits[separator] = is_headed, max(widths.values())
-    return max(merits, key=merits.__getitem__, default=None)
+    return max(merits, key=merits.__getitem__, default="")
 
 
 def _data(rows: list[Row]) -> list[Row]:

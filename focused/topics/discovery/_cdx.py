@@ -4,18 +4,18 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote_plus, urlsplit
 
-from focused.archive import WebArchive
+from focused.archive import Exchange, WebArchive
 from focused.documents import address_key, host_of, is_media, normalise, origin_of
 from focused.errors import FocusedError, InputError
 from focused.escaping import printable
 from focused.relevance import Judge
 from focused.topics import Topic
 from focused.topics.discovery._candidates import SeedCandidate, is_private, words_of
-from focused.topics.discovery._client import Answer, Client, with_parameters
-from focused.topics.discovery._service import ServiceError, WrongKind
+from focused.topics.discovery._client import Client, ServiceError, WrongKind, json_object, with_parameters
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,6 @@ _ROWS_WITH_A_RESUME_KEY, _ROWS_FROM_PYWB = 10_000, 30_000
 _WAYBACK_MACHINE_DELAY = 2.5
 """It allows about 30 requests a minute to its index, of which clients use 80%."""
 _TIMEOUT = 120.0
-_PAGE_TYPES = re.compile(r"html|pdf|text/plain|revisit|unk|^$")
 
 Row = dict[str, Any]
 
@@ -34,17 +33,12 @@ class _IndexClient(Client):
 
     tries = 5
 
-    def pause_after(self, answer: Answer, tries: int) -> float | None:
+    def pause_after(self, answer: Exchange, tries: int) -> float | None:
         return 60.0 if answer.status == 429 else 2.0 ** (tries - 1) if answer.status >= 500 else None
 
 
 def seeds_from_index(
-    topics: Sequence[Topic],
-    archives: Sequence[WebArchive],
-    site: str,
-    count: int,
-    user_agent: str | None,
-    delay: float,
+    topics: Sequence[Topic], archives: Sequence[WebArchive], site: str, count: int, user_agent: str | None, delay: float
 ) -> list[SeedCandidate]:
     """The `count` addresses of a site and its subdomains, captured in the topics' window, that match them best."""
     front_page = normalise(site if "://" in site else f"http://{site.strip().lstrip('*.')}")
@@ -83,6 +77,8 @@ def _query(front_page: str, topics: Sequence[Topic]) -> dict[str, object]:
         "matchType": "domain" if whole_domain else "prefix",
         "collapse": "urlkey",
         "output": "json",
+        "limit": _ROWS_WITH_A_RESUME_KEY,
+        "showResumeKey": "true",
     }
     for name, widest, days in (("from", min, [it.since for it in topics]), ("to", max, [it.until for it in topics])):
         if all(days):
@@ -92,7 +88,6 @@ def _query(front_page: str, topics: Sequence[Topic]) -> dict[str, object]:
 
 def _rows(client: Client, archive: WebArchive, query: dict[str, object]) -> Iterator[Row]:
     """The Wayback Machine's index is at the root of its host, and pywb's is under the replay prefix."""
-    query |= {"limit": _ROWS_WITH_A_RESUME_KEY, "showResumeKey": "true"}
     # A capture that repeats an earlier one has the status "-", or none. Each index has its own syntax for filters.
     indexes = [
         with_parameters(f"{archive.prefix}cdx", query | {"filter": "!~status:[345]"}),
@@ -100,10 +95,10 @@ def _rows(client: Client, archive: WebArchive, query: dict[str, object]) -> Iter
     ]
     url, second = reversed(indexes) if archive.prefix.endswith("/web/") else indexes
     try:
-        answer = _parsed(client.get(url).body)
+        answer = _get(client, url)
     except WrongKind as error:
         try:
-            url, answer = second, _parsed(client.get(second).body)
+            url, answer = second, _get(client, second)
         except WrongKind:
             raise error from None
     is_table = bool(answer) and isinstance(answer[0], list)
@@ -114,8 +109,9 @@ def _rows(client: Client, archive: WebArchive, query: dict[str, object]) -> Iter
             raise ServiceError(f"was read only to its page {number}. Narrow the window, or give --site a path")
 
 
-def _parsed(body: bytes) -> list[Any]:
+def _get(client: Client, url: str, **parameters: object) -> list[Any]:
     """The rows of a JSON table, or the objects of JSON Lines."""
+    body = client.get(with_parameters(url, parameters)).body
     try:
         rows = json.loads(body) if body.lstrip().startswith(b"[") else list(map(json.loads, body.strip().splitlines()))
     except (ValueError, RecursionError):
@@ -136,7 +132,7 @@ def _by_resume_key(client: Client, url: str, table: list[Any]) -> Iterator[list[
             return
         keys.add(key)
         # Older servers give the key already percent-encoded.
-        table = _parsed(client.get(with_parameters(url, {"resumeKey": unquote_plus(key) if "%" in key else key})).body)
+        table = _get(client, url, resumeKey=unquote_plus(key) if "%" in key else key)
 
 
 def _by_page_number(client: Client, url: str, page: list[Any]) -> Iterator[list[Row]]:
@@ -144,23 +140,18 @@ def _by_page_number(client: Client, url: str, page: list[Any]) -> Iterator[list[
     if len(page) >= _ROWS_WITH_A_RESUME_KEY:
         # Its limit cuts each page short, so ask for more rows, with fewer fields to keep the answer small.
         url = with_parameters(url, {"limit": _ROWS_FROM_PYWB, "fl": "url,mime"})
-        page = _parsed(client.get(url).body)
+        page = _get(client, url)
     cut_short = len(page) >= _ROWS_FROM_PYWB
     yield page
-    for number in range(1, _page_count(client, url)):
-        page = _parsed(client.get(with_parameters(url, {"page": number})).body)
+    pages = None
+    with suppress(WrongKind):
+        pages = json_object(client.get(with_parameters(url, {"showNumPages": "true"}))).get("pages")
+    for number in range(1, pages if isinstance(pages, int) else 1):
+        page = _get(client, url, page=number)
         cut_short |= len(page) >= _ROWS_FROM_PYWB
         yield page
     if cut_short:
         raise ServiceError(f"gives only {_ROWS_FROM_PYWB:,} captures at once. Narrow the window, or give --site a path")
-
-
-def _page_count(client: Client, url: str) -> int:
-    try:
-        pages = client.get(with_parameters(url, {"showNumPages": "true"})).json().get("pages")
-    except WrongKind:
-        return 1
-    return pages if isinstance(pages, int) else 1
 
 
 def _page_of(row: Row, front_page: str) -> str | None:
@@ -168,8 +159,9 @@ def _page_of(row: Row, front_page: str) -> str | None:
     url = normalise(str(row.get("original") or row.get("url") or ""))
     if url is None or is_media(url) or url.endswith("/robots.txt") or (is_private(url) and not is_private(front_page)):
         return None
+    media_type = str(row.get("mimetype") or row.get("mime") or "")
     on_site = f".{host_of(url)}".endswith(f".{host_of(front_page).removeprefix('www.')}")
-    return url if on_site and _PAGE_TYPES.search(str(row.get("mimetype") or row.get("mime") or "")) else None
+    return url if on_site and re.search(r"html|pdf|text/plain|revisit|unk|^$", media_type) else None
 
 
 def _ranked(urls: list[str], topics: Sequence[Topic]) -> list[SeedCandidate]:
@@ -177,11 +169,10 @@ def _ranked(urls: list[str], topics: Sequence[Topic]) -> list[SeedCandidate]:
     judges = {topic.name: Judge([topic]) for topic in topics}
     seeds = []
     for url in urls:
-        words = words_of(url)
         score, topic = max(
-            (judges[topic.name].match(words, language), topic.name)
+            (judges[topic.name].match(words_of(url), language), topic.name)
             for topic in topics
             for language in {"en", *topic.keywords_by_language}
         )
-        seeds.append(SeedCandidate(url, "in the web archive's index", round(score, 3), topic))
+        seeds.append(SeedCandidate(url, "in the web archive's index", topic, round(score, 3)))
     return sorted(seeds, key=lambda seed: (-seed.score, len(seed.url), seed.url))

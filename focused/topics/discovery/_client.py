@@ -11,8 +11,7 @@ import time
 import urllib.request
 from collections.abc import Mapping
 from contextlib import suppress
-from email.message import Message
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.error import URLError
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
@@ -22,30 +21,31 @@ from urllib3.exceptions import InvalidHeader
 from focused import __version__
 from focused.archive import Exchange
 from focused.documents import Unreadable, normalise, origin_of
-from focused.topics.discovery._service import Forbidden, ServiceError, WrongKind
 
 logger = logging.getLogger(__name__)
 
-_USER_AGENT = f"focused/{__version__} (a focused web crawler, looking for seeds)"
 _MOST_BYTES = 5_000_000
 _MOST_REDIRECTS = 5
-_USUAL_WAIT = 5.0
 _LONGEST_WAIT = 60.0
 
 
-class Answer(NamedTuple):
-    url: str
-    status: int
-    headers: Message
-    body: bytes
+class ServiceError(Exception):
+    """The service can't be used now. The message continues a sentence that begins with its name."""
 
-    def json(self) -> dict[str, Any]:
-        """The body's object, or an empty one if it holds none."""
-        try:
-            value = json.loads(self.body)
-        except (ValueError, RecursionError):
-            return {}
-        return value if isinstance(value, dict) else {}
+
+class WrongKind(ServiceError):
+    """Something answered, but not as this kind of service would."""
+
+
+class Forbidden(WrongKind):
+    """The answer was 403, which may mean the right address and a feature that is turned off."""
+
+
+def json_object(answer: Exchange) -> dict[str, Any]:
+    """The body's object, or an empty one if it holds none."""
+    with suppress(ValueError, RecursionError):
+        return value if isinstance(value := json.loads(answer.body), dict) else {}
+    return {}
 
 
 def with_parameters(url: str, parameters: Mapping[str, object]) -> str:
@@ -62,7 +62,7 @@ class Client:
         self._delay, self._timeout = delay, timeout
         # SearXNG's limiter answers 429 unless a request accepts HTML, gzip and some language.
         self._headers = {
-            "User-Agent": user_agent or _USER_AGENT,
+            "User-Agent": user_agent or f"focused/{__version__} (a focused web crawler, looking for seeds)",
             "Accept": "*/*, text/html",
             "Accept-Encoding": "gzip, deflate",
             "Accept-Language": languages,
@@ -75,9 +75,9 @@ class Client:
         self._opener.add_handler(urllib.request.HTTPHandler())
         self._opener.add_handler(urllib.request.HTTPSHandler(context=ssl.create_default_context()))
         self._ready_at = 0.0
-        self._last: tuple[str, Answer] | None = None
+        self._last: tuple[str, Exchange] | None = None
 
-    def get(self, url: str) -> Answer:
+    def get(self, url: str) -> Exchange:
         # Reuse the last answer: detecting the service's kind has already sent the first query.
         if self._last is None or url not in (self._last[0], self._last[1].url):
             self._last = url, self._get_patiently(url)
@@ -90,13 +90,13 @@ class Client:
             raise (ServiceError if answer.status >= 500 else WrongKind)(f"answered with status {answer.status}")
         return answer
 
-    def _get_patiently(self, url: str) -> Answer:
+    def _get_patiently(self, url: str) -> Exchange:
         for tries in range(1, self.tries + 1):
             answer = self._follow(url)
             if (wait := self.pause_after(answer, tries)) is None:
                 return answer
             with suppress(InvalidHeader, ValueError, OverflowError):
-                wait = Retry().parse_retry_after(answer.headers.get("Retry-After", ""))
+                wait = Retry().parse_retry_after(answer.header("Retry-After") or "")
             if wait > _LONGEST_WAIT:
                 raise ServiceError(f"is busy or limits requests, and asks for a pause of {wait:.0f} s. Try again then")
             if tries < self.tries:
@@ -104,24 +104,31 @@ class Client:
                 self._ready_at = time.monotonic() + max(wait, self._delay)
         raise ServiceError(f"is busy or limits requests: it refused {tries} tries. Try again later")
 
-    def pause_after(self, answer: Answer, tries: int) -> float | None:
+    def pause_after(self, answer: Exchange, tries: int) -> float | None:
         """The seconds until the next try, unless the answer names them. None if the answer stands."""
-        return _USUAL_WAIT * tries if _is_busy(answer) else None
+        # MediaWiki reports its rate limit in the body, with status 200.
+        code = error.get("code") if isinstance(error := json_object(answer).get("error"), dict) else None
+        is_limited = answer.status == 429 or code in ("maxlag", "ratelimited", "cirrussearch-too-busy-error")
+        return 5.0 * tries if is_limited or (answer.status == 503 and answer.header("Retry-After")) else None
 
-    def _follow(self, url: str) -> Answer:
-        target = self._on_named_host(url, None)
+    def _follow(self, url: str) -> Exchange:
+        base = None
         for _ in range(_MOST_REDIRECTS + 1):
+            base = self._on_named_host(url, base)
             time.sleep(max(0.0, self._ready_at - time.monotonic()))
-            answer = self._fetch_in_time(target)
+            try:
+                # A socket's timeout restarts with each byte and doesn't cover DNS, so a thread has the deadline.
+                with multiprocessing.pool.ThreadPool(1) as thread:  # Unlike an executor's, it holds up no exit.
+                    answer = thread.apply_async(self._fetch, [base]).get(self._timeout)
+            except (multiprocessing.TimeoutError, OSError, http.client.HTTPException, ValueError, Unreadable) as error:
+                raise ServiceError(self._describe(error)) from None
             self._ready_at = time.monotonic() + self._delay
-            if answer.status not in (301, 302, 303, 307, 308) or "Location" not in answer.headers:
+            if answer.status not in (301, 302, 303, 307, 308) or not (url := answer.header("Location") or ""):
                 return answer
-            target = self._on_named_host(answer.headers["Location"], target)
         raise ServiceError("redirects without end")
 
     def _on_named_host(self, url: str, base: str | None) -> str:
-        target = normalise(url, base)
-        if target is None:
+        if (target := normalise(url, base)) is None:
             raise ServiceError("points to an address that is not http or https")
         named, asked = urlsplit(self._origin), urlsplit(target)
         if named.netloc.removeprefix("www.") != asked.netloc.removeprefix("www."):
@@ -129,24 +136,16 @@ class Client:
         # A service behind a TLS proxy often writes its own addresses with http.
         return asked._replace(scheme="https").geturl() if named.scheme == "https" else target
 
-    def _fetch_in_time(self, url: str) -> Answer:
-        """Fetches in a thread with a deadline. A socket's timeout restarts with each byte and doesn't cover DNS."""
-        try:
-            with multiprocessing.pool.ThreadPool(1) as thread:  # Unlike an executor's, it holds up no exit.
-                return thread.apply_async(self._fetch, [url]).get(self._timeout)
-        except (multiprocessing.TimeoutError, OSError, http.client.HTTPException, ValueError) as error:
-            raise ServiceError(self._describe(error)) from None
-
-    def _fetch(self, url: str) -> Answer:
+    def _fetch(self, url: str) -> Exchange:
         with self._opener.open(urllib.request.Request(url, headers=self._headers), timeout=self._timeout) as response:
-            sent = Exchange(url, response.status, response.headers.items(), response.read(_MOST_BYTES + 1))
-        try:
-            return Answer(url, sent.status, response.headers, sent.content(_MOST_BYTES))
-        except Unreadable:
-            raise ServiceError(f"sent more than {_MOST_BYTES // 1_000_000} MB, or broken compression") from None
+            answer = Exchange(url, response.status, response.headers.items(), response.read(_MOST_BYTES + 1))
+        answer.body = answer.content(_MOST_BYTES)
+        return answer
 
     def _describe(self, error: Exception) -> str:
         cause = error.reason if isinstance(error, URLError) else error
+        if isinstance(cause, Unreadable):
+            return f"sent more than {_MOST_BYTES // 1_000_000} MB, or broken compression"
         if isinstance(cause, TimeoutError | multiprocessing.TimeoutError):
             return f"did not answer within {self._timeout:g} s"
         if isinstance(cause, ssl.SSLCertVerificationError):
@@ -155,11 +154,3 @@ class Client:
             return f"can't be reached ({cause.strerror or cause}). Check its address, and that it is running"
         # These errors may quote the proxy's address with its password.
         return "did not answer in HTTP. Check its address, and http_proxy if that is set"
-
-
-def _is_busy(answer: Answer) -> bool:
-    if answer.status == 429 or (answer.status == 503 and "Retry-After" in answer.headers):
-        return True
-    # MediaWiki reports its rate limit in the body, with status 200.
-    error = answer.json().get("error")
-    return isinstance(error, dict) and error.get("code") in ("maxlag", "ratelimited", "cirrussearch-too-busy-error")

@@ -1,36 +1,28 @@
 """Asking every named service about every topic."""
 
 import logging
-import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, cycle, zip_longest
+from operator import itemgetter
 
 from focused.documents import host_of
 from focused.errors import FocusedError, InputError
 from focused.escaping import printable
 from focused.topics import Topic, accept_language
 from focused.topics.discovery._candidates import Matcher, Pool, SeedCandidate, is_private
-from focused.topics.discovery._client import Client
-from focused.topics.discovery._kinds import Service, connect, parse_service
-from focused.topics.discovery._queries import SearchQuery, by_turns, queries
-from focused.topics.discovery._service import ServiceError
+from focused.topics.discovery._client import Client, ServiceError
+from focused.topics.discovery._kinds import Service, connect, parse_services
+from focused.topics.discovery._protocols import SearchQuery
 
 logger = logging.getLogger(__name__)
 
 _MOST_PAGES = 5
-_NEXT_SERVICE = re.compile(r"\s*,\s*(?=(?:\w+:)?https?://|(?:searxng|mediawiki|opensearch):)|,\s+", re.IGNORECASE)
-
-
-def _services(services: str | Sequence[str]) -> list[Service]:
-    listed = [services] if isinstance(services, str) else services
-    return list(
-        dict.fromkeys(parse_service(one) for text in listed for one in _NEXT_SERVICE.split(text) if one.strip())
-    )
+_MOST_QUERIES = 12
 
 
 def service_hosts(services: Sequence[str]) -> list[str]:
-    return [host_of(service.name) for service in _services(services)]
+    return [host_of(service.name) for service in parse_services(services)]
 
 
 def find_seeds(
@@ -43,7 +35,7 @@ def find_seeds(
     timeout: float = 20.0,
 ) -> list[SeedCandidate]:
     """Up to `count` seeds, best first and never none. It blocks, and waits `delay` between requests to a service."""
-    named = _services(services)
+    named = parse_services(services)
     if not named:
         raise InputError("Name a search service, like https://search.example.org. None is asked unless you name it.")
     if count < 1:
@@ -73,9 +65,9 @@ def find_seeds(
 
 def _survey(service: Service, client: Client, pool: Pool, topics: Sequence[Topic], wanted: int) -> None:
     """Every narrow query's first page. Then, while a topic has too few results, broad queries and later pages."""
-    narrow, broad = zip(*map(queries, topics), strict=True)
+    narrow, broad = zip(*map(_queries, topics), strict=True)
     # Topics take turns, because a rate limit may end the survey early.
-    asked = by_turns(narrow)
+    asked = _by_turns(narrow)
     search, first_pages = connect(service, client, asked[0])
     pages = {query: search(query) for query in chain(asked, *broad)} | {asked[0]: first_pages}
     seen: dict[SearchQuery, set[str]] = defaultdict(set)
@@ -90,3 +82,25 @@ def _survey(service: Service, client: Client, pool: Pool, topics: Sequence[Topic
     unfinished = [*chain(*broad), *filter(read_page, asked)]
     for _ in range(_MOST_PAGES - 1):
         unfinished = [query for query in unfinished if pool.matching(query.topic) < wanted and read_page(query)]
+
+
+def _queries(topic: Topic) -> tuple[list[SearchQuery], list[SearchQuery]]:
+    """Narrow queries to begin with, and broad ones for when those find too little."""
+    groups = dict[str | None, Sequence[str]]([(None, topic.keywords), *topic.keywords_by_language.items()])
+    if not any(groups.values()):
+        groups[None] = sorted(topic.dictionary, key=lambda word: -topic.dictionary[word])[:12] or [topic.name]
+    year = topic.since.year if topic.since and topic.until and topic.since.year == topic.until.year else ""
+    narrow, broad = [], []
+    for language, words in filter(itemgetter(1), groups.items()):
+        # The first keyword names the topic, and keeps each of the others to the right sense.
+        pairs = [f"{words[0]} {word}" for word in words[1 :: max(1, (len(words) - 1) // 5)][:5]]
+        placed = zip([" ".join(words[:3]), *pairs], cycle(topic.places or [""]))
+        texts = [" ".join(f"{text} {place} {year}".split()) for text, place in placed]
+        narrow.append([SearchQuery(text, language, topic.name) for text in texts])
+        broad.append([SearchQuery(" ".join([word, *topic.places[:1]]), language, topic.name) for word in words[:4]])
+    first = _by_turns(narrow)[:_MOST_QUERIES]
+    return first, [query for query in _by_turns(broad)[:_MOST_QUERIES] if query not in first]
+
+
+def _by_turns(groups: Sequence[list[SearchQuery]]) -> list[SearchQuery]:
+    return list(dict.fromkeys(query for turn in zip_longest(*groups) for query in turn if query))
