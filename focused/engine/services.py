@@ -125,14 +125,3 @@ class Component:
     def from_crawler(cls, crawler: Crawler) -> Self:
         runtime = Runtime.of(crawler)
         return cls(*(getattr(runtime, it.name[1:]) for it in fields(cls) if hasattr(runtime, it.name[1:])))
-
-
-class RunComponent(Component):
-    """One that needs the runtime as a whole, as to close it."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Runtime.of(crawler))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import dataclass
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -28,27 +29,23 @@ _PAGES_AT_ONCE = 4
 _DOM_TYPE = "text/html; charset=utf-8"
 
 
+@dataclass(eq=False)
 class RenderMiddleware(Component):
     """Scrapy has fetched the page, once, and the browser is given those bytes."""
 
-    needs = ("crawler", "options", "recorder", "state", "readers", "thread", "side_requests")
+    _crawler: Crawler
+    _options: Options
+    _recorder: Recorder
+    _state: RunState
+    _readers: Readers
+    _thread: CrawlThread
+    _side_requests: SideRequests
 
-    def __init__(
-        self,
-        crawler: Crawler,
-        options: Options,
-        recorder: Recorder,
-        state: RunState,
-        readers: Readers,
-        thread: CrawlThread,
-        rules: SideRequests,
-    ) -> None:
-        self._crawler, self._recorder, self._readers, self._rules = crawler, recorder, readers, rules
-        self._call, self._is_stopping = thread.call, state.is_stopping
-        self._policy, self._chromium = RenderPolicy(crawler.settings), Chromium(crawler.settings)
-        self._downloads = Downloads(crawler, options, thread, rules)
+    def __post_init__(self) -> None:
+        self._policy, self._chromium = RenderPolicy(self._crawler.settings), Chromium(self._crawler.settings)
+        self._downloads = Downloads(self._crawler, self._options, self._thread, self._side_requests)
         self._tabs = asyncio.Semaphore(_PAGES_AT_ONCE)
-        crawler.signals.connect(self._chromium.close, signals.spider_closed)
+        self._crawler.signals.connect(self._chromium.close, signals.spider_closed)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         lease = self._recorder.downloading(request)
@@ -60,7 +57,7 @@ class RenderMiddleware(Component):
         try:
             html = await self._render(request, lease.address, response.body, content_type)
         except Exception as error:
-            if self._is_stopping():
+            if self._state.is_stopping():
                 # Judged now, it would stay an empty shell for good. The next run fetches it again.
                 raise NotForTheSpider from None
             self._crawler.stats.inc_value("focused/browser/failed")
@@ -80,22 +77,22 @@ class RenderMiddleware(Component):
         if not (always or self._policy.shells) or b"<script" not in body.lower() or may_be_isolated(body):
             return False
         page = url, body, content_type or None
-        document = await self._readers.parse(*page) or await self._call(parse_or_reason, *page)
+        document = await self._readers.parse(*page) or await self._thread.call(parse_or_reason, *page)
         return isinstance(document, Document) and document.kind == "html" and (always or document.empty_shell)
 
     async def _render(self, request: Request, address: Address, body: bytes, content_type: str) -> bytes:
         # Chromium gets the text as the crawl reads it, and doesn't guess the encoding in its own way.
-        text, _ = await self._call(decode, body, content_type)
+        text, _ = await self._thread.call(decode, body, content_type)
         kind = "application/xhtml+xml; charset=utf-8" if "xhtml" in content_type.lower() else _DOM_TYPE
-        await self._call(self._rules.page_arrived, address.host)
+        await self._thread.call(self._side_requests.page_arrived, address.host)
         try:
             async with self._tabs:
-                if self._is_stopping():
+                if self._state.is_stopping():
                     raise NotForTheSpider
                 async with self._chromium.context() as context:
                     fetching = Fetching(self._downloads, request, address.url)
                     tab = Tab(fetching, address.url, text.encode(), kind, self._policy.script_seconds)
                     limit = self._crawler.settings.getint("DOWNLOAD_MAXSIZE")
-                    return await tab.render(context, limit, self._is_stopping)
+                    return await tab.render(context, limit, self._state.is_stopping)
         finally:
-            await self._call(self._rules.page_rendered, address.host)
+            await self._thread.call(self._side_requests.page_rendered, address.host)
