@@ -36,9 +36,10 @@ def _secrets_in(url: str) -> Iterator[_Secret]:
         is_key = re.search(_KEY, plain) or (may_be_key and (plain.lower().endswith("token") or _looks_random(value)))
         if is_key and not value.startswith(_PLACEHOLDER):
             # Seeds that differ only in a token are different pages. But a password could be guessed from its hash.
-            is_password = re.search(_PASSWORD, plain, re.I)
-            source = _PAIR.sub(lambda pair: "" if is_secret_name(pair[1]) else pair[0], url) if is_password else value
-            digest = blake2b(ascii([host_of(url), name, source]).encode(), digest_size=4).hexdigest()
+            rest = [url.partition("?")[0], *("=".join(it) for it in _PAIR.findall(url) if not is_secret_name(it[0]))]
+            # Every spelling of the address gives the same placeholder.
+            source = sorted(map(unquote_plus, rest if re.search(_PASSWORD, plain, re.I) else [value]))
+            digest = blake2b(ascii([host_of(url), plain, source]).encode(), digest_size=4).hexdigest()
             yield _Secret(name, value, _PLACEHOLDER + digest, url)
 
 

@@ -37,11 +37,13 @@ _PAGES_TO_FIT = 200
 
 def explain(store: Store, given: str) -> str:
     """About an address as a user typed it, and about where it redirects."""
-    text = without_query_secrets(given.strip())
+    text = given.strip()
     urls = list(filter(None, map(normalise, [text] if "://" in text else [f"https://{text}", f"http://{text}"])))
     if not urls:
+        text = without_query_secrets(text)
         raise InputError(f"{text!r} is not an http or https address. Give one such as https://example.org/page.")
-    url = next((url for url in urls if store.addresses.get(address_id(url))), urls[0])
+    hidden = list(map(without_query_secrets, urls))  # as a seed is known
+    url = next((url for url in hidden + urls if store.addresses.get(address_id(url))), hidden[0])
     return printable("\n".join(_Explanation(store).of(url)))
 
 

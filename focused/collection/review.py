@@ -44,9 +44,9 @@ class Answered:
 
 def answers_about(urls: Iterable[str], keep: bool) -> dict[str, bool]:
     """By address key."""
-    addresses = {url: to_address(without_query_secrets(url)) for url in urls}
+    addresses = {url: to_address(url) for url in urls}
     if wrong := [url for url, address in addresses.items() if address is None]:
-        raise InputError(f"{without_passwords(wrong[0])!r} is not an http or https address.")
+        raise InputError(f"{without_passwords(without_query_secrets(wrong[0]))!r} is not an http or https address.")
     return dict.fromkeys(map(address_key, filter(None, addresses.values())), keep)
 
 
@@ -149,7 +149,10 @@ class Review:
 
     def answer_all(self, by_address_key: Mapping[str, bool]) -> Answered:
         """Keep or drop these pages, and `finish`."""
-        given = {without_query_secrets(key): keep for key, keep in by_address_key.items()}
+        known = self._store.addresses.get_many(map(stable_id, by_address_key))
+        # A seed is known with a placeholder for its key, and any other page by the address that was linked to.
+        keys = [key if stable_id(key) in known else without_query_secrets(key) for key in by_address_key]
+        given = dict(zip(keys, by_address_key.values(), strict=True))
         pages = {key: self._page(stable_id(key), keep) for key, keep in given.items()}
         answers = {it.id: given[key] for key, it in pages.items() if it and takes_answer(it, given[key])}
         self._refused = {

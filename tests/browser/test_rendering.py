@@ -87,7 +87,7 @@ def test_a_site_written_by_javascript_is_collected_politely_and_replays(app, cra
 def test_a_private_or_failed_script_is_not_shared_between_pages(app, crawls, script):
     app.files["/app.js"] = script
     crawls.run(sorted(app.pages), FOCUSED_RENDER="shells")
-    assert app.paths.count("/app.js") == 3
+    assert app.paths.count("/app.js") == sum(app.url + path in app.pages for path in app.paths) >= 3
 
 
 def test_without_the_setting_the_summary_counts_the_shells(app, crawls):

@@ -77,6 +77,18 @@ def test_a_key_that_is_a_plain_word_is_hidden_and_the_word_stays_in_the_text(ser
     assert "major" in written and "key=major" not in written + said
 
 
+def test_pages_are_explained_and_answered_by_their_own_addresses(serve, out):
+    seed, linked = "http://a.test/?z=1:2&password=major&token=a+b/c==&a=2", "http://b.test/scales?key=minor"
+    web = serve()
+    web.fallback = lambda request: page(request.url[:9], links=[linked]) if "?" in request.url else None
+    crawl(out, seed, env=web.environment())
+    assert linked in kept(out) and len(kept(out)) == 2
+    pages = focused.open(out)
+    assert "major" not in pages.explain(seed) and all("kept" in pages.explain(url).lower() for url in (seed, linked))
+    pages.drop([seed, linked])
+    assert not kept(out)
+
+
 def test_other_parameters_stay_and_seeds_stay_apart():
     plain = (
         "http://a.test/?sort_key=date&sid=12&author=b4ch99&session=spring2024&keyword=secret&pageToken=abcdef123456",
