@@ -5,27 +5,21 @@ import re
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
+
+import psutil
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 
 
-@dataclass
-class Usage:
+class Usage(NamedTuple):
     cpu: float
-    peaks: list[tuple[float, int]]
-    """Over time, the most megabytes so far."""
-
-    @property
-    def megabytes(self):
-        return self.peaks[-1][1]
-
-    def megabytes_until(self, moment):
-        return max(peak for when, peak in self.peaks if when <= moment)
+    megabytes: int
 
 
 def start(out, keywords, seeds, pages, env, settings=None, **arguments):
@@ -38,16 +32,24 @@ def start(out, keywords, seeds, pages, env, settings=None, **arguments):
 
 
 def finish(process):
-    """Peak memory is read from /proc: `getrusage` would count that of this process, from which it was forked."""
-    peaks, ended = [], 0
+    """Waits for the process, and gives what it and its children took together.
+
+    Peak memory is read from /proc: `getrusage` would count that of this process, from which it was forked.
+    """
+    root, seconds, kilobytes, ended = psutil.Process(process.pid), {}, 0, 0
     while not ended:
-        if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
-            peaks.append((time.monotonic(), int(found[1]) // 1024))
-        time.sleep(0.1)
+        held = 0
+        for member in [root, *root.children(recursive=True)]:
+            with suppress(psutil.Error, OSError):
+                seconds[member.pid] = sum(member.cpu_times()[:2])
+                held += sum(map(int, re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{member.pid}/status").read_text())))
+        kilobytes = max(kilobytes, held)
+        time.sleep(0.05)
         ended, process.returncode, usage = os.wait4(process.pid, os.WNOHANG)
     if process.returncode:
-        sys.exit(f"failed: {process.args}")
-    return Usage(usage.ru_utime + usage.ru_stime, peaks)
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(process.returncode), process.args)
+    # `usage` is exact, but lacks the children that nobody waited for.
+    return Usage(max(usage.ru_utime + usage.ru_stime, sum(seconds.values())), kilobytes // 1024)
 
 
 def page_times(log):
