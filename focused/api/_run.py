@@ -5,173 +5,93 @@ import json
 import logging
 import os
 import signal
-import subprocess
 import sys
 import threading
 import time
-from collections import deque
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from datetime import date
+from numbers import Real
 from queue import Empty, SimpleQueue
-from typing import Any, Self
+from subprocess import PIPE, Popen
+from typing import IO, Any
 
 import cloudpickle
 
-from focused.api._progress import progress_bar
-from focused.api._values import plain
 from focused.errors import FocusedError, InputError
 from focused.escaping import printable, without_passwords
+from focused.options import ARGUMENTS
 
 logger = logging.getLogger("focused")
 
+Event = dict[str, Any]
 _POLL_SECONDS = 0.25
-_SECONDS_FOR_THE_LAST_OUTPUT = 2
-_PROGRESS = "{spent:,}/{budget:,} pages, {kept:,} kept"
 
 
-class Run:
-    """Use it in a `with` block. Leaving the block stops the crawl resumably, and waits until its process is gone."""
+def run(arguments: dict[str, Any], settings: Any, scorer: Any, progress: bool | None) -> Generator[Event, None, None]:
+    """The child's events, and an `idle` one now and then. Raises the error that ended the crawl.
 
-    def __init__(
-        self, arguments: Mapping[str, Any], settings: Mapping[str, Any] | None, scorer: Any, progress: bool | None
-    ) -> None:
-        settings = {} if settings is None else settings
-        if not isinstance(settings, Mapping) or not all(isinstance(name, str) for name in settings):
-            raise InputError("`settings` takes a dict from names to values, such as {'DOWNLOAD_DELAY': 2}.")
-        settings = dict(settings) | ({} if scorer is None else {"FOCUSED_SCORER": scorer})
-        self._job = _pickled({name: plain(name, value) for name, value in arguments.items()}, settings)
-        self._progress = progress
-        self._events: SimpleQueue[dict[str, Any] | None] = SimpleQueue()
-        self.folder = Path()
-        """The crawl's, once `newly_kept` has yielded a page or ended."""
-        self.opened_at = 0.0
-        """By the store's clock."""
-        self.waiting: set[int] = set()
-        """The kept pages that earlier runs did not send on."""
-        self.store_address: str | None = settings.get("FOCUSED_STORE")
-        """A shared store's, if a setting gave it. The folder doesn't hold its password."""
-
-    def __enter__(self) -> Self:
-        self._process = subprocess.Popen(
-            # The child imports what the caller can. In a session of its own, it leaves Ctrl-C to the caller.
-            [sys.executable, "-P", "-u", "-c", "from focused.api._child import main; main()"],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "PYTHONIOENCODING": "utf-8:replace"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
-        # Threads drain both pipes, so the crawl goes on while the caller is busy with a page.
-        self._readers = [threading.Thread(target=read, daemon=True) for read in (self._read_events, self._read_output)]
-        for reader in self._readers:
-            reader.start()
-        atexit.register(self._stop)
-        try:
-            self._write(len(self._job).to_bytes(8) + self._job)
-        except KeyboardInterrupt:
-            # A large scorer takes a while to send, and the child would wait for the rest.
-            self._process.kill()
-            self.__exit__()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        atexit.unregister(self._stop)
-        self._stop()
-
-    def wait(self) -> None:
-        """Run to the end."""
-        with self:
-            deque(self.newly_kept(), maxlen=0)
-
-    def newly_kept(self) -> Iterator[list[int]]:
-        """Ids of pages, and an empty list now and then, until the crawl ends. Raises the error that ended it."""
-        ending, figures, due = None, None, 0.0
-        with progress_bar(self._progress) as draw:
-            while (event := self._next_event()) is not None:
-                match event["event"]:
-                    case "log":
-                        logger.log(event["level"], "%s", printable(without_passwords(event["message"])))
-                    case "opened":
-                        self.folder, self.opened_at = Path(event["folder"]), event["at"]
-                        self.waiting = set(event["waiting"])
-                    case "progress":
-                        figures = event["spent"], event["budget"], _PROGRESS.format_map(event)
-                    case "ended":
-                        ending = event
-                if figures and (ending or time.monotonic() >= due):
-                    draw(*figures)
-                    due = time.monotonic() + _POLL_SECONDS
-                yield event.get("ids", [])
-        if ending is None:
-            status = self._process.wait()
-            raise FocusedError(f"The crawl's process ended with status {status}. The same call resumes the crawl.")
-        if ending["status"]:
-            raise (InputError if ending["status"] == 2 else FocusedError)(ending["message"])
-        logger.info("%s", ending["message"])
-
-    def _next_event(self) -> dict[str, Any] | None:
-        try:
-            return self._events.get(timeout=_POLL_SECONDS)
-        except Empty:
-            return {"event": "idle"}
-
-    def _read_events(self) -> None:
-        assert self._process.stdout is not None
-        with self._process.stdout as lines:
-            for line in lines:
-                # Python's own start may print before the child has taken over its standard output.
-                with suppress(ValueError):
-                    self._events.put(json.loads(line[line.index(b'{"event"') :]))
-        self._events.put(None)
-
-    def _read_output(self) -> None:
-        assert self._process.stderr is not None
-        with self._process.stderr as lines:
-            for line in lines:
-                with suppress(OSError, ValueError):
-                    print(line.decode(errors="replace"), end="", file=sys.stderr)
-
-    def _write(self, data: bytes) -> None:
-        assert self._process.stdin is not None
-        with suppress(OSError, ValueError):
-            self._process.stdin.write(data)
-            self._process.stdin.flush()
-
-    def _stop(self) -> None:
-        """A second interrupt doesn't wait for the final files. The crawl resumes after that too."""
-        process = self._process
-        assert process.stdin is not None
-        try:
-            if self._readers[0].is_alive():
-                self._write(b".")
-            process.wait()
-        finally:
-            if sys.platform != "win32":
-                # The crawl's helpers, such as a browser, are in its process group.
-                with suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
-            process.wait()
-            with suppress(OSError):
-                process.stdin.close()
-            for reader in self._readers:
-                reader.join(_SECONDS_FOR_THE_LAST_OUTPUT)
+    Closing the generator stops the crawl resumably, and waits until its process is gone.
+    """
+    ending, bar, due = None, None, 0.0
+    with _child(_job(arguments, settings, scorer)) as (process, events), _progress_bar(progress) as draw:
+        while True:
+            try:
+                event = events.get(timeout=_POLL_SECONDS)
+            except Empty:
+                event = {"event": "idle"}
+            if event is None:
+                break
+            if event["event"] == "log":
+                logger.log(event["level"], "%s", printable(without_passwords(event["message"])))
+            ending, bar = event if event["event"] == "ended" else ending, event.get("bar", bar)
+            if bar and (ending or time.monotonic() >= due):
+                draw(*bar)
+                due = time.monotonic() + _POLL_SECONDS
+            yield event
+    if ending is None:
+        raise FocusedError(f"The crawl's process ended with status {process.wait()}. The same call resumes the crawl.")
+    if ending["status"]:
+        raise (InputError if ending["status"] == 2 else FocusedError)(ending["message"])
+    logger.info("%s", ending["message"])
 
 
-def _send_by_value_what_cant_be_imported(settings: Mapping[str, Any]) -> None:
-    """cloudpickle does so only for `__main__`, but a module may also have been loaded straight from its file."""
-    for value in settings.values():
-        for part in value if isinstance(value, Mapping) else [value]:
-            module = sys.modules.get(getattr(part, "__module__", None) or "")
-            package = module.__name__.partition(".")[0] if module else None
-            if package and not any(finder.find_spec(package, None) for finder in sys.meta_path):
-                cloudpickle.register_pickle_by_value(module)
+def run_to_the_end(arguments: dict[str, Any], settings: Any, scorer: Any, progress: bool | None) -> str:
+    """Gives the crawl's folder."""
+    with closing(run(arguments, settings, scorer, progress)) as events:
+        [folder] = (event["folder"] for event in events if event["event"] == "opened")
+    return str(folder)
 
 
-def _pickled(arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> bytes:
-    _send_by_value_what_cant_be_imported(settings)
+def plain(name: str, value: Any) -> Any:
+    """A number becomes the text that a command would give. A generator, a set or a column becomes a list."""
+    if value is None or isinstance(value, str | date | Mapping):
+        return value
+    if isinstance(value, Real) and name in ARGUMENTS and ARGUMENTS[name].metavar in ("N", "DATE", None):
+        return str(value).removesuffix(".0")
+    if isinstance(value, Real | bytes):
+        raise InputError(f"{name}={value!r:.80} is not valid. Give it as text.")
+    if isinstance(value, os.PathLike) or not isinstance(value, Iterable):
+        return value
+    if getattr(value, "ndim", 1) != 1:
+        # Iterating a DataFrame would give the names of its columns.
+        raise InputError(f"`{name}` takes one column, and not a whole table. Pick it as in table['url'].")
+    cells = value.dropna() if hasattr(value, "dropna") else value
+    found = [str(cell) if isinstance(cell, Real) else cell for cell in cells if cell is not None]
+    return sorted(found, key=str) if isinstance(value, set | frozenset) else found
+
+
+def _job(arguments: dict[str, Any], settings: Any, scorer: Any) -> bytes:
+    settings = {} if settings is None else settings
+    if not isinstance(settings, Mapping) or not all(isinstance(name, str) for name in settings):
+        raise InputError("`settings` takes a dict from names to values, such as {'DOWNLOAD_DELAY': 2}.")
+    settings = dict(settings) | ({} if scorer is None else {"FOCUSED_SCORER": scorer})
+    arguments = {name: plain(name, value) for name, value in arguments.items()}
+    # cloudpickle sends only the code of `__main__`, but a module that was loaded from a file can't be imported either.
+    for part in (part for it in settings.values() for part in (it if isinstance(it, Mapping) else [it])):
+        module = sys.modules.get(getattr(part, "__module__", None) or "")
+        if module and not any(finder.find_spec(module.__name__.partition(".")[0], None) for finder in sys.meta_path):
+            cloudpickle.register_pickle_by_value(module)
     try:
         return bytes(cloudpickle.dumps((arguments, settings)))
     except Exception as error:
@@ -179,3 +99,86 @@ def _pickled(arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> bytes
             f"An argument or setting can't be sent to the crawl's process ({error}). A scorer or a pipeline must not "
             "hold an open file, a connection or a lock: let it make those when it first needs them."
         ) from error
+
+
+@contextmanager
+def _child(job: bytes) -> Iterator[tuple[Popen[bytes], SimpleQueue[Event | None]]]:
+    """Threads drain both of its pipes, so that the crawl goes on while the caller is busy with a page."""
+    # The child imports what the caller can. In a session of its own, it leaves Ctrl-C to the caller.
+    command = [sys.executable, "-P", "-u", "-c", "from focused.api._child import Child; Child().main()"]
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "PYTHONIOENCODING": "utf-8:replace"}
+    process = Popen(command, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True)
+    orders, events = process.stdin, SimpleQueue[Event | None]()
+    assert orders
+    readers = [
+        threading.Thread(target=_read_events, args=(process.stdout, events), daemon=True),
+        threading.Thread(target=_pass_on, args=(process.stderr,), daemon=True),
+    ]
+    for reader in readers:
+        reader.start()
+
+    def stop() -> None:
+        """A second interrupt doesn't wait for the final files. The crawl resumes after that too."""
+        atexit.unregister(stop)
+        try:
+            if readers[0].is_alive():
+                with suppress(OSError, ValueError), orders:
+                    orders.write(b".")  # Closing is not enough, since a fork of the caller may hold the pipe.
+            process.wait()
+        finally:
+            if sys.platform != "win32":
+                with suppress(OSError):  # The crawl's helpers, such as a browser, are in its process group.
+                    os.killpg(process.pid, signal.SIGKILL)
+            process.kill()
+            process.wait()
+            with suppress(OSError):
+                orders.close()
+            for reader in readers:
+                reader.join(timeout=2)
+
+    atexit.register(stop)
+    try:
+        with suppress(OSError):
+            orders.write(job)
+            orders.flush()
+        yield process, events
+    finally:
+        stop()
+
+
+def _read_events(lines: IO[bytes], events: SimpleQueue[Event | None]) -> None:
+    with lines:
+        for line in lines:
+            with suppress(ValueError):  # Imports may print before the child has taken over its standard output.
+                events.put(json.loads(line[line.index(b'{"event"') :]))
+    events.put(None)
+
+
+def _pass_on(lines: IO[bytes]) -> None:
+    """To Python's standard error, which a notebook shows."""
+    with lines:
+        for line in lines:
+            with suppress(OSError, ValueError):
+                print(line.decode(errors="replace"), end="", file=sys.stderr)
+
+
+@contextmanager
+def _progress_bar(wanted: bool | None) -> Iterator[Callable[[int, int, str], object]]:
+    """Gives a function that draws the pages spent, the budget and a text. By default it shows where someone watches."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
+    if wanted is not False and hasattr(shell, "kernel"):
+        # Plain HTML, which needs no widget extension.
+        display = sys.modules["IPython.display"].display({"text/plain": "Starting…"}, raw=True, display_id=True)
+        html = '<progress value="{}" max="{}"></progress> {}'.format
+        yield lambda *figures: display.update({"text/plain": figures[-1], "text/html": html(*figures)}, raw=True)
+    elif wanted or (wanted is None and sys.stderr and sys.stderr.isatty()):
+        from rich.console import Console
+        from rich.progress import Progress
+
+        console = Console(file=sys.stderr, force_jupyter=False)
+        # Output that goes to the same terminal appears above the bar. Output that goes to a file must stay there.
+        with Progress(console=console, auto_refresh=False, redirect_stdout=sys.stdout.isatty()) as bar:
+            task = bar.add_task("Starting…", total=None)
+            yield lambda done, of, text: bar.update(task, description=text, completed=done, total=of, refresh=True)
+    else:
+        yield lambda *_: None

@@ -4,28 +4,35 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import fields
 from datetime import date
 from html import escape
-from numbers import Integral, Real
+from itertools import chain, islice
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from focused.api._values import plain
-from focused.collection.clusters import restricted, whole_clusters
-from focused.collection.records import batched
+from focused.api._run import plain, run_to_the_end
+from focused.collection import editing
+from focused.collection.explanation import explain
+from focused.collection.export import Exported, export
+from focused.collection.formats import table_columns
+from focused.collection.records import Record, batched
+from focused.collection.review import Answered, Review, answers_about
+from focused.collection.search import search
 from focused.collection.selection import FILTERS, Selection, Values, split_values
+from focused.collection.summary import recrawl_counts
 from focused.errors import InputError
 from focused.escaping import printable
 from focused.frontier.scope import site_name
+from focused.option_values import number
 from focused.store import Fate, Page, Store, open_crawl
+from focused.topics import read_seeds
 
 if TYPE_CHECKING:
     import pandas
-
-    from focused.collection.export import Exported
-    from focused.collection.review import Answered
 
 _SHOWN = 5
 
@@ -41,21 +48,19 @@ class Collection:
     """
 
     def __init__(self, folder: str | os.PathLike[str], *, _store_address: str | None = None) -> None:
-        path = _path(folder, "A crawl's folder")
-        open_crawl(path, _store_address).close()
-        self.folder = path.absolute()
-        self._store_address = _store_address
+        open_crawl(path := _path(folder, "A crawl's folder"), _store_address).close()
+        self.folder, self._store_address = path.absolute(), _store_address
         self._filters: list[dict[str, Any]] = []
 
     def __len__(self) -> int:
-        with self._open() as store:
-            if not self._filters:
-                return store.pages.count_by_fate().get(Fate.KEPT, 0)
-            return sum(1 for _ in self._pages(store))
+        with self._selection() as selection:
+            if selection.criteria:
+                return sum(1 for _ in selection.pages())
+            return selection.store.pages.count_by_fate().get(Fate.KEPT, 0)
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
-        with self._open() as store:
-            yield from Selection(store, *self._filters).records()
+    def __iter__(self) -> Iterator[Record]:
+        with self._selection() as selection:
+            yield from selection.records()
 
     def filter(self, **filters: Any) -> Self:
         """The pages that also pass these filters, which are named as the options of `focused export`.
@@ -64,31 +69,24 @@ class Collection:
         `min_score`, `max_score`, `published_since` and `published_until`.
         """
         filtered = copy(self)
-        filtered._filters = self._narrowed(filters)
-        with self._open() as store:
-            Selection(store, *filtered._filters)  # A wrong topic or cluster is refused now.
-        return filtered
+        filtered._filters = [*self._filters, _checked(filters)]
+        with filtered._selection():  # A wrong topic or cluster is refused now.
+            return filtered
 
-    def search(self, query: str, limit: int = 10, **filters: Any) -> list[dict[str, Any]]:
+    def search(self, query: str, limit: int = 10, **filters: Any) -> list[Record]:
         """The pages that match best, as `focused search --json` gives them. `filters` are those of `filter`."""
-        from focused.collection.search import search
-
         if not isinstance(query, str):
             raise InputError("Give the query as one text, such as 'string quartet'.")
-        if not isinstance(limit, Integral) or limit < 1:
-            raise InputError("--limit must be a whole number of 1 or more.")
-        with self._open() as store:
-            return search(Selection(store, *self._narrowed(filters)), query, min(int(limit), sys.maxsize))
+        with self._selection(**filters) as selection:
+            return search(selection, query, min(number("limit", limit, int, 1), sys.maxsize))
 
     def clusters(self) -> list[dict[str, Any]]:
         """The clusters of clusters.json, each with only this collection's `pages`. Empty ones are left out."""
-        with self._open() as store:
-            return Selection(store, *self._filters).clusters()
+        with self._selection() as selection:
+            return selection.clusters()
 
     def to_pandas(self, columns: Iterable[str] | None = None) -> "pandas.DataFrame":
         """The records as a DataFrame. Unlike iterating, it holds them all, so name the `columns` of a large crawl."""
-        from focused.collection.formats import table_columns
-
         try:
             import pandas
         except ImportError as error:
@@ -108,46 +106,39 @@ class Collection:
         since: str | date | None = None,
         chunk_words: int | None = None,
         **filters: Any,
-    ) -> "Exported":
+    ) -> Exported:
         """Write the pages as `focused export` does. Without `format`, the ending of `path` tells it.
 
         The result has the `counts` of pages by status, and `next_since`, to give as `since` the next time.
         """
-        from focused.collection.export import export
-
         _path(path, "The export's path")
-        with self._open() as store:
-            return export(Selection(store, *self._narrowed(filters)), format, path, since, chunk_words)
+        with self._selection(**filters) as selection:
+            return export(selection, format, path, since, chunk_words)
 
-    def least_sure(self, n: int = 30) -> list[dict[str, Any]]:
+    def least_sure(self, n: int = 30) -> list[Record]:
         """The records of the `n` unanswered pages, kept or not, whose scores are nearest the threshold."""
-        if not isinstance(n, Integral) or n < 1:
-            raise InputError(f"n={n!r} is not valid. Give a whole number of 1 or more.")
         with self._open() as store:
-            return list(self._judged(store, [store.pages.least_sure(min(int(n), sys.maxsize))]))
+            return list(_with_fates(store, store.pages.least_sure(min(number("n", n, int, 1), sys.maxsize))))
 
-    def dropped(self) -> Iterator[dict[str, Any]]:
+    def dropped(self) -> Iterator[Record]:
         """The records of the fetched pages that are not kept, each with its `fate` and `reason`."""
         with self._open() as store:
-            yield from self._judged(
-                store, store.pages.batches(Fate.WORDING.keys() - {Fate.KEPT, Fate.WAITING, Fate.INDEX})
-            )
+            batches = store.pages.batches(Fate.WORDING.keys() - {Fate.KEPT, Fate.WAITING, Fate.INDEX})
+            yield from _with_fates(store, chain.from_iterable(batches))
 
-    def keep(self, urls: Any) -> "Answered":
+    def keep(self, urls: Any) -> Answered:
         """Keep these pages, given as addresses or records, and judge the others again in their light.
 
         The result has the number of answers `taken`, and by address why the others are `without_effect`.
         """
         return self._answer(urls, True)
 
-    def drop(self, urls: Any) -> "Answered":
+    def drop(self, urls: Any) -> Answered:
         """Drop these pages, as `keep` keeps them."""
         return self._answer(urls, False)
 
     def explain(self, url: str) -> str:
         """Why an address was fetched, kept or dropped, as `focused explain` prints it."""
-        from focused.collection.explanation import explain
-
         with self._open() as store:
             return explain(store, _address(url))
 
@@ -175,17 +166,12 @@ class Collection:
         progress: bool | None = None,
     ) -> Counter[str]:
         """Revisit the pages and follow what is new. Counts those that are `new`, `changed`, `unchanged` and `gone`."""
-        from focused.collection.summary import recrawl_counts
-
-        self._run({"pages": pages, "minutes": minutes, "_mode": {"recrawl": True}}, settings or {}, scorer, progress)
+        self._run({"pages": pages, "minutes": minutes, "_mode": {"recrawl": True}}, settings, scorer, progress)
         with self._open() as store:
             return recrawl_counts(store)
 
     def add_seeds(self, seeds: Any) -> int:
         """Add addresses or seed files for the running crawl or the next run. Gives the number of new seeds."""
-        from focused.collection import editing
-        from focused.topics import read_seeds
-
         with self._open() as store:
             return editing.add_seeds(store, read_seeds(plain("seeds", seeds) or []))
 
@@ -194,19 +180,24 @@ class Collection:
 
         With `remove`, their pages leave the collection, and the other pages are judged again without them.
         """
-        return self._set_blocks(sites, (), remove)
+        with self._open() as store:
+            blocked = editing.set_blocks(store, set(map(site_name, split_values(sites))), (), remove)
+            if remove:
+                editing.rebuild(store)
+        return blocked
 
     def unblock(self, sites: Values) -> list[str]:
         """Take blocks back, and bring back the pages that they removed. Gives the domains that stay blocked."""
-        return self._set_blocks((), sites, False)
+        with self._open() as store:
+            blocked = editing.set_blocks(store, (), set(map(site_name, split_values(sites))))
+            editing.rebuild(store)
+        return blocked
 
     def rebuild(self, *, title: str | None = None, description: str | None = None, operator: str | None = None) -> None:
         """Judge the stored pages again, and write pages.jsonl, clusters.json and report.html.
 
         A `title`, `description` or `operator` replaces the collection's own, and an empty one removes it.
         """
-        from focused.collection import editing
-
         with self._open() as store:
             editing.set_metadata(store, {"title": title, "description": description, "operator": operator})
             editing.rebuild(store)
@@ -229,76 +220,61 @@ class Collection:
         return f"<Collection of {len(self):,} pages in {self.folder}>"
 
     def _repr_html_(self) -> str:
-        with self._open() as store:
-            metadata, topics = store.fact("metadata", {}), [topic["name"] for topic in store.fact("topics", [])]
-            sites, languages, urls, first = Counter[str](), Counter[str](), set[str](), list[Page]()
-            for page in self._pages(store):
+        with self._selection() as selection:
+            store, sites, languages = selection.store, Counter[str](), Counter[str]()
+            for page in selection.pages():
                 sites[page.host] += 1
                 languages[page.language] += 1
-                urls.add(page.url)
-                first += [page] if len(first) < _SHOWN else []
-            clusters = Counter({it["label"]: it["size"] for it in restricted(whole_clusters(store), urls)})
+            metadata = store.fact("metadata", {})
+            title = metadata.get("title") or ", ".join(topic["name"] for topic in store.fact("topics", []))
             rows = {
                 "Description": metadata.get("description"),
                 "Operator": metadata.get("operator"),
-                "Pages": f"{len(urls):,} of {store.counters().spent:,} fetched",
+                "Pages": f"{sites.total():,} of {store.counters().spent:,} fetched",
                 "Sites": _commonest(sites),
                 "Languages": _commonest(languages),
-                "Clusters": _commonest(clusters),
-                "First pages": "; ".join(page.title or page.url for page in first),
+                "Clusters": _commonest(Counter({it["label"]: it["size"] for it in selection.clusters()})),
+                "First pages": "; ".join(page.title or page.url for page in islice(selection.pages(), _SHOWN)),
                 "Folder": str(self.folder),
             }
-        cells = "".join(
-            f'<tr><th>{name}</th><td style="text-align:left">{_inert(text)}</td></tr>'
-            for name, text in rows.items()
-            if text
-        )
-        return f"<table><caption><b>{_inert(metadata.get('title') or ', '.join(topics))}</b></caption>{cells}</table>"
+        row = '<tr><th>{}</th><td style="text-align:left">{}</td></tr>'.format
+        cells = "".join(row(name, _inert(text)) for name, text in rows.items() if text)
+        return f"<table><caption><b>{_inert(title)}</b></caption>{cells}</table>"
 
     def _open(self) -> Store:
         return open_crawl(self.folder, self._store_address)
 
-    def _narrowed(self, filters: dict[str, Any]) -> list[dict[str, Any]]:
-        if unknown := filters.keys() - FILTERS:
-            raise InputError(f"There is no filter named {min(unknown)!r}. Choose from: {', '.join(FILTERS)}.")
-        filters = {name: it if isinstance(it, Real) else plain(name, it) for name, it in filters.items()}
-        if empty := [name for name, values in filters.items() if values == []]:
-            raise InputError(f"The filter {empty[0]!r} is an empty list. Give it a value, or leave it out.")
-        return [*self._filters, filters] if filters else self._filters
+    @contextmanager
+    def _selection(self, **filters: Any) -> Iterator[Selection]:
+        with self._open() as store:
+            yield Selection(store, *self._filters, _checked(filters))
 
-    def _run(self, arguments: dict[str, Any], settings: Mapping[str, Any], scorer: Any, progress: bool | None) -> None:
-        from focused.api._run import Run
+    def _run(self, arguments: dict[str, Any], settings: Any, scorer: Any, progress: bool | None) -> None:
+        settings = {"FOCUSED_STORE": self._store_address, **(settings or {})}
+        run_to_the_end({"out": self.folder, **arguments}, settings, scorer, progress)
 
-        settings = {"FOCUSED_STORE": self._store_address, **settings}
-        Run({"out": self.folder, **arguments}, settings, scorer, progress).wait()
-
-    def _judged(self, store: Store, batches: Iterable[list[Page]]) -> Iterator[dict[str, Any]]:
-        selection = Selection(store)
-        for pages in batched(page for batch in batches for page in batch):
-            for page, record in zip(pages, selection.records_of(pages), strict=True):
-                yield record | {"fate": str(page.fate), "reason": page.reason}
-
-    def _answer(self, urls: Any, keep: bool) -> "Answered":
-        from focused.collection.review import Review, answers_about
-
+    def _answer(self, urls: Any, keep: bool) -> Answered:
         given = [urls] if isinstance(urls, str | Mapping) else plain("urls", urls)
         if not isinstance(given, list):
             raise InputError(f"Give addresses or records, and not {type(urls).__name__}.")
         with self._open() as store:
             return Review(store).answer_all(answers_about(map(_address, given), keep))
 
-    def _pages(self, store: Store) -> Iterator[Page]:
-        return Selection(store, *self._filters).pages()
 
-    def _set_blocks(self, block: Values, unblock: Values, remove: bool) -> list[str]:
-        from focused.collection import editing
+def _checked(filters: dict[str, Any]) -> dict[str, Any]:
+    if unknown := filters.keys() - FILTERS:
+        raise InputError(f"There is no filter named {min(unknown)!r}. Choose from: {', '.join(FILTERS)}.")
+    filters = {name: it if isinstance(it, Real) else plain(name, it) for name, it in filters.items()}
+    if empty := [name for name, values in filters.items() if values == []]:
+        raise InputError(f"The filter {empty[0]!r} is an empty list. Give it a value, or leave it out.")
+    return filters
 
-        with self._open() as store:
-            to_block, to_unblock = (set(map(site_name, split_values(sites))) for sites in (block, unblock))
-            blocked = editing.set_blocks(store, to_block, to_unblock, remove)
-            if remove or to_unblock:
-                editing.rebuild(store)
-        return blocked
+
+def _with_fates(store: Store, pages: Iterable[Page]) -> Iterator[Record]:
+    selection = Selection(store)
+    for batch in batched(pages):
+        for page, record in zip(batch, selection.records_of(batch), strict=True):
+            yield record | {"fate": str(page.fate), "reason": page.reason}
 
 
 def _address(page: Any) -> str:

@@ -2,20 +2,17 @@
 
 import logging
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import Settings
 
 
-def new_process(overrides: Mapping[str, Any], handler: logging.Handler | None = None) -> "AsyncCrawlerProcess":
+def new_process(overrides: Mapping[str, Any], handler: logging.Handler | None = None) -> AsyncCrawlerProcess:
     """Unless a LOG_ setting asks for Scrapy's log, `handler` or standard error gets only progress and warnings.
 
     The crawl's final message is then the caller's to show.
     """
-    from scrapy.crawler import AsyncCrawlerProcess
-    from scrapy.settings import Settings
-
     settings = Settings()
     settings.setmodule("focused.settings", "project")
     settings.setdict(dict(overrides), "cmdline")

@@ -1,5 +1,1 @@
 """`focused serve`: the report, live, with the controls to correct and steer a crawl. Private to the project."""
-
-from focused.console._server import ConsoleServer
-
-__all__ = ["ConsoleServer"]

@@ -4,35 +4,31 @@ Whatever writes here runs inside a transaction.
 """
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, TypedDict
 
+from focused.errors import InputError
 from focused.store import Store
 
+FILES_BEHIND = "files_behind"
 _FACT = "corrections"
 _KEPT = 100
 
 
-@dataclass
-class HistoryEntry:
+class Correction(TypedDict):
     number: int
     time: float
     what: str
     undoable: bool
     pending: bool
     """The other pages have yet to be judged again."""
-    entered: int = 0
-    left: int = 0
+    entered: int
+    left: int
     """How many other pages entered and left the collection when they were."""
 
 
-def read(store: Store) -> list[HistoryEntry]:
+def read(store: Store) -> list[Correction]:
     """The oldest first."""
-    return [HistoryEntry(**fields) for fields in store.fact(_FACT, [])]
-
-
-def _write(store: Store, corrections: list[HistoryEntry]) -> None:
-    store.set_fact(_FACT, [asdict(correction) for correction in corrections[-_KEPT:]])
+    return list(store.fact(_FACT, []))
 
 
 def _slot(part: str, number: int) -> str:
@@ -40,39 +36,36 @@ def _slot(part: str, number: int) -> str:
     return f"correction {part} {number % _KEPT}"
 
 
-def add(store: Store, what: str, undo: list[Any] | None, pending: bool = True) -> None:
-    """`undo` is what `last_undoable` will give back."""
-    corrections = read(store)
-    number = corrections[-1].number + 1 if corrections else 1
+def add(store: Store, what: str, undo: list[Any] | None, pending: bool = True, undoes: int | None = None) -> None:
+    earlier = [it | {"undoable": False} if it["number"] == undoes else it for it in read(store)]
+    number = earlier[-1]["number"] + 1 if earlier else 1
     store.set_fact(_slot("undo", number), undo)
     store.set_fact(_slot("moved", number), [])
-    _write(store, [*corrections, HistoryEntry(number, store.now(), what, undo is not None, pending)])
+    new = {"number": number, "time": store.now(), "what": what, "undoable": bool(undo), "pending": pending}
+    store.set_fact(_FACT, [*earlier, new | {"entered": 0, "left": 0}][-_KEPT:])
 
 
-def last_undoable(store: Store) -> tuple[HistoryEntry, list[Any]] | None:
-    last = next((correction for correction in reversed(read(store)) if correction.undoable), None)
-    return (last, store.fact(_slot("undo", last.number))) if last else None
-
-
-def mark_undone(store: Store, undone: HistoryEntry, pending: bool) -> None:
-    corrections = read(store)
-    for correction in corrections:
-        correction.undoable &= correction.number != undone.number
-    _write(store, corrections)
-    add(store, f"Undid: {undone.what}", None, pending)
+def how_to_undo(store: Store, number: int) -> tuple[str, list[Any]]:
+    """That correction's `what` and `undo`. It must be the latest that stands."""
+    last = next((it for it in reversed(read(store)) if it["undoable"]), None)
+    if last is None or last["number"] < number:
+        raise InputError("There is nothing to undo: that correction no longer stands.")
+    if last["number"] > number:
+        raise InputError(f"Undo the later correction first: {last['what']}")
+    return last["what"], store.fact(_slot("undo", number))
 
 
 def settle(store: Store, up_to: int, entered: Collection[int], left: Collection[int]) -> None:
     """The pages were judged again with the corrections `up_to` that number, and the last gets the effect of all."""
-    corrections = read(store)
-    for correction in corrections:
-        correction.pending &= correction.number > up_to
-        if correction.number == up_to:
-            correction.entered, correction.left = len(entered), len(left)
+    for correction in (corrections := read(store)):
+        correction["pending"] &= correction["number"] > up_to
+        if correction["number"] == up_to:
+            correction |= {"entered": len(entered), "left": len(left)}
             store.set_fact(_slot("moved", up_to), [*entered, *left])
-    _write(store, corrections)
+    store.set_fact(_FACT, corrections)
+    store.set_fact(FILES_BEHIND, True)
 
 
 def moved_by(store: Store, number: str) -> set[int]:
-    found = next((correction for correction in read(store) if str(correction.number) == number), None)
-    return set(store.fact(_slot("moved", found.number), [])) if found else set()
+    is_kept = any(str(it["number"]) == number for it in read(store))
+    return set(store.fact(_slot("moved", int(number)), [])) if is_kept else set()

@@ -17,7 +17,6 @@ from focused.errors import FocusedError, InputError
 from focused.frontier.lease import FinishReason
 from focused.store import Store, open_crawl
 
-_POLL_SECONDS = 0.25
 _SECONDS_TO_TAKE_UP_A_BUDGET = 3
 
 
@@ -32,7 +31,7 @@ def run_state(store: Store) -> Literal["running", "closing", "ended"]:
 class Runs:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._starter: threading.Thread | None = None
+        self._starter = threading.Thread()
         self._process: subprocess.Popen[bytes] | None = None
         self._stopped = threading.Event()
         self._closings_at_the_stop = 0
@@ -48,7 +47,7 @@ class Runs:
             if store.counters().built > self._closings_at_the_stop:  # It is another run than the one that was stopped.
                 self._stopped.clear()
             return "stopping" if self._stopped.is_set() else state
-        if self._starter and self._starter.is_alive() and not self._started:
+        if self._starter.is_alive() and not self._started:
             return "stopping" if self._stopped.is_set() else "starting"
         if state == "ended":
             self._stopped.clear()
@@ -90,7 +89,7 @@ class Runs:
                 # A run that was about to end may have missed the new budget.
                 self._stopped.wait(_SECONDS_TO_TAKE_UP_A_BUDGET if was_running else 0)
                 while (state := run_state(store)) == "closing":
-                    time.sleep(_POLL_SECONDS)
+                    time.sleep(0.25)
                 missed = not was_running or store.fact("ending") == ENDINGS[FinishReason.BUDGET_SPENT]
                 wanted = missed and store.counters().spent < store.fact("budget") and not self._stopped.is_set()
                 if state == "ended" and wanted:

@@ -81,7 +81,7 @@ def test_search_and_export_work_on_a_folder_that_is_really_read_only(state):
             path.chmod(0o555)
         # Permissions don't bind root. The imports come first, as another user may be unable to read them.
         code = (
-            "import os, sys, focused.cli.search, focused.cli.export, focused.collection.search, "
+            "import os, sys, focused.cli._reading, focused.collection.search, "
             "focused.collection.export, focused.api.collection; os.getuid() or os.setuid(65534); "
             "sys.exit(focused.cli.main(['search', sys.argv[1], 'violin']) or focused.cli.main(['export', sys.argv[1]]))"
         )

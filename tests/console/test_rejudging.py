@@ -18,9 +18,9 @@ def test_a_further_correction_does_not_end_the_wait_for_a_closing(tmp_path, monk
         rejudging = _rejudging.Rejudging(store, Catalogue(views, views))
         rejudging.start()
         wait_until(lambda: looks)
-        rejudging.wake()
+        rejudging.woken.set()
         time.sleep(1)
         state = "ended"
         wait_until(lambda: not rejudging.busy)
         assert (judged_while, rejudging.error) == (["ended"], None)
-        assert not _history.read(store)[0].pending
+        assert not _history.read(store)[0]["pending"]

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from focused.cli import main
-from focused.console._downloads import FILE_NAMES
+from focused.console.server import DOWNLOADS
 from focused.engine.crawl import Crawl
 from focused.options import Options
 from focused.store import Fate, address_id, open_crawl, public_id
@@ -120,7 +120,7 @@ def test_bad_input_is_named(console, action, body, message):
 
 def test_every_export_of_a_selection(console):
     files, chosen = {}, console.get("pages", words="flute")["name"]
-    for name in FILE_NAMES:
+    for name in DOWNLOADS:
         status, files[name], _ = console.request("api/export", {"format": name, "ids": [], "list": chosen})
         assert status == 200, (name, files[name])
     assert sorted(json.loads(line)["url"] for line in files["jsonl"].splitlines()) == [URLS[0], URLS[2]]

@@ -1,8 +1,10 @@
+import re
 import socket
 
 import pytest
 
-from focused.cli import _COMMANDS, main
+from focused.cli import main
+from focused.cli._parser import parser
 from tests.harness import crawl, page, run
 
 
@@ -67,7 +69,7 @@ def test_a_feed_that_cannot_be_written(out, tmp_path, serve):
     assert "Can't write the feed" in message
 
 
-@pytest.mark.parametrize("command", _COMMANDS)
+@pytest.mark.parametrize("command", re.findall(r"^    (\w+) ", parser().format_help(), re.MULTILINE))
 def test_every_command_has_help(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])

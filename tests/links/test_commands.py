@@ -121,7 +121,7 @@ def test_evaluate_reads_a_spreadsheet_of_yes_and_no_and_finds_its_own_seeds(labe
         (["--positive", "topik"], "Did you mean topic?"),
         (["--positive", "topic", "--strategies", "learned", "nope"], "Unknown strategy"),
         (["--positive", "topic", "--scorers", "svm"], "must be trained"),
-        (["--positive", "topic", "--pages", "0"], "above 0"),
+        (["--positive", "topic", "--pages", "0"], "at least 1"),
     ],
 )
 def test_evaluate_refuses_wrong_input_before_it_crawls(labelled, out, capsys, wrong, said):

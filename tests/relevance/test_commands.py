@@ -106,7 +106,7 @@ def test_positives_alone(trained, topics_found, save_pages, tmp_path):
 
 
 def test_classify_by_keywords_into_a_file(focused, archive, monkeypatch):
-    monkeypatch.setattr("focused.cli.classify._FIRST_PAGES", 5)
+    monkeypatch.setattr("focused.cli._sources._FIRST_PAGES", 5)
     assert focused("classify archive --keywords planet,orbit,comet --kept --out out/kept.jsonl")[:2] == (0, "")
     urls = [json.loads(line)["url"] for line in Path("out/kept.jsonl").read_text().splitlines()]
     assert sorted(urls) == [f"http://site.example/space{number}" for number in range(8)]

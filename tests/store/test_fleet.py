@@ -6,7 +6,6 @@ import secrets
 import shutil
 import threading
 import time
-from argparse import Namespace
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -15,7 +14,7 @@ from itertools import pairwise
 
 import pytest
 
-from focused.cli import status as status_command
+from focused.cli import main
 from focused.collection import controls, editing
 from focused.engine.crawl import Crawl
 from focused.errors import InputError
@@ -173,7 +172,7 @@ def test_status_shows_no_rate_for_a_silent_worker(fleet, tmp_path, capsys):
     silent, busy = store.workers.all()
     rows = replace(silent, rate=9.0, seen=store.now() - 20), replace(busy, rate=9.0, seen=store.now() + 60)
     store.atomically(lambda: store.workers.save(*rows))
-    status_command.run(Namespace(crawl=tmp_path, json=True))
+    assert main(["status", str(tmp_path), "--json"]) == 0
     shown = json.loads(capsys.readouterr().out)["fleet"]
     assert [(it["rate"], it["silent_seconds"] >= 20) for it in shown] == [(0.0, True), (9.0, False)]
     assert sum(it["hosts"] for it in shown) == len(HOSTS)
