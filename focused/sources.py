@@ -32,8 +32,7 @@ _MAX_FILE = 64 * 1024 * 1024
 
 def read_source(path: str | os.PathLike[str]) -> Iterator[Document]:
     """Streams the pages of a source in a fixed order, each address once."""
-    path = Path(path)
-    if not path.exists():
+    if not (path := Path(path)).exists():
         raise InputError(f"{path} does not exist. Name {_KINDS}.")
     return stored_documents(path) if is_crawl(path) else _documents(path)
 
@@ -67,7 +66,7 @@ def _exchanges(source: Path) -> Iterator[Exchange]:
                 logger.warning("%s does not read as an archive and is left out", path)
             elif path == source or _may_be_page(path):
                 exchange = _saved_page(path)
-                if (key := _key(exchange.url)) not in seen:
+                if (key := address_key(exchange.url)) not in seen:
                     seen.add(key)
                     yield exchange
         except OSError as error:
@@ -78,7 +77,7 @@ def _exchanges(source: Path) -> Iterator[Exchange]:
         with Replay(archives) as replay:
             for exchange in replay:
                 exchange.url = normalise(exchange.url) or exchange.url
-                if _is_page(exchange) and not (seen and _key(exchange.url) in seen):
+                if _is_page(exchange) and address_key(exchange.url) not in seen:
                     yield exchange
 
 
@@ -111,16 +110,8 @@ def _saved_page(path: Path) -> Exchange:
     return Exchange(address or path.resolve().as_uri(), 200, headers, body)
 
 
-def _key(url: str) -> str:
-    return url if url.startswith("file:") else address_key(url)
-
-
 def _is_page(exchange: Exchange) -> bool:
     media_type = (exchange.header("Content-Type") or "").lower()
-    return (
-        200 <= exchange.status < 300
-        and exchange.status not in (204, 206)
-        and not exchange.url.endswith("/robots.txt")
-        and not media_type.startswith(("image/", "audio/", "video/", "font/", "text/css"))
-        and "javascript" not in media_type
-    )
+    is_whole = 200 <= exchange.status < 300 and exchange.status not in (204, 206)
+    is_asset = media_type.startswith(("image/", "audio/", "video/", "font/", "text/css")) or "javascript" in media_type
+    return is_whole and not is_asset and not exchange.url.endswith("/robots.txt")

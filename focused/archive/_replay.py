@@ -30,11 +30,12 @@ class Replay(AbstractContextManager["Replay"]):
 
     def __init__(self, paths: Paths) -> None:
         self._files = archive_files(paths)
-        self.written_by_focused = bool(self._files) and all(map(_is_ours, self._files))
+        self._ours: set[Path] = set()
         self._index = sqlite3.connect("", check_same_thread=False)
         self._index.executescript(_SCHEMA)
-        rows = (_row(it, number) for number, file in enumerate(self._files) for it in captures(records_of(file)))
+        rows = (_row(it, number) for number, file in enumerate(self._files) for it in captures(self._records(file)))
         self._index.executemany("INSERT INTO capture VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self.written_by_focused = 0 < len(self._ours) == len(self._files)
 
     def get(self, url: str) -> Exchange | None:
         """The newest good capture of an address, as a browser rendered it if that was stored too.
@@ -65,6 +66,12 @@ class Replay(AbstractContextManager["Replay"]):
 
     def __exit__(self, *error: object) -> None:
         self._index.close()
+
+    def _records(self, file: Path) -> Iterator[Record]:
+        for record in records_of(file):
+            if record.type == "warcinfo" and f"software: {SOFTWARE}/".encode() in record.block:
+                self._ours.add(file)
+            yield record
 
     def _first(self, condition: str, *values: object) -> Capture | None:
         row = self._index.execute(f"SELECT file, offset, copy FROM capture WHERE {condition}", values).fetchone()
@@ -102,11 +109,6 @@ class Replay(AbstractContextManager["Replay"]):
             or self._first("NOT revisit AND digest = ? AND key = ? ORDER BY date DESC", digest, key)
             or self._first("NOT revisit AND digest = ?", digest)
         )
-
-
-def _is_ours(path: Path) -> bool:
-    first = next(records_of(path), None)
-    return first is not None and first.type == "warcinfo" and f"software: {SOFTWARE}/".encode() in first.block
 
 
 def _row(capture: Capture, file: int) -> tuple[object, ...]:

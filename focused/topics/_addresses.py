@@ -1,6 +1,7 @@
 """Addresses as people type them."""
 
 import re
+import unicodedata
 
 from focused.documents import has_public_suffix, normalise
 
@@ -27,7 +28,7 @@ def unwrap(text: str) -> str:
 
 def with_scheme(text: str) -> str | None:
     """`text` as an absolute address, if it looks like one. Its syntax is checked later."""
-    text = unwrap(text)
+    text = unicodedata.normalize("NFC", unwrap(text))  # macOS may write "ö" as two characters, and sites don't.
     if SCHEME.match(text):
         return text
     match = _BARE.fullmatch(text)

@@ -14,6 +14,8 @@ from focused.topics._values import check_window, topic_fields
 
 def resolve_topics(topic: Any = None, keywords: Any = None, seeds: Any = None, **more: Any) -> list[Topic]:
     """`topic` is one or more names, files or `Topic`s. The rest are keys of a topic file, and replace what it says."""
+    if str(keywords).lower().endswith((".txt", ".csv", ".tsv")) and exists(str(keywords)):
+        raise InputError(f"keywords takes words, and {keywords} is a file. Give its text, or put it in a topic file.")
     given = topic_fields({key: it for key, it in {"keywords": keywords, **more, "seeds": seeds}.items() if it})
     given = {key: value for key, value in given.items() if value != ""}
     subject = next((name for name in ("keywords", "about", "like") if given.get(name)), None)

@@ -26,7 +26,7 @@ def topic_fields(values: Mapping[str, Any], where: Callable[[str], str] = str, f
             case "name" | "description" | "about":
                 if not isinstance(value, str | int):
                     raise InputError(f"{where(key)} must be text in quotes.")
-                fields[key] = str(value).strip()
+                fields[key] = unicodedata.normalize("NFC", str(value)).strip()
             case "unwanted" | "places":
                 fields[key] = word_list(value, where(key))
             case "required":
@@ -94,7 +94,7 @@ def _weights(value: object, where: Callable[[str], str]) -> dict[str, float]:
 def word_list(value: object, where: str) -> tuple[str, ...]:
     """The words and phrases of a list, or of a comma-separated string where quotes protect a comma."""
     if isinstance(value, str):
-        text = value.strip()
+        text = "\n".join(value.replace("\ufeff", "").strip().splitlines())  # It may be a file's text.
         text = text[1:-1] if text.startswith("[") and text.endswith("]") else text
         value = [quoted or re.sub(r"^'(.+)'\s*$", r"\1", bare) for quoted, bare in _ITEM.findall(text)]
     if not isinstance(value, list | tuple) or not all(type(it) in (int, float) or isinstance(it, str) for it in value):

@@ -113,6 +113,7 @@ def test_a_bad_line_is_reported_with_its_number_and_the_rest_run(saved, caplog):
         ("http://a.org/@52.1,4.3,15z", ["http://a.org/@52.1,4.3,15z"]),
         ("http://a.org/?sites=b.com,c.com", ["http://a.org/?sites=b.com,c.com"]),
         ("http://a.org/a,", ["http://a.org/a"]),
+        ("a.org/Ko\u0308ln, a.org/o%CC%88", ["http://a.org/K%C3%B6ln", "http://a.org/o%CC%88"]),
         ("bücher.de", ["http://xn--bcher-kva.de/"]),
         ([A, "http://a.org/x,b.org"], [A, "http://a.org/x,b.org"]),
         ("", []),

@@ -202,6 +202,15 @@ def test_keywords_alone_make_a_topic():
     assert accept_language(topics) is None
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_a_keyword_list_is_given_by_its_text_and_not_by_its_name(tmp_path, line_end):
+    text = f"\ufeffope\u0301ra{line_end}string quartet{line_end}"
+    assert resolve_topics(keywords=text)[0].keywords == ("opéra", "string quartet")
+    (tmp_path / "words.txt").write_text(text, encoding="utf-8")
+    with pytest.raises(InputError, match=r"words\.txt is a file"):
+        resolve_topics(keywords=str(tmp_path / "words.txt"))
+
+
 def test_arguments_replace_what_the_file_says(tmp_path):
     assert resolve_topics("music", ["jazz"], ["a.org"]) == [
         replace(load_topic("music"), keywords=("jazz",), seeds=("http://a.org/",))

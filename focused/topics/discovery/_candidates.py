@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from focused.documents import address_key, host_of, is_media, normalise
 from focused.escaping import printable
 from focused.topics import Topic
-from focused.topics.discovery._protocols import SearchQuery, SearchResult
+from focused.topics.discovery._services import SearchQuery, SearchResult
 
 # A result loses up to this share of its score as seeds are taken from its site: a weak one never wins by novelty alone.
 _CROWDING = 0.3

@@ -12,8 +12,7 @@ from focused.escaping import printable
 from focused.topics import Topic, accept_language
 from focused.topics.discovery._candidates import Matcher, Pool, SeedCandidate, is_private
 from focused.topics.discovery._client import Client, ServiceError
-from focused.topics.discovery._kinds import Service, connect, parse_services
-from focused.topics.discovery._protocols import SearchQuery
+from focused.topics.discovery._services import SearchQuery, Service, connect, parse_services
 
 logger = logging.getLogger(__name__)
 

@@ -1,22 +1,23 @@
-"""Searching by SearXNG's JSON API, MediaWiki's Action API, and OpenSearch 1.1 with results as RSS or Atom.
-
-Each search yields a query's pages of results, and asks for a page only when it is wanted.
-"""
+"""Search services: SearXNG's JSON API, MediaWiki's Action API, and OpenSearch 1.1 with results as RSS or Atom."""
 
 import re
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from itertools import count
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache, partial
+from itertools import chain, count
 from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin
 
 from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
 
 from focused.archive import Exchange
-from focused.documents import Unreadable, normalise, parse, without_tags
+from focused.documents import Unreadable, normalise, origin_of, parse, without_tags
+from focused.errors import InputError
 from focused.topics.discovery._client import Client, Forbidden, ServiceError, WrongKind, json_object, with_parameters
 
-FEEDS = (b"rss", b"feed", b"RDF")
+_FEEDS = (b"rss", b"feed", b"RDF")
+_PREFIXES = {"searxng": "searxng", "mediawiki": "mediawiki", "opensearch": "opensearch", "rss": "opensearch"}
 
 
 class SearchQuery(NamedTuple):
@@ -32,6 +33,106 @@ class SearchResult(NamedTuple):
 
 
 Pages = Iterator[list[SearchResult]]
+"""A query's pages of results. Each is asked for only when it is wanted."""
+Search = Callable[[SearchQuery], Pages]
+
+
+class Service(NamedTuple):
+    kind: str | None
+    address: str
+    """As given, with its password and its template's braces."""
+    name: str
+    """For messages and files. It leaves out the query, which may hold a key."""
+
+
+def parse_services(services: str | Sequence[str]) -> list[Service]:
+    """A template may hold commas, so only one before a space or another service divides."""
+    divider = r"(?i)\s*,\s*(?=(?:\w+:)?https?://|(?:searxng|mediawiki|opensearch):)|,\s+"
+    texts = re.split(divider, services if isinstance(services, str) else ", ".join(services))
+    return list(dict.fromkeys(_service(text) for text in texts if text.strip()))
+
+
+def _service(text: str) -> Service:
+    prefix, _, rest = text.strip().partition(":")
+    kind = _PREFIXES.get(prefix.lower()) if not re.match(r"\d+(/|$)", rest) else None  # "searxng:8080" is a host
+    address = rest.strip() if kind else text.strip()
+    if "://" not in address.partition("?")[0]:
+        # A service on this machine or network seldom has a certificate.
+        is_local = re.match(r"([^/]*@)?(localhost|[\d.]+|\[.*\]|[^/]*:\d+)(/|$)", address)
+        address = ("http://" if is_local else "https://") + address
+    address = re.sub(r"\{(q|query|searchterms)\}|(?<==)%s(?=&|$)", "{searchTerms}", address, flags=re.IGNORECASE)
+    url = normalise(address)
+    if url is None or not re.match(r"https?://", address, re.IGNORECASE) or text.strip().lower() in _PREFIXES:
+        shown = re.sub(r".*@", "***@", text).partition("?")[0]
+        raise InputError(
+            f"The search service {shown!r} is not an http or https address. Give one like https://search.example.org,"
+            " if need be after searxng:, opensearch: or mediawiki:."
+        )
+    return Service(kind, address, url.partition("?")[0])
+
+
+def connect(service: Service, client: Client, query: SearchQuery) -> tuple[Search, Pages]:
+    """The first reading of the service that answers `query`, with that query's pages of results."""
+    failures: list[WrongKind] = []
+    for search in _readings(service, client, query):
+        pages = search(query)
+        try:
+            return search, chain([next(pages)], pages)
+        except WrongKind as failure:
+            failures.append(failure)
+    forbidden = [failure for failure in failures if isinstance(failure, Forbidden)]
+    if forbidden or len(failures) == 1 or (failures and service.kind):
+        raise (forbidden or failures)[0]
+    raise WrongKind("is not SearXNG, MediaWiki or OpenSearch with RSS or Atom results. Give its search endpoint")
+
+
+def _readings(service: Service, client: Client, query: SearchQuery) -> Iterator[Search]:
+    kind, address = service.kind, normalise(service.address) or service.name
+    folder = service.name.removesuffix("/") + "/"
+    if "{searchTerms" in service.address:
+        yield partial(_opensearch, client, _Template(service.address))
+        return
+    if service.name.endswith("api.php"):
+        yield partial(_mediawiki, client, address)
+        return
+    # A search is the most telling first request, and a page or a description ignores its parameters.
+    as_it_is = kind in ("opensearch", "mediawiki") or "?" in address or address.endswith((".xml", ".osdx"))
+    if kind != "searxng":
+        answer = None
+        with suppress(WrongKind):
+            answer = client.get(address if as_it_is else _searxng_request(address, query))
+        if answer:
+            yield from _advertised(kind, address, answer, client, as_it_is)
+    if kind in (None, "searxng"):
+        yield partial(_searxng, client, address)
+        if not folder.endswith("/search/"):
+            yield partial(_searxng, client, f"{folder}search{''.join(address.partition('?')[1:])}")
+    if kind in (None, "mediawiki"):
+        origin = origin_of(address)
+        for endpoint in dict.fromkeys([f"{origin}/w/api.php", urljoin(folder, "api.php"), f"{origin}/api.php"]):
+            yield partial(_mediawiki, client, endpoint)
+
+
+def _advertised(kind: str | None, address: str, answer: Exchange, client: Client, as_it_is: bool) -> Iterator[Search]:
+    """What the answer says the service is."""
+    if _root_element(answer) == b"OpenSearchDescription":
+        yield partial(_opensearch, client, _read_description(answer))
+    elif _root_element(answer) in _FEEDS:
+        yield partial(_opensearch, client, _Template(address if as_it_is else address + "?q={searchTerms}"))
+    elif kind is None and not as_it_is and "results" in json_object(answer):
+        yield partial(_searxng, client, answer.url.partition("?")[0])  # where it redirected to, if it did
+    else:
+        page = LexborHTMLParser(answer.body.decode(errors="replace")[:100_000])
+        if kind != "opensearch" and (api := _link(page, 'link[rel="EditURI"][href*="api.php"]', answer)):
+            yield partial(_mediawiki, client, api)
+        if kind != "mediawiki" and (link := _link(page, 'link[rel~="search"][type*="opensearchdescription"]', answer)):
+            with suppress(WrongKind):
+                yield partial(_opensearch, client, _read_description(client.get(link)))
+
+
+def _link(page: LexborHTMLParser, selector: str, answer: Exchange) -> str | None:
+    element = page.css_first(selector)
+    return normalise(element.attributes.get("href") or "", answer.url) if element else None
 
 
 def _plain(markup: object) -> str:
@@ -48,17 +149,17 @@ def _items(found: object, key: str, kind: str) -> list[dict[str, Any]]:
     return [item for item in found if isinstance(item, dict) and isinstance(item.get(key), str)]
 
 
-def searxng_request(endpoint: str, query: SearchQuery, page: int = 1) -> str:
+def _searxng_request(endpoint: str, query: SearchQuery, page: int = 1) -> str:
     # A word that begins with ! or : would choose an engine or a language, and !! would redirect elsewhere.
     text = " ".join(word.lstrip("!:<") for word in query.text.split())
     language = {"language": query.language} if query.language else {}
     return with_parameters(endpoint, {"q": text, "format": "json", "pageno": page, **language})
 
 
-def searxng(client: Client, endpoint: str, query: SearchQuery) -> Pages:
+def _searxng(client: Client, endpoint: str, query: SearchQuery) -> Pages:
     for page in count(1):
         try:
-            answer = json_object(client.get(searxng_request(endpoint, query, page)))
+            answer = json_object(client.get(_searxng_request(endpoint, query, page)))
         except Forbidden as error:
             raise Forbidden(f"{error}. If it is SearXNG, add json to search.formats in its settings.yml") from None
         yield _searxng_results(answer, page == 1)
@@ -72,7 +173,7 @@ def _searxng_results(answer: dict[str, Any], is_first: bool) -> list[SearchResul
     return [SearchResult(item["url"], _plain(item.get("title")), _plain(item.get("content"))) for item in items]
 
 
-def mediawiki(client: Client, endpoint: str, query: SearchQuery) -> Pages:
+def _mediawiki(client: Client, endpoint: str, query: SearchQuery) -> Pages:
     # Without srwhat, a wiki that has only the built-in search looks at titles alone.
     asked = {"list": "search", "srsearch": query.text, "srwhat": "text", "srprop": "snippet", "srlimit": 30}
     continuation: object = {}
@@ -105,17 +206,17 @@ def _ask_wiki(client: Client, endpoint: str, parameters: Mapping[str, object]) -
     return answer
 
 
-def root_element(answer: Exchange) -> bytes:
+def _root_element(answer: Exchange) -> bytes:
     return first[1] if (first := re.search(rb"<(?:\w+:)?(\w+)", answer.body[:4000])) else b""
 
 
-class Template(NamedTuple):
+class _Template(NamedTuple):
     address: str
     first_index: int = 1
     first_page: int = 1
 
 
-def read_description(answer: Exchange) -> Template:
+def _read_description(answer: Exchange) -> _Template:
     try:
         root = etree.fromstring(answer.body.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
     except etree.XMLSyntaxError as error:
@@ -131,11 +232,11 @@ def read_description(answer: Exchange) -> Template:
             address += ("&" if "?" in address else "?") + listed if listed else ""
             offsets = (url.get(name, "").strip()[:12] for name in ("indexOffset", "pageOffset"))
             first_index, first_page = (int(it) if it.isdecimal() else 1 for it in offsets)
-            return Template(address if "://" in address else urljoin(answer.url, address), first_index, first_page)
+            return _Template(address if "://" in address else urljoin(answer.url, address), first_index, first_page)
     raise WrongKind("offers no results as RSS or Atom in its OpenSearch description")
 
 
-def opensearch(client: Client, template: Template, query: SearchQuery) -> Pages:
+def _opensearch(client: Client, template: _Template, query: SearchQuery) -> Pages:
     index, page = template.first_index, template.first_page
     is_counted = re.search(r"\{start(Index|Page)\??\}", template.address)
     address = _fill(template.address, query, index, page)
@@ -162,7 +263,7 @@ def _read_feed(answer: Exchange) -> tuple[list[SearchResult], str]:
     """The results, and the address of the next ones."""
     if found := json_object(answer):
         return _searxng_results(found, is_first=True), ""
-    if root_element(answer) not in FEEDS:
+    if _root_element(answer) not in _FEEDS:
         raise WrongKind("did not answer with an RSS or Atom feed")
     try:
         links = parse(answer.url, answer.body, answer.header("Content-Type")).links
