@@ -86,7 +86,7 @@ def read_manifest(path: Path) -> dict[str, Any]:
     except (ValueError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is not a manifest: {error}.") from error
     if not isinstance(found, dict) or not isinstance(found.get("format"), int):
-        raise InputError(f"{path} is not a manifest: it names no `format`.")
+        raise InputError(f"{path} is not a manifest: it names no `format` as a whole number, such as 1.")
     if found["format"] > _FORMAT:
         raise InputError(f"{path} has format {found['format']}, and this release reads {_FORMAT}. Upgrade focused.")
     for name, kind in _PARTS.items():

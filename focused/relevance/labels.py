@@ -1,6 +1,7 @@
 """Gives pages their topics, from the labels that users write or from keywords."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,9 +12,9 @@ from focused.relevance._query import all_keywords, protected_words
 from focused.text import Analyzer
 from focused.topics import Topic
 
-_NEGATIVE = {"0", "0.0", "-1", "-1.0", "false", "no", "n", "neg", "negative", "negatives", "outlier", "other"}
+_NEGATIVE = {"0", "-1", "false", "no", "n", "neg", "negative", "negatives", "outlier", "other"}
 _NEGATIVE |= {"bad", "unrelated", "irrelevant", "not relevant", "non relevant", "nonrelevant", "off topic"}
-_POSITIVE = {"1", "1.0", "+1", "true", "yes", "y", "pos", "positive", "positives", "relevant", "on topic"}
+_POSITIVE = {"1", "+1", "true", "yes", "y", "pos", "positive", "positives", "relevant", "on topic"}
 _OPENING = "\"'“”‘’„«»「([¡"
 # No "+" or "#", which end "c++" and "c#", and no "?", which makes a label a doubtful one.
 _CLOSING = "\"'“”‘’«»」)].,;:!。、"
@@ -26,6 +27,7 @@ _USUAL_K = 5
 def _plain(label: str) -> str:
     """The form in which labels are compared: "Music", "music.", "“music”" and "ｍｕｓｉｃ" are one label."""
     text = unicodedata.normalize("NFKC", label).casefold().translate(_DASHES)
+    text = re.sub(r"^([+-]?[01])(\.0*)?(e[+-]?0+)?$", r"\1", text)  # NumPy saves 1 as 1.000e+00.
     words = "".join(character for character in text if unicodedata.category(character) != "Cf").split()
     return " ".join(filter(None, (word.lstrip(_OPENING).rstrip(_CLOSING) for word in words))) or text.strip()
 

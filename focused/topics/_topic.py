@@ -73,7 +73,7 @@ def topic_to_dict(topic: Topic) -> dict[str, Any]:
 
 def topic_from_dict(stored: Mapping[str, Any]) -> Topic:
     """The inverse of `topic_to_dict`. It reads no file, so the examples need not exist any more."""
-    if not stored.get("name") or not isinstance(stored["name"], str):
+    if not isinstance(stored.get("name"), str):
         raise ValueError("a topic needs a name")
     values: dict[str, Any] = {name: tuple(it) if isinstance(it, list) else it for name, it in stored.items()}
     values["keywords_by_language"] = {code: tuple(it) for code, it in stored.get("keywords_by_language", {}).items()}

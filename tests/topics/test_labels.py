@@ -54,7 +54,10 @@ def test_spellings_of_one_label(labels, typed):
     assert all(topics_by_label(table, [typed], "labels").values())
 
 
-@pytest.mark.parametrize(("yes", "no"), [("Yes.", "No."), ("１", "−1"), ("relevant.", "ｎｏｔ ｒｅｌｅｖａｎｔ")])
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [("Yes.", "No."), ("１", "−1"), ("1.000e+00", "0E+00"), ("1.0", "-1.0"), ("relevant.", "ｎｏｔ ｒｅｌｅｖａｎｔ")],
+)
 def test_spellings_of_yes_and_no(labels, yes, no):
     assert topics_by_label(labels(f"{A}\t{yes}\n{B}\t{no}\n"), [], "labels") == {A: ["positive"], B: []}
 
