@@ -1,10 +1,12 @@
 """Fits the cosine scorer, and writes focused/relevance/weights.json: `python benchmarks/fit_judge.py [CORPORA]`.
 
 It learns from stand-ins for crawls, which depend on no fitted model, so every run gives the same weights. With
-`--leave-out` it writes nothing, and prints kept F1 by cross-validation over topics.
+`--leave-out` it writes nothing, and prints kept F1 by cross-validation over topics. The parsed corpora
+are kept in `--cache` until focused/documents changes.
 """
 
 import argparse
+import hashlib
 import heapq
 import json
 import lzma
@@ -30,9 +32,9 @@ from scipy.optimize import lsq_linear
 from focused import documents
 from focused.archive import Replay
 from focused.relevance import Judge
-from focused.relevance._learning import Fit, Learner
-from focused.relevance._tags import own_tags
-from focused.relevance._vectors import logistic
+from focused.relevance._arrays import logistic
+from focused.relevance._learning import Learner
+from focused.relevance._sample import own_tags
 from focused.topics import Topic, read_labels
 
 TOPICS = ROOT / "benchmarks/topics"
@@ -68,7 +70,8 @@ class Crawl:
 
 def read_corpus(folder, cache_folder):
     """By address key, each HTML page. A link's address is the key of the page that it leads to."""
-    if cache_folder and (saved := cache_folder / f"{folder.name}.pickle").exists():
+    readers = b"".join(file.read_bytes() for file in sorted((ROOT / "focused/documents").glob("*.*")))
+    if (saved := cache_folder / f"{folder.name}-{hashlib.sha256(readers).hexdigest()[:12]}.pickle").exists():
         return pickle.loads(saved.read_bytes())
     pages, redirects, archive = {}, {}, next(folder.glob("site.warc.?z"))
     with tempfile.TemporaryDirectory() as scratch:
@@ -88,8 +91,8 @@ def read_corpus(folder, cache_folder):
     for key, page in pages.items():
         targets = ((redirects.get(key_of(link.url), key_of(link.url)), link) for link in page.links)
         links[key], page.links = [(to, link.anchor, link.slot) for to, link in targets if to in pages], []
-    if cache_folder:
-        saved.write_bytes(pickle.dumps((pages, links, tags)))
+    cache_folder.mkdir(parents=True, exist_ok=True)
+    saved.write_bytes(pickle.dumps((pages, links, tags)))
     return pages, links, tags
 
 
@@ -271,9 +274,9 @@ def examples(crawls, weights, stage):
     for crawl in crawls:
         rows = {page.key: row for row, page in enumerate(crawl.pages)}
         say = SAY[crawl.group] * crawl.counted / (crawl.relevant.sum() + 0.1 * min(len(rows), 300) + 2)
-        for language, fit in crawl.learner(weights).fits.items():
-            if isinstance(fit, Fit):
-                features, own = getattr(fit.topics[0], f"{stage}_features"), [rows[page.key] for page in fit.pages]
+        for language, fits in crawl.learner(weights).fits.items():
+            for fit in fits:
+                features, own = fit.features[stage], [rows[page.key] for page in fit.pages]
                 values = np.array([np.broadcast_to(value, len(own)) for value in features.values()]).T
                 form = "all" if crawl.queries[language][0].needs_all else "any"
                 found[form].append((values, crawl.relevant[own], say[own]))
@@ -321,7 +324,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", default=SHARED / "corpora")
     parser.add_argument("--leave-out", action="store_true")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the parsed corpora for the next run")
+    parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/focused")
     options = parser.parse_args()
     every = [crawl for crawl in all_crawls(options.corpora, options.cache) if crawl.pages]
     if options.leave_out:

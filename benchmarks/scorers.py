@@ -19,7 +19,6 @@ import numpy as np
 from focused.documents import address_key, normalise, parse
 from focused.generated_web import GeneratedWeb
 from focused.relevance import OUTLIER, SCORERS, Judge
-from focused.relevance._sample import make_sample
 from focused.relevance.training import TrainingSet
 from focused.sources import read_source
 from focused.text import Analyzer
@@ -84,7 +83,7 @@ def collection(corpus):
             pages = [(page, topics) for kind, topics in kinds.items() for page in read_source(Path(folder, kind))]
     else:
         pages = labelled(corpus, "train.tsv") if corpus.name == "webkb" else labelled(corpus)
-    return TrainingSet(((make_sample(page, ANALYZER), topics) for page, topics in pages), ANALYZER)
+    return TrainingSet(pages, ANALYZER)
 
 
 @cache

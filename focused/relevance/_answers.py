@@ -4,13 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from focused.relevance._arrays import Floats, logistic
 from focused.relevance._query import HEADING, HELD, MOST_PARTS
-from focused.relevance._vectors import COLUMNS, Floats, logistic
-from focused.relevance._weighing import WeighedPage
+from focused.relevance._weighing import COLUMNS, WeighedPage
 
 PERSON_ERRS, MODEL_ERRS = 0.01, 0.1
-MODEL_EVIDENCE = float(np.log((1 - MODEL_ERRS) / MODEL_ERRS))
-"""What a model's answer adds to the log odds of its own page."""
 # Prior deviations, in log odds: of all scores together, of their slope, and of what only similar pages share.
 _SHIFT, _SLOPE, _PARTS, _GIST, _TERMS, _FAMILY = 1.0, 0.3, 1.5, 2.0, 3.0, 0.5
 
@@ -22,7 +20,7 @@ class Correction:
         rows = np.array(list(map(_describe, pages, topics, odds.tolist())))
         self._centre = rows.mean(axis=0) * (np.arange(rows.shape[1]) > 1)
         rows -= self._centre
-        columns, weights = np.array([it.vector.columns for it in pages]), np.array([it.vector.weights for it in pages])
+        columns, weights = (np.array(it) for it in zip(*(page.matches[0][:2] for page in pages), strict=True))
         used, places = np.unique(columns, return_inverse=True)
         terms = np.zeros((len(pages), len(used)), np.float32)
         np.add.at(terms, (np.arange(len(pages))[:, None], places.reshape(columns.shape)), _TERMS * weights)
@@ -40,15 +38,13 @@ class Correction:
         self._terms[used] = _TERMS * shares @ terms
         noise = 1 / np.maximum(belief * (1 - belief), 0.01)
         variances = 1 / np.linalg.inv(kernel + np.diag(noise)).diagonal() - noise
-        self._own = dict(
-            zip((page.key for page in pages), (kernel @ shares - variances * shares).tolist(), strict=True)
-        )
+        self._own = dict(zip((it.key for it in pages), kernel @ shares - variances * shares, strict=True))
         """For an answered page, what the other answers say of it."""
 
     def shift(self, page: WeighedPage, topic: int, odds: float) -> float:
         if page.key in self._own:
             return float(self._own[page.key])
-        alike = self._terms.take(page.vector.columns) @ page.vector.weights
+        alike = self._terms.take(page.matches[0].columns) @ page.matches[0].weights
         alike += _FAMILY**2 * self._shares @ (self._families == page.family)
         # One answer doesn't show what it was about the page that mattered.
         trust = len(self._shares) / (len(self._shares) + 1)
@@ -59,4 +55,4 @@ def _describe(page: WeighedPage, topic: int, odds: float) -> Floats:
     parts = np.zeros((2, MOST_PARTS))
     own = page.matches[topic].parts[[HELD, HEADING], :MOST_PARTS]
     parts[:, : own.shape[1]] = own * [[_PARTS], [_PARTS / 3]]
-    return np.concatenate([[_SHIFT, _SLOPE * min(max(odds, -4), 4)], parts.ravel(), _GIST * page.gist])
+    return np.concatenate([[_SHIFT, _SLOPE * min(max(odds, -4), 4)], parts.ravel(), _GIST * page.matches[0].gist])

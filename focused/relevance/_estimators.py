@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from focused.documents import Document
 from focused.errors import InputError
+from focused.relevance._arrays import Floats
 from focused.relevance._judge import Judge
 from focused.relevance._sample import OUTLIER, THRESHOLD, make_sample
-from focused.relevance._vectors import Floats
+from focused.relevance.choice import SCORERS
 from focused.relevance.labels import is_negative
 from focused.relevance.model_file import save_model
 from focused.relevance.training import FeatureCount, TrainingSet
@@ -21,20 +22,13 @@ from focused.text import Analyzer
 from focused.topics import Topic
 
 Pages = Iterable[str | Document]
-_DOCSTRING = """{summary}
+_SHARED_DOCSTRING = """
 
-X holds texts or documents. In y, 0, False, "negative" or "outlier" marks the pages on no topic.
+X holds texts or documents. In y, 0, False, "negative" or "outlier" marks the pages on no topic. `features` is how many
+terms chi-square keeps for each topic, or None for all. `language` is the ISO 639-1 code of the texts' language.
 
-Parameters
-----------{parameters}
-features : int, "auto" or None. How many terms chi-square keeps for each topic; None keeps all.
-stemmer : "snowball", "porter", "lancaster", "lemmas" or "none".
-language : str. The ISO 639-1 code of the texts' language. A document has its own.
-
-Examples
---------
 >>> texts = ["jazz piano", "jazz trio", "jazz piano trio", "rye bread", "bread dough", "rye bread dough"]
->>> {name}().fit(texts * 2, [1, 1, 1, 0, 0, 0] * 2).predict(["jazz piano", "rye bread"]).tolist()
+>>> {}().fit(texts * 2, [1, 1, 1, 0, 0, 0] * 2).predict(["jazz piano", "rye bread"]).tolist()
 [1, 0]
 """
 
@@ -42,18 +36,15 @@ Examples
 class _Scorer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     name: ClassVar[str]
     kernel = "linear"
-    _own_parameters = ""
 
     def __init_subclass__(cls, **options: Any) -> None:
-        """Completes each of our scorers' one-line docstrings with the parameters and the example above."""
         super().__init_subclass__(**options)
-        if cls.__module__ == __name__ and cls.__doc__:
-            cls.__doc__ = _DOCSTRING.format(summary=cls.__doc__, parameters=cls._own_parameters, name=cls.__name__)
+        for name, estimator in SCORERS.items():
+            if (cls.__module__, cls.__name__) == (__name__, estimator):
+                cls.name, cls.__doc__ = name, f"{cls.__doc__}{_SHARED_DOCSTRING.format(estimator)}"
 
     def __init__(self, *, features: FeatureCount = "auto", stemmer: str = "snowball", language: str = "en") -> None:
-        self.features = features
-        self.stemmer = stemmer
-        self.language = language
+        self.features, self.stemmer, self.language = features, stemmer, language
 
     def fit(self, X: Pages, y: Iterable[Any] | None = None) -> Self:
         if y is None:
@@ -67,19 +58,17 @@ class _Scorer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             negatives = [min(labels)]
         named = {str(label): label for label in labels if label not in negatives}
         self._analyzer = Analyzer(self.stemmer)
-        samples = (make_sample(page, self._analyzer) for page in pages)
         topics = ([] if label in negatives else [str(label)] for label in labels)
-        collection = TrainingSet(zip(samples, topics, strict=True), self._analyzer)
+        collection = TrainingSet(zip(pages, topics, strict=True), self._analyzer)
         self._model = collection.model(collection.try_scorer(self.name, self.features, self.kernel))
-        self._name_classes([named[topic] for topic in collection.topics], negatives[0] if negatives else None)
-        return self
+        return self._with_classes([named[topic] for topic in collection.topics], negatives[0] if negatives else None)
 
-    def _name_classes(self, topics: list[Any], negative: Any) -> None:
+    def _with_classes(self, topics: list[Any], negative: Any) -> Self:
         if negative is None:
             negative = OUTLIER if isinstance(topics[0], str) else False if topics[0] is True else 0
-        self.topics_ = np.array(topics)
-        self._labels = np.array([*topics, negative])
+        self.topics_, self._labels = np.array(topics), np.array([*topics, negative])
         self.classes_ = np.sort(self._labels)
+        return self
 
     def topic_scores(self, X: Pages) -> Floats:
         """From 0 to 1, with a column for each of `topics_`. A page is on a topic from 0.5."""
@@ -114,9 +103,6 @@ class _Scorer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class _KeywordScorer(_Scorer):
-    _own_parameters = """
-    keywords : a list, or a mapping from topics to lists. With it, `fit` needs no labels and only sets the threshold."""
-
     def __init__(
         self,
         keywords: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
@@ -129,22 +115,20 @@ class _KeywordScorer(_Scorer):
         self.keywords = keywords
 
     def fit(self, X: Pages, y: Iterable[Any] | None = None) -> Self:
-        self._judge: Judge | None = None
         pages = self._documents(X)
         if not self.keywords:
             return super().fit(pages, [1] * len(pages) if y is None else y)
         lists: Mapping[Any, Sequence[str]] = self.keywords if isinstance(self.keywords, Mapping) else {1: self.keywords}
         split = {name: words.split(",") if isinstance(words, str) else words for name, words in lists.items()}
         topics = [Topic(str(name), tuple(words)) for name, words in split.items()]
-        judge = self._judge = Judge(topics, self.name, stemmer=self.stemmer)
+        self._judge = judge = Judge(topics, self.name, stemmer=self.stemmer)
         order = np.random.default_rng(0).permutation(len(pages))
         judge.settle(lambda: ((judge.analyse(pages[index]), False, None) for index in order))
-        self._name_classes(list(lists), None)
-        return self
+        return self._with_classes(list(lists), None)
 
     def topic_scores(self, X: Pages) -> Floats:
         check_is_fitted(self)
-        if self._judge is None:
+        if not self.keywords:
             return super().topic_scores(X)
         rows = [self._judge.topic_scores(self._judge.analyse(page)) for page in self._documents(X)]
         return np.array(rows).reshape(-1, len(self.topics_))
@@ -156,28 +140,19 @@ class _KeywordScorer(_Scorer):
 
 
 class CosineScorer(_KeywordScorer):
-    """The TF-IDF cosine with a topic vector, made from keywords, from positives alone, or from labelled pages."""
-
-    name = "cosine"
+    """The TF-IDF cosine with a topic vector. With `keywords`, a list or lists by topic, `fit` needs no labels."""
 
 
 class DictionaryScorer(_KeywordScorer):
-    """The sum of TF × IDF over a topic's dictionary: its keywords, or the 200 terms grown from labelled pages."""
-
-    name = "dictionary"
+    """The sum of TF × IDF over a topic's dictionary: its `keywords`, or the 200 terms grown from labelled pages."""
 
 
 class NaiveBayesScorer(_Scorer):
     """Multinomial Naive Bayes, with the classes given equal weight."""
 
-    name = "naive_bayes"
-
 
 class SVMScorer(_Scorer):
-    """A class-weighted support vector machine."""
-
-    name = "svm"
-    _own_parameters = '\n    kernel : "linear" or "rbf".'
+    """A class-weighted support vector machine. Its `kernel` is "linear" or "rbf"."""
 
     def __init__(
         self,
@@ -194,22 +169,14 @@ class SVMScorer(_Scorer):
 class LogisticScorer(_Scorer):
     """Class-weighted logistic regression."""
 
-    name = "logistic"
-
 
 class KNNScorer(_Scorer):
     """The vote of the nearest examples by cosine."""
-
-    name = "knn"
 
 
 class ForestScorer(_Scorer):
     """A random forest."""
 
-    name = "forest"
-
 
 class CentresScorer(_Scorer):
     """Clusters each topic's examples. A page goes to the owner of the nearest centre by weighted Hamming distance."""
-
-    name = "centres"

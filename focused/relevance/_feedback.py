@@ -7,26 +7,25 @@ the others (Rocchio).
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from focused.relevance._query import HEADING, HELD, LEAD, TAG, Query
-from focused.relevance._vectors import COLUMNS, Floats, logistic, logit
-from focused.relevance._weighing import WeighedPage
+from focused.relevance._arrays import Floats, Indices, logistic, logit
+from focused.relevance._query import DICTIONARY_SIZE, HEADING, HELD, LEAD, TAG, Query
+from focused.relevance._weighing import COLUMNS, Match, WeighedPage
 
 Features = dict[str, Any]
 """Each is an array with an entry for each page, or one number for all of a crawl."""
 Weights = Mapping[str, Mapping[str, Mapping[str, float]]]
 """By regression, by the form of the topic, and by feature."""
+WEIGHTS: Weights = json.loads((files("focused.relevance") / "weights.json").read_text())
 
+_BEST_PAGES, _TEACHING_PAGES, _SHORT_PAGE = 6, 40, 30
 _COMMON_PART_DISCOUNT = 0.8
-_BEST_PAGES = 6
-_SHORT_PAGE = 30
 _NEARLY_ALL, _WELL_HELD = 0.93, 0.5
 """A page needs a part that this share of the best pages hold, if it is a name or they hold every part this well."""
 _PAGES_PER_SITE = 10
@@ -44,58 +43,10 @@ _PLAIN_DENSITY, _PLAINLY_HELD = 0.06, 0.42
 """A page with this share of keywords, or that holds each part of a sentence this fully, is kept in any crawl."""
 
 
-@cache
-def fitted_weights() -> Weights:
-    weights: Weights = json.loads((files("focused.relevance") / "weights.json").read_text())
-    return weights
-
-
-class Batch(NamedTuple):
-    """Pages as arrays, with their matches for one topic."""
-
-    parts: Floats
-    columns: NDArray[np.uint16]
-    weights: Floats
-    gists: Floats
-    meanings: Floats
-    """NaN where there is none."""
-    mentions: Floats
-    lengths: Floats
-
-    @classmethod
-    def of(cls, pages: Sequence[WeighedPage], topic: int, like: Self | None = None) -> Self:
-        """`like` is a batch of the same pages for another topic."""
-        matches = [page.matches[topic] for page in pages]
-        return cls(
-            np.array([match.parts for match in matches]),
-            like.columns if like else np.array([page.vector.columns for page in pages]),
-            like.weights if like else np.array([page.vector.weights for page in pages]),
-            like.gists if like else np.array([page.gist for page in pages]),
-            np.array([match.meaning for match in matches], np.float32),
-            np.array([match.mentions for match in matches], np.float32),
-            np.array([page.length for page in pages], np.float32),
-        )
-
-    @classmethod
-    def of_one(cls, page: WeighedPage, topic: int) -> Self:
-        """Without the first axis, since arithmetic on single numbers is several times as fast."""
-        match, vector = page.matches[topic], page.vector
-        meaning, mentions, length = np.array([match.meaning, match.mentions, page.length], np.float64)
-        return cls(match.parts, vector.columns, vector.weights, page.gist, meaning, mentions, length)
-
-    def sum(self, shares: Floats) -> Floats:
-        """Of the pages' vectors."""
-        return np.bincount(self.columns.ravel(), (self.weights * shares[:, None]).ravel(), COLUMNS).astype(np.float32)
-
-    def dot(self, terms: Floats) -> Floats:
-        products: Floats = np.vecdot(terms.take(self.columns), self.weights)
-        return products
-
-
 class Standard:
     """What the crawl's best pages show of the topic. `credit` is how far each page may be one of them."""
 
-    def __init__(self, query: Query, pages: Batch, credit: Floats) -> None:
+    def __init__(self, query: Query, pages: Match, credit: Floats) -> None:
         self._query, held, count = query, pages.parts[:, HELD], len(credit)
         holders = (pages.parts > 0).sum(axis=0)
         # A part that every page has, or has in its title, tells little. A keyword that none has is not missed.
@@ -122,7 +73,7 @@ class Standard:
             "best: any in heading": float(best @ (pages.parts[:, HEADING] * self._weights[HEADING]).max(axis=1)),
         }
 
-    def features(self, pages: Batch) -> Features:
+    def features(self, pages: Match) -> Features:
         held, strongest = pages.parts[..., HELD, :], (pages.parts * self._weights).max(axis=-1).T
         return self._features | {
             "whole": np.log(0.1 + held) @ self._shares[HELD],
@@ -131,21 +82,21 @@ class Standard:
             "any in heading": strongest[HEADING],
             "lead": strongest[LEAD],
             "tag": strongest[TAG],
-            "density": np.log(np.minimum(pages.mentions / (pages.lengths + 50), 0.08) + 0.002) + 4,
-            "near in meaning": _or_zero(pages.meanings - _USUAL_MEANING),
+            "density": np.log(np.minimum(pages.mentions / (pages.length + 50), 0.08) + 0.002) + 4,
+            "near in meaning": _or_zero(pages.meaning - _USUAL_MEANING),
             "joint shortfall": np.maximum(self._usual - held, 0).max(axis=-1) * self._joint,
         }
 
-    def bounded(self, pages: Batch, odds: Floats) -> Floats:
+    def bounded(self, pages: Match, odds: Floats) -> Floats:
         """A page that is plainly on topic is kept. One that lacks a needed part, or has one passing mention, is not."""
         held = pages.parts[..., HELD, :]
-        lacking: Any = (pages.mentions <= (pages.lengths > _SHORT_PAGE)) & ~pages.parts[..., HEADING, :].any(axis=-1)
+        lacking: Any = (pages.mentions <= (pages.length > _SHORT_PAGE)) & ~pages.parts[..., HEADING, :].any(axis=-1)
         if self._query.needs_all:
             lacking |= (held == 0) @ self._needed
             plainness = held.min(axis=-1) / _PLAINLY_HELD
         else:
             lacking &= self._query.has_only_keywords
-            plainness = pages.mentions / (pages.lengths + 20) / _PLAIN_DENSITY
+            plainness = pages.mentions / (pages.length + 20) / _PLAIN_DENSITY
         odds = np.where(lacking | ~held.any(axis=-1), -np.logaddexp(0.3, -odds), odds)
         return np.where(plainness > 1, np.maximum(odds, 3 * np.log(plainness + 1e-9)), odds)
 
@@ -153,54 +104,51 @@ class Standard:
 class Feedback:
     """`known` holds the chance that each page is on topic, where an answer or a model gives it, and else NaN."""
 
-    def __init__(
-        self,
-        query: Query,
-        pages: Batch,
-        known: Floats,
-        penalties: Floats,
-        sites: NDArray[np.intp],
-        weights: Weights,
-        topics: int,
-    ) -> None:
+    def __init__(self, query: Query, topic: int, pages: Sequence[WeighedPage], known: Floats, weights: Weights) -> None:
+        self.pages, self._topic = pages, topic
+        batch = Match._make(map(np.array, zip(*(page.matches[topic] for page in pages), strict=True)))
         first, second = (weights[it]["all" if query.needs_all else "any"] for it in ("first", "second"))
-        self._standard = Standard(query, pages, np.nan_to_num(known, nan=1.0) * penalties)
-        self.first_features = self._standard.features(pages)
-        odds = _weighted(self.first_features, first)
-        odds = self._standard.bounded(pages, odds - _cut_for(odds))
-        good = np.where(np.isnan(known), logistic(1.5 * odds) * penalties**2, known) * (pages.weights[:, 0] > 0)
-        # Thousands of poor pages must not add up to a good one.
-        self.good, self._bad = (_shared_out(votes**2, sites) for votes in (good * (good > 0.1), 1 - good))
-        self._learn(pages, odds, np.where(np.isnan(known), logistic(odds), known))
-        self.second_features = self._all_features(self.first_features, pages, self.good, self._bad)
+        self._standard = Standard(query, batch, np.nan_to_num(known, nan=1.0) * batch.penalty)
+        features = self._standard.features(batch)
+        odds = _weighted(features, first)
+        self._learn(batch, self._standard.bounded(batch, odds - _cut_for(odds)), known)
+        self.features = {"first": features, "second": self._all_features(features, batch, self._good, self._bad)}
         # Each further topic is another chance of a false match, so a rare one then asks for more keywords.
-        caution = _CAUTION * np.log(topics) * self._features["crawl: topic is rare"]
-        self._cut = _cut_for(_weighted(self.second_features, second)) + caution
+        caution = _CAUTION * np.log(len(pages[0].matches)) * self._features["crawl: topic is rare"]
+        self._cut = _cut_for(_weighted(self.features["second"], second)) + caution
         self._cut += _FOR_NEAR_MISSES * self.trust * (not query.needs_all)
         self._second = {**second, "density": second.get("density", 0.0) + caution}
-        self.own_odds = self._decide(self.second_features, pages)
+        own = self._decide(self.features["second"], batch).tolist()
+        self._own_odds = dict(zip((page.key for page in pages), own, strict=True))
         """Of the pages that it learned from, each left out of what it is compared with."""
 
-    def odds(self, pages: Batch) -> Floats:
-        """Of one other page. It is kept from 0."""
-        return self._decide(self._all_features(self._standard.features(pages), pages, 0.0, 0.0), pages)
+    def odds(self, page: WeighedPage) -> float:
+        """The page is kept from 0."""
+        if page.key in self._own_odds:
+            return float(self._own_odds[page.key])
+        match = page.matches[self._topic]
+        return float(self._decide(self._all_features(self._standard.features(match), match, 0.0, 0.0), match))
 
-    def _decide(self, features: Features, pages: Batch) -> Floats:
+    def _decide(self, features: Features, pages: Match) -> Floats:
         odds = self._standard.bounded(pages, _weighted(features, self._second) - self._cut)
-        return np.asarray(odds - _WITHOUT_A_TERM * ~pages.parts[..., HELD, :].any(axis=-1))
+        return np.asarray(odds - _WITHOUT_A_TERM * (features["strongest part"] == 0))
 
-    def _learn(self, pages: Batch, odds: Floats, chances: Floats) -> None:
-        good, bad = self.good, self._bad
+    def _learn(self, pages: Match, odds: Floats, known: Floats) -> None:
+        good = np.where(np.isnan(known), logistic(1.5 * odds) * pages.penalty**2, known) * (pages.length > 0)
+        sites = np.unique([page.site for page in self.pages], return_inverse=True)[1]
+        # Thousands of poor pages must not add up to a good one.
+        self._good, self._bad = good, bad = [_shared_out(it**2, sites) for it in (good * (good > 0.1), 1 - good)]
         self._goods, self._bads = float(good.sum()), float(bad.sum())
         self.trust = self._goods / (self._goods + 1.5)
-        self._sums = pages.sum(good), pages.sum(bad)
-        self._gist_sums = np.array([good @ pages.gists, bad @ pages.gists], np.float32).T
-        self.good_gist = self._gist_sums[:, 0]
+        votes = ((pages.weights * it[:, None]).ravel() for it in (good, bad))
+        self._sums = np.array([np.bincount(pages.columns.ravel(), it, COLUMNS) for it in votes], np.float32)
+        self.gists = np.array([good @ pages.gist, bad @ pages.gist], np.float32).T
         typical, usual = good / max(self._goods, 1e-9), bad / (self._bads + 1)
-        likeness, contrast = self._compared(map(pages.dot, self._sums), good, bad)
+        likeness, contrast = self._compared(self._products(pages), good, bad)
         self._contrast, alike = float(typical @ contrast), float(typical @ likeness)
         self._span = max(self._contrast - float(usual @ contrast), _LEAST_CONTRAST * alike, 0.01)
-        self._meaning = float(typical @ np.nan_to_num(pages.meanings))
+        self._meaning = float(typical @ np.nan_to_num(pages.meaning))
+        chances = np.where(np.isnan(known), logistic(odds), known)
         self._features = {
             "crawl: topic is rare": float(np.exp(-(chances.sum() + 3) / (len(chances) + 3) / _RARE_SHARE)),
             "crawl: good pages": float(np.log1p(min(self._goods, 30))),
@@ -208,33 +156,43 @@ class Feedback:
             "crawl: low odds": float(np.clip(np.sort(odds)[len(odds) // 5] + 3, 0, 4) * len(odds) / (len(odds) + 5)),
         }
 
-    def _compared(self, to: Iterable[Floats], good: Any, bad: Any) -> tuple[Floats, Floats]:
-        """A page's mean similarity to the other good pages, and that less its mean to the other bad ones."""
-        to_good, to_bad = to
-        likeness = (to_good - good) / np.maximum(self._goods - good, 0.3)
-        return likeness, likeness - (to_bad - bad) / (self._bads - bad + 1)
+    def _products(self, pages: Match) -> Floats:
+        return np.asarray(np.vecdot(self._sums.take(pages.columns, axis=1), pages.weights))
 
-    def _all_features(self, first: Features, pages: Batch, good: Any, bad: Any) -> Features:
+    def _compared(self, products: Floats, good: Any, bad: Any) -> tuple[Floats, Floats]:
+        """A page's mean similarity to the other good pages, and that less its mean to the other bad ones."""
+        likeness = (products[0] - good) / np.maximum(self._goods - good, 0.3)
+        return likeness, likeness - (products[1] - bad) / (self._bads - bad + 1)
+
+    def _all_features(self, first: Features, pages: Match, good: Any, bad: Any) -> Features:
         """`good` and `bad` are how much the pages themselves count as such."""
         trust = (self._goods - good) / (self._goods - good + 1.5)
         both = trust * (self._bads - bad) / (self._bads - bad + 2)
-        contrast = self._compared(map(pages.dot, self._sums), good, bad)[1]
-        has_gist = pages.gists.any(axis=-1)
-        features = first | self._features
-        features |= {
-            "trust": both,
-            "terms": both * np.minimum(np.maximum((contrast - self._contrast) / self._span, -1.5), 1),
-            "gist": both * has_gist * self._compared((pages.gists @ self._gist_sums).T, good, bad)[1],
-            "meaning": trust * _or_zero(pages.meanings - self._meaning),
-        }
+        contrast = self._compared(self._products(pages), good, bad)[1]
         # Where the topic is rare, its few good pages are a poorer guide, and keywords count for more.
         rare = self._features["crawl: topic is rare"]
-        return features | {f"if rare: {name}": rare * features[name] for name in ("density", "lead")}
+        return {
+            **first,
+            **self._features,
+            "trust": both,
+            "terms": both * np.minimum(np.maximum((contrast - self._contrast) / self._span, -1.5), 1),
+            "gist": both * pages.gist.any(axis=-1) * self._compared((pages.gist @ self.gists).T, good, bad)[1],
+            "meaning": trust * _or_zero(pages.meaning - self._meaning),
+            "if rare: density": rare * first["density"],
+            "if rare: lead": rare * first["lead"],
+        }
 
-    def contrast(self, columns: NDArray[np.uint16]) -> Floats:
-        """How much more each of these terms weighs in the good pages than in the others."""
-        good, bad = (sums.take(columns) for sums in self._sums)
-        return np.asarray(good / max(self._goods, 0.5) - bad / (self._bads + 1))
+    def contrast(self, pages: Sequence[WeighedPage]) -> dict[str, float]:
+        """How much more each of these pages' terms weighs in the good pages than in the others."""
+        columns = dict(it for page in pages for it in zip(page.terms, page.matches[0].columns.tolist(), strict=False))
+        good, bad = self._sums[:, list(columns.values())]
+        return dict(zip(columns, (good / max(self._goods, 0.5) - bad / (self._bads + 1)).tolist(), strict=True))
+
+    def learned_terms(self) -> dict[str, float]:
+        """The terms that tell the good pages from the others best, with weights up to the trust."""
+        rows = np.argsort(-self._good, kind="stable")[: _TEACHING_PAGES if self.trust > 0.2 else 0]
+        best = Counter(self.contrast([self.pages[row] for row in rows])).most_common(DICTIONARY_SIZE)
+        return {term: self.trust * weight / best[0][1] for term, weight in best if weight > 0}
 
 
 def _cut_for(odds: Floats) -> float:
@@ -253,12 +211,10 @@ def _or_zero(values: Floats) -> Floats:
 
 
 def _weighted(features: Features, weights: Mapping[str, float]) -> Floats:
-    return np.asarray(
-        sum([weight * features[name] for name, weight in weights.items() if weight], 0 * features["whole"])
-    )
+    return np.asarray(sum([weight * features[name] for name, weight in weights.items()], 0 * features["whole"]))
 
 
-def _shared_out(votes: Floats, sites: NDArray[np.intp]) -> Floats:
+def _shared_out(votes: Floats, sites: Indices) -> Floats:
     """Moves votes from large sites to the others, and keeps their total."""
     fair = votes / (1 + np.bincount(sites, votes)[sites] / _PAGES_PER_SITE)
     return np.asarray(fair * votes.sum() / max(fair.sum(), 1e-9))

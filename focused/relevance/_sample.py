@@ -1,25 +1,41 @@
 """What scoring needs to know of a page."""
 
 import json
+import re
 import struct
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import groupby
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
-from focused.documents import Document
-from focused.relevance._tags import declared_kinds, own_tags
+import numpy as np
+
+from focused.documents import Document, Link
+from focused.relevance._arrays import Floats
 from focused.text import Analyzer
 from focused.zstd import zstd
 
 OUTLIER = "outlier"
 THRESHOLD = 0.5
-MAX_LANGUAGES = 256
 _MAX_TITLE_TERMS = 30
 _LATER_FIELDS = ("captured_at", "host", "listing", "faceted", "contexts", "tags", "kinds", "section")
 """A sample from an earlier release has only the first of these, or none."""
+_TF_POWER, _OPENING_BONUS = 0.65, 1 + np.exp(np.arange(400) / -60)
+"""A page says what it is about at its start."""
+_TAG_ADDRESS = re.compile(r"/(?:tags?|tagged|labels?|categor(?:y|ies)|topics?|series)/[^/]|[?&](?:tag|cat|category)=")
+# A site's menus and tag clouds link to tag pages too, but they are longer, and themes name them differently.
+_OWN_SLOT = re.compile(r"tag|categor|cat-links|term|label|meta|crumb|post|entry|article")
+_SHARED_SLOT = re.compile(r"menu|widget|side|cloud|related|popular|\bnav\.(?!bread)")
+_MAX_IN_A_SLOT, _MAX_TAGS, _MAX_CHARACTERS = 12, 24, 60
+_MAX_RUNS = 2
+"""A page's tags stand together, above or below its text. Those of teasers have the teasers' links between them."""
+_ON_ANY_PAGE = frozenset({
+    "Article", "BlogPosting", "BreadcrumbList", "CreativeWork", "ImageObject", "Organization", "Person",
+    "SiteNavigationElement", "WebPage", "WebSite", "WPFooter", "WPHeader", "WPSideBar",
+})  # fmt: skip
 
 
 class Flaw(StrEnum):
@@ -127,6 +143,37 @@ def make_sample(document: Document, analyzer: Analyzer, terms: Iterable[str] | N
         listing=document.listing,
         faceted=document.faceted,
         tags=() if document.listing else own_tags(document.links),
-        kinds=declared_kinds(document.structured),
+        kinds=_declared_kinds(document.structured),
         section=path.rstrip("/").rpartition("/")[0].partition("/")[0].strip("0123456789")[:40],
     )
+
+
+def tfidf(sample: Sample, analyzer: Analyzer, most: int | None = None) -> tuple[list[str], Floats]:
+    """The page's terms, or its `most` frequent, and their weights. IDF is the language's: a crawl's is biased."""
+    terms, weights = list(sample.counts), np.fromiter(sample.counts.values(), np.float32) ** _TF_POWER
+    weights[: len(_OPENING_BONUS)] *= _OPENING_BONUS[: len(terms)]
+    if most and len(terms) > most:
+        places = np.argpartition(weights, -most)[-most:]
+        terms, weights = list(map(terms.__getitem__, places.tolist())), weights[places]
+    return terms, weights * np.sqrt(np.fromiter(analyzer.rarities(terms, sample.language), np.float32))
+
+
+def _declared_kinds(items: Iterable[Mapping[str, Any]]) -> tuple[str, ...]:
+    """The types of schema.org items in words, such as "job posting"."""
+    stated = (item.get("@type") for item in items)
+    types = (each for own in stated for each in (own if isinstance(own, list) else [own]) if isinstance(each, str))
+    names = sorted({each.rpartition("/")[2].rpartition(":")[2][:_MAX_CHARACTERS] for each in types} - _ON_ANY_PAGE)
+    return tuple(re.sub(r"(?<=\w)(?=[A-Z][a-z])", " ", name).lower() for name in names[:_MAX_TAGS])
+
+
+def own_tags(links: Iterable[Link]) -> tuple[str, ...]:
+    """The tags that the page's author filed it under."""
+    slots, runs = defaultdict[str, dict[str, str]](dict), Counter[str]()
+    for are_tags, run in groupby(links, lambda link: link.kind == "page" and bool(_TAG_ADDRESS.search(link.url))):
+        if are_tags and (tag_links := list(run)):
+            runs.update({link.slot for link in tag_links})
+            for link in tag_links:
+                slots[link.slot][link.url] = link.anchor[:_MAX_CHARACTERS]
+    own = (slot for slot in slots if _OWN_SLOT.search(slot) and not _SHARED_SLOT.search(slot))
+    lists = (slots[slot].values() for slot in own if len(slots[slot]) <= _MAX_IN_A_SLOT and runs[slot] <= _MAX_RUNS)
+    return tuple(dict.fromkeys(tag for tags in lists for tag in tags if tag))[:_MAX_TAGS]

@@ -13,13 +13,14 @@ import numpy as np
 
 from focused.documents import Document
 from focused.errors import InputError
-from focused.relevance._query import all_keywords
+from focused.relevance._arrays import Floats
+from focused.relevance._plugin import plug_in
 from focused.relevance._sample import Sample
-from focused.relevance._vectors import Floats
+from focused.relevance.labels import all_keywords
 from focused.topics import Topic
 
 if TYPE_CHECKING:
-    from focused.relevance._model import Model
+    from focused.relevance.model_file import Model
 
 logger = logging.getLogger(__name__)
 
@@ -34,9 +35,7 @@ SCORERS = {
     "centres": "CentresScorer",
 }
 """Each scorer's name, and the name of its estimator."""
-UNTRAINED = ("cosine", "dictionary")
-_LEAST_SAY = 0.15
-_MOST_EXAMPLES = 1000
+_LEAST_SAY, _MOST_EXAMPLES = 0.15, 1000
 Example = tuple[Document, int, bool]
 """A page, the index of its topic, and whether it is an example or a counterexample."""
 
@@ -47,10 +46,11 @@ class Choice(NamedTuple):
     scores: Callable[[Sample], Floats] | None = None
     """A score for each topic. None where they are derived from keywords."""
     explain: Callable[[Sample, int], Mapping[str, float]] | None = None
-    dictionaries: Sequence[Mapping[str, float]] = ()
+    dictionaries: Mapping[int, Mapping[str, float]] = {}
+    """By the index of the topic."""
     reads_text: bool = False
     topics: Sequence[Topic] = ()
-    """The model's own, where none were given."""
+    """The model's own."""
     say: float = 1.0
     """The share that `scores` have in a page's log odds. The keywords have the rest."""
 
@@ -84,24 +84,20 @@ def choose_scorer(
     topics: Sequence[Topic], scorer: str | None, model: Path | None, stemmer: str, examples: list[Example]
 ) -> Choice:
     name = scorer_name(scorer) if scorer else None
-    if name is not None and name not in SCORERS:
-        from focused.relevance._plugin import plug_in
-
+    if name is None or name in SCORERS:
         if model is not None:
-            raise InputError(f"The scorer {name} cannot use the model {model}. Give one or the other.")
-        return Choice(name, stemmer, plug_in(name, topics, examples), reads_text=True)
-    if model is not None:
-        choice = _from_file(Path(model), name, topics)
-        if choice.say == 1 or not (topics and all(map(all_keywords, topics))):
-            return choice._replace(say=1.0)
-        # It knows little that the keywords don't, and unlike them it can't follow the crawl to other sites.
-        logger.info(
-            "%s learned from a crawl's verdicts or from keywords, so it has %.0f%% of the say.", model, 100 * choice.say
+            return _from_file(Path(model), name, topics)
+        is_untrained = name in (None, "cosine", "dictionary")
+        return (
+            Choice(name or "cosine", stemmer) if is_untrained else _from_examples(str(name), stemmer, topics, examples)
         )
-        return choice._replace(dictionaries=())
-    if name is None or name in UNTRAINED:
-        return Choice(name or "cosine", stemmer)
-    return _from_examples(name, stemmer, topics, examples)
+    if model is not None:
+        raise InputError(f"The scorer {name} cannot use the model {model}. Give one or the other.")
+    own = []
+    for index, topic in enumerate(topics):  # Another topic's example is a counterexample.
+        shown = [(page, wanted and of == index) for page, of, wanted in examples if wanted or of == index]
+        own.append(plug_in(name, topic, shown, shared=len(topics) > 1))
+    return Choice(name, stemmer, lambda sample: np.array([score(sample.text or "") for score in own]), reads_text=True)
 
 
 def _from_file(path: Path, name: str | None, topics: Sequence[Topic]) -> Choice:
@@ -113,24 +109,28 @@ def _from_file(path: Path, name: str | None, topics: Sequence[Topic]) -> Choice:
             f"{path} holds a {model.scorer} scorer, but {name} was asked for. Leave the scorer out, or run: "
             f"focused train SOURCE --scorer {name} --out {shlex.quote(str(path))}"
         )
-    if not topics:
-        own = _from_model(model, [[index] for index in range(len(model.topics))])
-        return own._replace(topics=[Topic(label) for label in model.topics])
     known = {label.casefold(): index for index, label in enumerate(model.topics)}
     if all(topic.name.casefold() in known for topic in topics):
-        return _from_model(model, [[known[topic.name.casefold()]] for topic in topics])
-    if len(topics) == 1:  # Whatever the model calls relevant is the crawl's topic.
-        if len(model.topics) > 1:
-            logger.warning(
-                '%s knows the topics %s, and a page on any of them counts as %s. If one of them means "off topic", '
-                "train again with --positive.",
-                *(path, ", ".join(model.topics), topics[0].name),
-            )
-        return _from_model(model, [list(range(len(model.topics)))])
-    raise InputError(
-        f"{path} knows {', '.join(model.topics)}, but the topics are {', '.join(topic.name for topic in topics)}. "
-        "Train it on a folder for each topic, named after the topic."
-    )
+        columns = [[known[topic.name.casefold()]] for topic in topics] or [[at] for at in range(len(model.topics))]
+    elif len(topics) > 1:
+        raise InputError(
+            f"{path} knows {', '.join(model.topics)}, but the topics are {', '.join(topic.name for topic in topics)}. "
+            "Train it on a folder for each topic, named after the topic."
+        )
+    else:  # Whatever the model calls relevant is the crawl's topic.
+        columns = [list(range(len(model.topics)))]
+    if len(columns[0]) > 1:
+        logger.warning(
+            '%s knows the topics %s, and a page on any of them counts as %s. If one of them means "off topic", '
+            "train again with --positive.",
+            *(path, ", ".join(model.topics), topics[0].name),
+        )
+    choice, say = _from_model(model, columns), max(model.independent, _LEAST_SAY)
+    if say == 1 or not (topics and all(map(all_keywords, topics))):
+        return choice
+    # It knows little that the keywords don't, and unlike them it can't follow the crawl to other sites.
+    logger.info("%s learned from a crawl's verdicts or from keywords, so it has %.0f%% of the say.", path, 100 * say)
+    return choice._replace(dictionaries={}, say=say)
 
 
 def _from_examples(name: str, stemmer: str, topics: Sequence[Topic], examples: list[Example]) -> Choice:
@@ -162,5 +162,5 @@ def _from_model(model: "Model", columns: list[list[int]]) -> Choice:
         own = columns[topic]
         return model.explain(sample, own[int(model.scores([sample])[0, own].argmax())])
 
-    dictionaries = [{term: weight for i in own for term, weight in model.dictionaries[i].items()} for own in columns]
-    return Choice(model.scorer, model.stemmer, scores, explain, dictionaries, say=max(model.independent, _LEAST_SAY))
+    dictionaries = {at: dict(it for i in own for it in model.dictionaries[i].items()) for at, own in enumerate(columns)}
+    return Choice(model.scorer, model.stemmer, scores, explain, dictionaries, topics=list(map(Topic, model.topics)))

@@ -1,4 +1,4 @@
-"""Gives pages their topics, from the labels that users write or from keywords."""
+"""A topic's words, and pages' topics by the labels that users write or by keywords."""
 
 import difflib
 import re
@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from focused.documents import Document
 from focused.errors import InputError
-from focused.relevance._query import all_keywords, protected_words
 from focused.text import Analyzer
 from focused.topics import Topic
 
@@ -22,6 +21,27 @@ _DASHES = str.maketrans("‐‑–—−", "-----")
 _POSITIVE_NAME = "positive"
 _SHOWN_LABELS = 12
 _USUAL_K = 5
+
+
+def all_keywords(topic: Topic) -> list[str]:
+    return [*topic.keywords, *(word for words in topic.keywords_by_language.values() for word in words)]
+
+
+def keywords_in(topic: Topic, language: str) -> list[str]:
+    """A language without keywords of its own gets those of all languages."""
+    own = topic.keywords_by_language.get(language)
+    return [*topic.keywords, *own] if own else all_keywords(topic)
+
+
+def protected_words(topics: Iterable[Topic]) -> list[str]:
+    """What an analyzer must leave whole for these topics."""
+    lists = (words for it in topics for words in (all_keywords(it), it.unwanted, it.places, *required_words(it)))
+    return sorted({word for words in lists for word in words})
+
+
+def required_words(topic: Topic) -> list[list[str]]:
+    """A kept page holds one of each list."""
+    return [[word.strip() for word in words.split("|")] for words in topic.required]
 
 
 def _plain(label: str) -> str:
@@ -90,9 +110,8 @@ def label_by_keywords(
         counts = analyzer.counts(f"{page.title}\n{page.text}", page.language)
         fitting = []
         for topic in topics:
-            own = topic.keywords_by_language.get(page.language)
-            words = [*topic.keywords, *own] if own else topic.keywords or all_keywords(topic)
-            terms = {analyzer.keyword_term(word, page.language) for word in words}
+            words = keywords_in(topic, page.language) if page.language in topic.keywords_by_language else topic.keywords
+            terms = {analyzer.keyword_term(word, page.language) for word in words or all_keywords(topic)}
             if terms and len(terms & counts.keys()) >= min(k or _USUAL_K, len(terms)):
                 fitting.append(topic.name)
         yield page, fitting

@@ -2,33 +2,30 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-import focused.relevance._learners as learners
+import focused.relevance._rules as rules
 from focused.documents import Document
 from focused.errors import InputError
-from focused.relevance._features import ADDRESS, TITLE, Features, Indices, Marks, collect
-from focused.relevance._model import Head, Model, calibrate, margins
-from focused.relevance._rules import Rule
-from focused.relevance._sample import THRESHOLD, Sample, make_sample
-from focused.relevance._vectors import Floats, logistic
+from focused.relevance._arrays import Floats, Marks, logistic
+from focused.relevance._features import ADDRESS, TITLE, Features, vectorise
+from focused.relevance._sample import THRESHOLD, make_sample
+from focused.relevance.model_file import Head, Model, margins
 from focused.text import Analyzer
 
 FeatureCount = int | Literal["auto"] | None
+Fitter = Callable[[Features, Marks], rules.Rule]
 
-FEWEST_EXAMPLES = 3
-_FOLDS = 5
+_FEWEST_EXAMPLES, _FOLDS = 3, 5
 _AUTO_FEATURES = {"svm": 30_000, "logistic": 30_000, "naive_bayes": 10_000, "knn": 10_000, "forest": 500}
-# A scorer later in the list is slower or larger, and has to be better by this much to be picked.
+# A later scorer is slower or larger, and has to be better by this much to be picked.
 _WORTH_CHANGING = 0.005
 # Without negative examples, the threshold is this share of the examples' median cosine with their topic.
-_LIKENESS_ALONE = 0.65
-_LIKENESS_AMONG_TOPICS = 0.4
-_STRONGEST_TERMS = 15
-_SPELLED_PAGES = 200
+_LIKENESS_ALONE, _LIKENESS_AMONG_TOPICS = 0.65, 0.4
+_STRONGEST_TERMS, _SPELLED_PAGES = 15, 200
 
 
 class Figures(NamedTuple):
@@ -43,7 +40,8 @@ class Evaluation(NamedTuple):
     """One scorer's cross-validation."""
 
     scorer: str
-    heads: list[Callable[[], Head]]
+    heads: list[tuple[Fitter, Floats, Floats]]
+    """As in a model, but yet to be fitted on all pages."""
     held_out: Floats
     """Each page's scores from a model that was fitted without it."""
     by_topic: list[Figures]
@@ -55,8 +53,7 @@ class Evaluation(NamedTuple):
         return Figures(None, recall, None) if np.isnan(f1) else Figures(precision, recall, f1)
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(NamedTuple):
     model: Model
     chosen: Evaluation
     trials: list[Evaluation]
@@ -70,37 +67,33 @@ class Training:
 class TrainingSet:
     """Labelled pages, ready to train on. A page comes with its topics: none if it is off topic."""
 
-    def __init__(self, labelled: Iterable[tuple[Sample, Sequence[str]]], analyzer: Analyzer) -> None:
-        labels: list[Sequence[str]] = []
-        languages = Counter[str]()
+    def __init__(self, labelled: Iterable[tuple[Document, Sequence[str]]], analyzer: Analyzer) -> None:
+        labels, languages, vocabulary = list[Sequence[str]](), Counter[str](), {"": 0}
 
-        def samples() -> Iterator[Sample]:
-            for sample, topics in labelled:
+        def pages() -> Iterator[Document]:
+            for page, topics in labelled:
                 labels.append(topics)
-                languages[sample.language] += 1
-                yield sample
+                languages[page.language] += 1
+                yield page
 
-        self.terms, self.pages = collect(samples())
-        self.topics = sorted({topic for topics in labels for topic in topics})
+        self.pages = vectorise((make_sample(page, analyzer) for page in pages()), vocabulary, grows=True)
+        self.terms, self.topics = list(vocabulary), sorted({topic for topics in labels for topic in topics})
         if not self.topics:
             raise InputError(f"None of the {len(labels)} pages is a positive example. Add pages that are on the topic.")
         self.marks: Marks = np.array([[topic in topics for topic in self.topics] for topics in labels])
         self.positives_alone = bool(self.marks.all()) and len(self.topics) == 1
-        self._analyzer = analyzer
-        self._language = languages.most_common(1)[0][0]
-        self._check()
-        self._folds = _folds(self.marks)
-
-    def _check(self) -> None:
         for topic, marked in zip(self.topics, self.marks.T, strict=True):
             for count, kind in ((marked.sum(), f"on {topic}"), ((~marked).sum(), f"not on {topic}")):
-                if count < FEWEST_EXAMPLES and not (self.positives_alone and count == 0):
+                if count < _FEWEST_EXAMPLES and not (self.positives_alone and count == 0):
                     raise InputError(
                         f"Too few examples: {count} {'page is' if count == 1 else 'pages are'} {kind}. "
-                        f"Give at least {FEWEST_EXAMPLES}, and 30 or more for figures that can be trusted."
+                        f"Give at least {_FEWEST_EXAMPLES}, and 30 or more for figures that can be trusted."
                     )
         if not self.pages.counts.nnz:
             raise InputError("The pages hold no words to learn from. Give pages with text.")
+        bare = (term.removeprefix(TITLE).removeprefix(ADDRESS) for term in self.terms)
+        self._general_idf = np.sqrt(analyzer.rarities(bare, languages.most_common(1)[0][0]))
+        self._stemmer, self._folds = analyzer.stemmer, _folds(self.marks)
 
     def try_scorer(self, scorer: str, features: FeatureCount = "auto", kernel: str = "linear") -> Evaluation:
         if features not in ("auto", None) and not (isinstance(features, int | np.integer) and features > 0):
@@ -112,82 +105,80 @@ class TrainingSet:
                 f"The examples are all of one class, {self.topics[0]}, and the {scorer} scorer needs two. "
                 "Add pages that are off the topic, or use the cosine scorer, which learns from positives alone."
             )
-        found = []
+        heads, scores = [], []
         if not self.positives_alone:
-            learn = learners.radial_svm if (scorer, kernel) == ("svm", "rbf") else learners.LEARNERS[scorer]
-            most = _AUTO_FEATURES.get(scorer) if features == "auto" else features
-            found.append(self._against_the_rest(lambda pages, marks: learn(pages, marks, most), scorer == "centres"))
-        if (~self.marks.any(axis=1)).sum() < FEWEST_EXAMPLES:
-            found.append(self._by_likeness())
-        held_out = np.min([scores for _, scores in found], axis=0)
-        by_topic = list(map(_figures, (held_out >= THRESHOLD).T, self.marks.T))
-        return Evaluation(scorer, [head for head, _ in found], held_out, by_topic)
+            fitter: Callable[..., rules.Rule]
+            fitter = rules.RadialKernel.fit if (scorer, kernel) == ("svm", "rbf") else rules.FITTERS[scorer]
+            fit: Fitter = partial(fitter, most=_AUTO_FEATURES.get(scorer) if features == "auto" else features)
+            found, lowest = self._held_out_margins(fit), 0 if scorer == "centres" else -np.inf
+            heads.append((fit, *_calibrate(found, self.marks, lowest)))
+            for held in self._folds:  # A fold's threshold, too, is fitted on the other folds.
+                thresholds, slopes = _calibrate(found[~held], self.marks[~held], lowest)
+                scores.append(np.where(held[:, None], logistic((found - thresholds) * slopes), 1))
+        if (~self.marks.any(axis=1)).sum() < _FEWEST_EXAMPLES:
+            found = self._held_out_margins(fit := partial(rules.Linear.likeness, self._general_idf))
+            typical = np.maximum(np.nanmedian(np.where(self.marks, found, np.nan), axis=0), 0.02)
+            thresholds = typical * (_LIKENESS_ALONE if self.positives_alone else _LIKENESS_AMONG_TOPICS)
+            heads.append((fit, thresholds, 9 / typical))
+            scores.append(logistic((found - thresholds) * 9 / typical))
+        held_out = np.min(scores, axis=0)
+        return Evaluation(scorer, heads, held_out, list(map(_figures, (held_out >= THRESHOLD).T, self.marks.T)))
 
     def model(self, trial: Evaluation) -> Model:
-        idf = self._general_idf() ** 2 if self.positives_alone else learners.collection_idf(self.pages)
-        grown = [self._named(weights) for weights in learners.dictionaries(self.pages, self.marks, idf)]
-        heads = [head() for head in trial.heads]
-        return Model(trial.scorer, self._analyzer.stemmer, self.topics, self.terms, heads, grown)
+        idf = self._general_idf**2 if self.positives_alone else rules.collection_idf(self.pages)
+        grown = list(map(self._named, rules.dictionaries(self.pages, self.marks, idf)))
+        heads = [Head(fit(self.pages, self.marks), *cuts) for fit, *cuts in trial.heads]
+        return Model(trial.scorer, self._stemmer, self.topics, self.terms, heads, grown)
 
-    def strongest(self, topic: int) -> list[str]:
-        """By chi-square, among the terms that speak for the topic."""
-        marked = self.marks[:, topic]
+    def strongest(self, marked: Marks) -> list[str]:
+        """By chi-square, among the terms that speak for the marked pages."""
         if marked.all():
-            return list(self._named(self.pages.tfidf(self._general_idf()).sum(axis=0)))
+            return list(self._named(self.pages.tfidf(self._general_idf).sum(axis=0)))
         tfidf = self.pages.tfidf(self.pages.idf())
-        return list(self._named(learners.chi_square(tfidf, marked) * (tfidf[marked].mean(axis=0) > tfidf.mean(axis=0))))
+        return list(self._named(rules.chi_square(tfidf, marked) * (tfidf[marked].mean(axis=0) > tfidf.mean(axis=0))))
 
     def _named(self, weights: Floats) -> dict[str, float]:
         order = [index for index in np.argsort(-weights, kind="stable").tolist() if index and weights[index] > 0]
         return {self.terms[index]: round(float(weights[index]), 4) for index in order}
 
-    def _general_idf(self) -> Floats:
-        bare = (term.removeprefix(TITLE).removeprefix(ADDRESS) for term in self.terms)
-        return np.sqrt(self._analyzer.rarities(bare, self._language))
-
-    def _held_out_margins(self, learn: Callable[[Features, Marks], Rule]) -> Floats:
+    def _held_out_margins(self, fit: Fitter) -> Floats:
         found = np.empty(self.marks.shape)
-        for fold in np.unique(self._folds):
-            held = self._folds == fold
-            found[held] = margins(learn(self.pages.rows(~held), self.marks[~held]), self.pages.rows(held))
+        for held in self._folds:
+            found[held] = margins(fit(self.pages.rows(~held), self.marks[~held]), self.pages.rows(held))
         return found
 
-    def _against_the_rest(
-        self, learn: Callable[[Features, Marks], Rule], nearest_wins: bool
-    ) -> tuple[Callable[[], Head], Floats]:
-        found = self._held_out_margins(learn)
 
-        def cuts(rows: Marks) -> tuple[Floats, Floats]:
-            pairs = zip(found[rows].T, self.marks[rows].T, strict=True)
-            thresholds, slopes = np.array([calibrate(*pair) for pair in pairs]).T
-            return np.maximum(thresholds, 0) if nearest_wins else thresholds, slopes
-
-        # A fold's threshold, too, is fitted on the other folds.
-        scores = np.empty(found.shape)
-        for fold in np.unique(self._folds):
-            thresholds, slopes = cuts(self._folds != fold)
-            scores[self._folds == fold] = logistic((found[self._folds == fold] - thresholds) * slopes)
-        return lambda: Head(learn(self.pages, self.marks), *cuts(self._folds >= 0)), scores
-
-    def _by_likeness(self) -> tuple[Callable[[], Head], Floats]:
-        idf = self._general_idf()
-        found = self._held_out_margins(lambda pages, marks: learners.likeness(pages, marks, idf))
-        typical = np.maximum(np.nanmedian(np.where(self.marks, found, np.nan), axis=0), 0.02)
-        thresholds = typical * (_LIKENESS_ALONE if self.positives_alone else _LIKENESS_AMONG_TOPICS)
-        slopes = 9 / typical
-        scores = logistic((found - thresholds) * slopes)
-        return lambda: Head(learners.likeness(self.pages, self.marks, idf), thresholds, slopes), scores
+def _calibrate(found: Floats, marks: Marks, lowest: float) -> tuple[Floats, Floats]:
+    thresholds, slopes = np.array(list(map(_cut, found.T, marks.T))).T
+    return np.maximum(thresholds, lowest), slopes
 
 
-def _folds(marks: Marks) -> Indices:
-    """Each page's fold. Every class is spread evenly, a page with several counting for its rarest."""
+def _cut(margins: Floats, marked: Marks) -> tuple[float, float]:
+    """One topic's threshold, which gives the best F1 on held-out margins, and its slope."""
+    low, high = float(margins[~marked].mean()), float(margins[marked].mean())
+    gap = high - low
+    if gap <= 1e-9:  # The scorer has learned nothing, and should not sound sure.
+        return low, 1 / (float(margins.std()) + 1e-3)
+    # Soft counts put the cut in the middle of a gap between the classes, and not at its edge.
+    cuts = np.linspace(low, high, 101)
+    kept = logistic((margins - cuts[:, None]) / (0.04 * gap))
+    threshold = float(cuts[np.argmax(kept[:, marked].sum(axis=1) / (kept.sum(axis=1) + marked.sum()))])
+    # Platt's targets fall short of 0 and 1, so that a few clean examples don't give certainty.
+    wanted = np.where(marked, (marked.sum() + 1) / (marked.sum() + 2), 1 / ((~marked).sum() + 2))
+    slopes = np.geomspace(1, 30, 30) / gap
+    logits = slopes[:, None] * (margins - threshold)
+    return threshold, float(slopes[np.argmin((np.logaddexp(0, logits) - wanted * logits).sum(axis=1))])
+
+
+def _folds(marks: Marks) -> list[Marks]:
+    """Each fold's pages. Every class is spread evenly, a page with several counting for its rarest."""
     classes = np.where(marks.any(axis=1), np.where(marks, marks.sum(axis=0), np.inf).argmin(axis=1), -1)
     order = np.lexsort((np.random.default_rng(0).random(len(marks)), classes))
     folds = np.empty(len(marks), np.intp)
     folds[order] = np.arange(len(marks)) % _FOLDS
     if any(len(set(folds[side])) < 2 for marked in marks.T for side in (marked, ~marked) if side.any()):
-        return np.arange(len(marks))  # Overlapping labels have put all of a rare class in one fold.
-    return folds
+        folds = np.arange(len(marks))  # Overlapping labels have put all of a rare class in one fold.
+    return [folds == fold for fold in np.unique(folds)]
 
 
 def _figures(kept: Marks, marked: Marks) -> Figures:
@@ -206,28 +197,26 @@ def train(
     stemmer: str = "snowball",
 ) -> Training:
     """Trains `scorer`, or else tries them all and keeps the one with the best cross-validated F1."""
-    analyzer = Analyzer(stemmer)
-    spellings: dict[str, str] = {}
-    spelled = Counter[str]()
+    analyzer, spellings, spelled = Analyzer(stemmer), dict[str, str](), Counter[str]()
 
-    def samples() -> Iterator[tuple[Sample, Sequence[str]]]:
+    def pages() -> Iterator[tuple[Document, Sequence[str]]]:
         for page, topics in labelled:
             if any(spelled[topic] < _SPELLED_PAGES for topic in topics):
                 spelled.update(topics)
                 for term, word in analyzer.spellings(f"{page.title}\n{page.text}", page.language).items():
                     spellings[term] = min(word, spellings.get(term, word), key=len)
-            yield make_sample(page, analyzer), topics
+            yield page, topics
 
     def spell(term: str) -> str:
         prefix, colon, bare = term.rpartition(": ")
         return prefix + colon + spellings.get(bare, bare)
 
-    collection = TrainingSet(samples(), analyzer)
-    names = [scorer] if scorer else ["cosine"] if collection.positives_alone else list(learners.LEARNERS)
+    collection = TrainingSet(pages(), analyzer)
+    names = [scorer] if scorer else ["cosine"] if collection.positives_alone else list(rules.FITTERS)
     trials = [collection.try_scorer(name, features, kernel) for name in names]
     best = max(trial.figures.f1 or 0 for trial in trials)
     chosen = next(trial for trial in trials if (trial.figures.f1 or 0) >= best - _WORTH_CHANGING)
     model = collection.model(chosen)
-    strongest = [list(map(spell, collection.strongest(topic)[:_STRONGEST_TERMS])) for topic in range(len(model.topics))]
+    strongest = [list(map(spell, collection.strongest(marked)[:_STRONGEST_TERMS])) for marked in collection.marks.T]
     dictionaries = [{spell(term): weight for term, weight in grown.items()} for grown in model.dictionaries]
     return Training(model, chosen, trials, collection.marks, strongest, dictionaries)

@@ -1,77 +1,60 @@
-"""Looks up all the chunks of a long text at once.
+"""Looks up all the chunks of a long text at once, by a few array operations.
 
-A dictionary makes an object of each chunk and then waits for memory several times, chunk after chunk. With arrays the
-waits overlap, which is several times as fast.
+A dictionary makes an object of each chunk and then waits for memory several times, chunk after chunk.
 """
 
 import threading
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-Terms = str | tuple[str, ...]
-
-_SLOT_BITS = 17
-_LONGEST_CHUNK = 16
-_MASKS = np.array([2 ** (8 * min(length, 8)) - 1 for length in range(_LONGEST_CHUNK + 2)], np.uint64)
-_HIGH_MASKS = _MASKS[np.maximum(np.arange(len(_MASKS)) - 8, 0)]
+_SLOT_BITS = 18
+_FIRST_BYTES = np.array([2 ** (8 * length) - 1 for length in range(9)], np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_LOW, _HIGH, _LANGUAGE, _COUNT = range(4)
 
 
 class ChunkTable:
-    """Each chunk has one slot, which holds its bytes and its terms until another chunk takes it."""
+    """A chunk's hash names its slot, which holds the hash and the term until another chunk takes it.
+
+    The hash's last bit tells whether there is a term. A chunk of several terms is not kept.
+    """
 
     def __init__(self) -> None:
-        self._rows = np.zeros((2**_SLOT_BITS, 4), np.uint64)
-        self._terms = np.empty(2**_SLOT_BITS, object)
-        self._languages: dict[str, int] = {}
+        self._hashes, self._terms = np.zeros(2**_SLOT_BITS, np.uint64), np.empty(2**_SLOT_BITS, object)
         self._lock = threading.Lock()
 
-    def terms(self, texts: Sequence[bytes], language: str, terms_of: Callable[[bytes], Terms]) -> list[list[str]]:
-        """The terms of each text, whose chunks have spaces between them. `terms_of` is asked about the new ones."""
-        data = b" ".join([b"", *texts, b" " * _LONGEST_CHUNK])
+    def terms(self, texts: Sequence[bytes], code: str, terms_of: Callable[[bytes], Sequence[str]]) -> list[list[str]]:
+        """The terms of each text of spaced chunks, in the language `code`. `terms_of` is asked about new chunks."""
+        data = b" ".join([b"", *texts, b" " * 16])
         in_chunk = np.frombuffer(data, np.uint8) != ord(" ")
-        edges = np.flatnonzero(in_chunk[1:] != in_chunk[:-1]) + 1
-        starts, ends = edges[::2], edges[1::2]
+        starts, ends = ((in_chunk[1:] != in_chunk[:-1]).nonzero()[0] + 1).reshape(-1, 2).T.copy()
+        hashes = _hashes(data, starts, ends, hash(code) % 2**64)
+        slots = (hashes >> (64 - _SLOT_BITS)).astype(np.intp)
         with self._lock:
-            found, counts = self._look_up(data, starts, ends, language, terms_of)
-        terms, places = found.repeat(counts).tolist(), np.concatenate(([0], counts.cumsum()))
-        several = np.flatnonzero(counts > 1)
-        for place, own in zip(places[several].tolist(), found[several].tolist(), strict=True):
-            terms[place : place + len(own)] = own
-        if len(texts) == 1:
-            return [terms]
+            difference = self._hashes.take(slots) ^ hashes
+            is_new, counts = difference > 1, (difference == 1).astype(np.intp)
+            new = is_new.nonzero()[0]
+            chunks = [data[start:end] for start, end in zip(starts[new].tolist(), ends[new].tolist(), strict=True)]
+            found = list(map({chunk: terms_of(chunk) for chunk in set(chunks)}.__getitem__, chunks))
+            counts[new] = list(map(len, found))
+            terms, places = self._terms.take(slots.repeat(counts)), np.concatenate(([0], counts.cumsum()))
+            terms[is_new.repeat(counts)] = np.fromiter(chain.from_iterable(found), object)
+            none, one = new[counts[new] == 0], new[counts[new] == 1]
+            self._hashes[slots[none]] = hashes[none]
+            self._hashes[slots[one]], self._terms[slots[one]] = hashes[one] | 1, terms[places[one]]
         firsts = starts.searchsorted(np.cumsum([0, *(len(text) + 1 for text in texts)]))
-        return [terms[first:last] for first, last in pairwise(places[firsts].tolist())]
+        return [terms[first:last].tolist() for first, last in pairwise(places[firsts].tolist())]
 
-    def _look_up(
-        self,
-        data: bytes,
-        starts: NDArray[np.intp],
-        ends: NDArray[np.intp],
-        language: str,
-        terms_of: Callable[[bytes], Terms],
-    ) -> tuple[NDArray[np.object_], NDArray[np.intp]]:
-        """The terms of each chunk, and how many they are."""
-        eights = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-        lengths = np.minimum(ends - starts, _LONGEST_CHUNK + 1)
-        low, high = eights[starts] & _MASKS.take(lengths), eights[starts + 8] & _HIGH_MASKS.take(lengths)
-        number = np.uint64(self._languages.setdefault(language, len(self._languages)))
-        slots = ((((high + number) * _ODD ^ low) * _ODD) >> np.uint64(64 - _SLOT_BITS)).astype(np.intp)
-        rows, found, fits = self._rows.take(slots, axis=0), self._terms.take(slots), lengths <= _LONGEST_CHUNK
-        counts = rows[:, _COUNT].astype(np.intp)
-        is_held = (rows[:, _LOW] == low) & (rows[:, _HIGH] == high) & (rows[:, _LANGUAGE] == number) & fits
-        if len(new := np.flatnonzero(~is_held)):
-            terms = [
-                terms_of(data[start:end]) for start, end in zip(starts[new].tolist(), ends[new].tolist(), strict=True)
-            ]
-            found[new] = np.fromiter(terms, object, len(terms))
-            counts[new] = [len(own) if type(own) is tuple else own != "" for own in terms]
-            taken, first = np.unique(slots[new := new[fits[new]]], return_index=True)
-            new = new[first]
-            columns = low[new], high[new], np.full(len(new), number), counts[new].astype(np.uint64)
-            self._rows[taken], self._terms[taken] = np.column_stack(columns), found[new]
-        return found, counts
+
+def _hashes(data: bytes, starts: NDArray[np.intp], ends: NDArray[np.intp], salt: int) -> NDArray[np.uint64]:
+    """An even number for each chunk. Its first sixteen bytes are read as two numbers, and Python hashes longer ones."""
+    eights, lengths = np.ndarray(len(data) - 7, "<u8", data, strides=(1,)), ends - starts
+    head = eights[starts] & _FIRST_BYTES.take(lengths, mode="clip")
+    rest = eights[starts + 8] & _FIRST_BYTES.take(lengths - 8, mode="clip")
+    long = (lengths > 16).nonzero()[0]
+    spans = zip(starts[long].tolist(), ends[long].tolist(), strict=True)
+    rest[long] = [hash(data[start:end]) % 2**64 for start, end in spans]
+    rest = (rest ^ salt) * _ODD
+    return np.asarray((rest ^ (rest >> 32) ^ head) * _ODD >> 1 << 1)

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import takewhile
+from os.path import commonprefix
 
-from focused.text._rarity import word_bands
-from focused.text._stop_words import stop_words
+from focused.text._word_lists import stop_words, word_bands
 from focused.text._words import any_of, fold
 
 # What may stand between two parts, as the "s" does in "Schifffahrtsmuseum".
-_LINKS = {
+LINKS = {
     "de": ("s", "es", "n", "en", "e", "er", "ens"), "nl": ("s", "e", "en", "er"), "sv": ("s", "e", "o", "u"),
     "da": ("s", "e"), "no": ("s", "e"), "nb": ("s", "e"), "nn": ("s", "e"), "is": ("s", "a", "ar", "u"), "fi": ("n",),
     "hu": (),
@@ -29,36 +28,20 @@ _SHORTEST_UNMISTAKABLE = 7
 
 
 class Compounds:
-    """A word holds a keyword only if the rest of it is made of words too. So "Tonart" holds "Art", and "Start" doesn't.
-
-    >>> from focused.text import make_stemmer
-    >>> Compounds("de", ["deich", "art"], make_stemmer("snowball", "de")).keywords_in("deichbruch")
-    ['deich']
-    """
+    """A word holds a keyword only if its rest is made of words too. So "Tonart" holds "Art", and "Start" doesn't."""
 
     def __init__(self, language: str, keywords: Iterable[str], stem: Callable[[str], str]) -> None:
-        """`keywords` are single words in lower case."""
-        self._language, self._stem = language, stem
-        self._links = ("", *_LINKS.get(language, ()))
-        self._keywords = {stem(word): word for word in keywords if len(word) >= _SHORTEST_PART and language in _LINKS}
-        roots = {_shared_start(fold(word), term) for term, word in self._keywords.items()}
-        self._starts = re.compile(f"(?=({any_of(roots)}))")
+        self._language, self._stem, self._links = language, stem, ("", *LINKS[language])
+        self._keywords = {stem(word): word for word in keywords if len(word) >= _SHORTEST_PART}
+        roots = {commonprefix([fold(word), term]) for term, word in self._keywords.items()}  # noqa: RUF071
+        self._starts = re.compile(f"(?=({any_of(roots) if roots else '(?!)'}))")
         self._longest = max(map(len, self._keywords.values()), default=0) + _LONGEST_ENDING
 
-    def __bool__(self) -> bool:
-        return bool(self._keywords)
-
-    def keywords_in(self, word: str) -> list[str]:
-        """The term of each keyword that is a part of the word. A keyword itself is not split."""
-        folded = fold(word)
-        if not self._starts.search(folded) or self._stem(word) in self._keywords:
-            return []
-        return list(dict.fromkeys(self._parts(folded)))
-
-    def _parts(self, word: str) -> Iterator[str]:
+    def keywords_in(self, word: str) -> Iterator[str]:
+        """The terms of the keywords that are parts of a folded word. A keyword itself is not split."""
         for found in self._starts.finditer(word):
             start, is_unmistakable = found.start(), len(found[1]) >= _SHORTEST_UNMISTAKABLE
-            if start and not self._is_a_part(word[:start], is_unmistakable):
+            if self._stem(word) in self._keywords or (start and not self._is_a_part(word[:start], is_unmistakable)):
                 continue
             for end in range(start + _SHORTEST_PART, min(start + self._longest, len(word)) + 1):
                 if (term := self._stem(word[start:end])) in self._keywords:
@@ -79,11 +62,7 @@ class Compounds:
         return bool(text) and len(text) in starts
 
 
-def _shared_start(word: str, other: str) -> str:
-    return "".join(pair[0] for pair in takewhile(lambda pair: pair[0] == pair[1], zip(word, other, strict=False)))
-
-
-@lru_cache(maxsize=len(_LINKS))
+@lru_cache(maxsize=len(LINKS))
 def _known_words(language: str) -> frozenset[str]:
     listed = ((band, fold(word)) for band, words in enumerate(word_bands(language)) for word in words)
     parts = {word for band, word in listed if len(word) > _SHORTEST_PART or band <= _RAREST_SHORT_PART}

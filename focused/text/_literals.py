@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from focused.text._stop_words import stop_words
-from focused.text._words import any_of, chunks, fold, is_unspaced
+from focused.text._word_lists import stop_words
+from focused.text._words import any_of, fold, is_unspaced, spaced_chunks, words
 
 _SYMBOLIC = re.compile(r"\w[+#]+$|^\.\w|\w[/&.:@]\w", re.ASCII)
 
@@ -37,7 +37,7 @@ class Literals:
 
 
 def _is_dropped(word: str) -> bool:
-    parts = [fold(chunk.decode()) for chunk in chunks(word)]
+    parts = list(map(fold, words(spaced_chunks(word))))
     return bool(parts) and not is_unspaced(word) and all(len(part) < 2 or part in stop_words("en") for part in parts)
 
 

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from focused.text._rarity import word_bands
+from focused.text._word_lists import word_bands
 from focused.text._words import is_unspaced
 
 _LONGEST_WORD = 8

@@ -1,12 +1,10 @@
 """Static embeddings of whole English words, for short texts such as anchors."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache, cached_property
 from importlib.resources import files
-from io import BytesIO
-from itertools import repeat
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import Stemmer
 
@@ -21,12 +19,7 @@ _MAX_CHARACTERS = 1000
 class WordEmbedder:
     """Turns short English texts into unit vectors: the sum of their words' vectors, the rarer words weighing more.
 
-    It has a vector for each of the 40,000 commonest words, and ignores all others. `benchmarks/word_vectors.py` makes
-    its table.
-
-    >>> cholera, disease, railway = word_embedder().embed(["cholera", "disease", "railway"])
-    >>> bool(cholera @ disease > cholera @ railway)
-    True
+    It knows the 40,000 commonest words, from a table that `benchmarks/word_vectors.py` makes.
     """
 
     dimensions = 128
@@ -34,7 +27,7 @@ class WordEmbedder:
     def __init__(self) -> None:
         import numpy as np
 
-        with np.load(BytesIO((files("focused.text") / "word_vectors.npz").read_bytes())) as table:
+        with (files("focused.text") / "word_vectors.npz").open("rb") as file, np.load(file) as table:
             self._vectors: NDArray[np.int8] = table["vectors"]
             self._weights: NDArray[np.float32] = table["weights"].astype(np.float32)
             self._rows = {word: row for row, word in enumerate(table["words"].tobytes().decode().split())}
@@ -43,14 +36,8 @@ class WordEmbedder:
         """A row of length 1 for each text, or of zeros if it has no known word."""
         import numpy as np
 
-        vectors = np.zeros((len(texts), self.dimensions), np.float32)
-        for vector, text in zip(vectors, texts, strict=True):
-            if rows := [
-                self._rows[word] for word in _WORD.findall(text[:_MAX_CHARACTERS].lower()) if word in self._rows
-            ]:
-                vector[:] = self._weights.take(rows) @ self._vectors.take(rows, axis=0)
-        vectors /= np.maximum(np.sqrt(np.einsum("ij,ij->i", vectors, vectors)), 1e-9)[:, None]
-        return vectors
+        each = [self.embed_rows(np.array([self.rows(text)], np.uint16)) for text in texts]
+        return np.array(each, np.float32).reshape(-1, self.dimensions)
 
     def rows(self, text: str) -> list[int]:
         """The text's known words, the rarest first, as numbers under 65,536 that `embed_rows` takes."""
@@ -65,21 +52,15 @@ class WordEmbedder:
         vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors) + 1e-12)[:, None]
         return vectors
 
-    def embed_terms(self, terms: Sequence[str], weights: "NDArray[np.float32]") -> "NDArray[np.float32]":
+    def embed_terms(self, terms: Sequence[str], weights: "NDArray[Any]", but: Container[str] = ()) -> "NDArray[Any]":
         """The unit vector of a weighted sum of words or stems. A stem stands for its commonest word."""
         import numpy as np
 
-        rows = np.fromiter(map(self._rows_of_terms.get, terms, repeat(-1)), np.intp, len(terms))
-        vector = (weights * self._inverse_lengths.take(rows)) @ self._vectors.take(rows, axis=0).astype(np.float32)
-        return np.asarray(vector / (float(vector @ vector) ** 0.5 or 1.0), np.float32)
-
-    @cached_property
-    def _inverse_lengths(self) -> "NDArray[np.float32]":
-        """With a last entry of 0, for unknown terms."""
-        import numpy as np
-
-        squares = np.einsum("ij,ij->i", self._vectors, self._vectors, dtype=np.int32)
-        return np.append(squares**-0.5, 0).astype(np.float32)
+        row_of = self._rows_of_terms.get
+        rows = np.array([0 if term in but else row_of(term, 0) for term in terms], np.intp)
+        vectors = self._vectors.take(rows, axis=0).astype(np.float32)
+        vector = (weights[: len(rows)] * (rows != 0) / np.sqrt(np.vecdot(vectors, vectors))) @ vectors
+        return np.asarray(vector / (float(vector @ vector) ** 0.5 or 1.0))
 
     @cached_property
     def _rows_of_terms(self) -> dict[str, int]:
@@ -87,7 +68,4 @@ class WordEmbedder:
         return self._rows | dict(zip(reversed(stems), reversed(self._rows.values()), strict=True))
 
 
-@cache
-def word_embedder() -> WordEmbedder:
-    """The process's one `WordEmbedder`, loaded at the first call."""
-    return WordEmbedder()
+word_embedder = cache(WordEmbedder)

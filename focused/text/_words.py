@@ -2,18 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence, Set
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence, Set
+from functools import cache, partial
 from itertools import groupby
 from operator import add
-from typing import Any
 
 # ASCII letters go to lower case and ASCII punctuation to spaces. Bytes of other scripts pass.
 _ASCII_WORDS = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else ord(" ") for byte in range(256)
 )
-# Dashes and quotes, and the stops, commas and brackets of Chinese and Japanese.
-_PUNCTUATION = re.compile(rb"\xe2\x80[\x90-\x95\x98-\xa3]|\xe3\x80[\x80-\x82\x88-\x91]|\xef\xbc[\x81-\x8f\x9a-\x9f]")
 # Accents, and the vowel points of Hebrew and Arabic. Indic and Thai marks are letters in their own right.
 _ACCENTS = re.compile("(?<!и)\u0306|[\u0300-\u0305\u0307-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670]")
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "œ": "oe", "æ": "ae"})
@@ -23,45 +20,32 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0002ffff"
 )
 _UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+_WORD = rf"[{_UNSPACED}]+|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+"
 
 
 def chunks(text: str) -> list[bytes]:
-    """`text` in UTF-8, cut at spaces and the usual punctuation. Much faster than a regex, and most chunks are words."""
+    """`text` in UTF-8, cut at ASCII spaces and punctuation. Much faster than a regex, and most chunks are words."""
     return spaced_chunks(text).split()
 
 
 def spaced_chunks(text: str) -> bytes:
-    """The same with spaces between them."""
-    data = text.encode("utf-8", "replace").translate(_ASCII_WORDS)
-    return data if text.isascii() else _PUNCTUATION.sub(b" ", data)
+    return text.encode("utf-8", "replace").translate(_ASCII_WORDS)
 
 
 @cache
-def _patterns() -> tuple[Any, Any]:
-    # Unlike `re`, it knows that a combining mark belongs to its word.
-    import regex  # type: ignore[import-untyped, unused-ignore]
+def _finder(pattern: str) -> Callable[[str], list[str]]:
+    import regex  # type: ignore[import-untyped, unused-ignore]  # Unlike `re`, it knows combining marks.
 
-    return (
-        regex.compile(rf"[{_UNSPACED}]+|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+", regex.V1),
-        regex.compile(r"\P{M}\p{M}*"),
-    )
-
-
-def _find_all(pattern: Any, text: str) -> list[str]:
     # By default it lets go of the interpreter's lock and takes it back at once, which starves the event loop.
-    found: list[str] = pattern.findall(text, concurrent=False)
-    return found
+    return partial(regex.compile(pattern, regex.V1).findall, concurrent=False)
 
 
 def words(chunk: bytes) -> list[str]:
-    """The words of a chunk, or of several with spaces between them, in lower case.
-
-    A run of a script without spaces comes whole.
-    """
+    """The words of one or more chunks, in lower case. A run of a script without spaces comes whole."""
     text = chunk.decode()
     if text.isascii():
         return text.split()
-    return _find_all(_patterns()[0], unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).lower())
+    return _finder(_WORD)(unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).lower())
 
 
 def is_unspaced(word: str) -> bool:
@@ -70,7 +54,7 @@ def is_unspaced(word: str) -> bool:
 
 def letters(run: str) -> Sequence[str]:
     """The characters of `run`, each with its marks."""
-    return run if run.isalpha() else _find_all(_patterns()[1], run)
+    return run if run.isalpha() else _finder(r"\P{M}\p{M}*")(run)
 
 
 def letter_pairs(run: str, alone: Set[str] = frozenset()) -> Iterable[str]:

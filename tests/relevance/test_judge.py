@@ -106,12 +106,12 @@ def test_settling_forgets_what_was_observed_and_ignores_order(texts):
 
 
 def test_memory_is_bounded(texts, monkeypatch):
-    monkeypatch.setattr(_learning, "ORDINARY_PAGES", 50)
+    monkeypatch.setattr(_learning, "_ORDINARY_PAGES", 50)
     judge = Judge([MUSIC])
     samples = [judge.analyse(page(text)) for text in texts("music", 300)]
     for sample in samples:
         judge.observe(sample)
-    assert len(list(judge._learner.memory.recall())) == 50
+    assert len(judge._learner.fits["en"][0].pages) == 50
     stream = ((sample, False, None) for sample in samples)
     judge.settle(lambda: stream)
     assert len(list(stream)) == 250

@@ -22,8 +22,8 @@ from sklearn.svm import SVC
 from focused import relevance
 from focused.documents import Document
 from focused.errors import InputError
-from focused.relevance import SCORERS, CosineScorer, DictionaryScorer, Judge, Sample, SVMScorer, _learners
-from focused.relevance._features import collect
+from focused.relevance import SCORERS, CosineScorer, DictionaryScorer, Judge, Sample, SVMScorer, _rules
+from focused.relevance._features import vectorise
 from focused.relevance._rules import weighted_hamming
 from focused.relevance.training import train
 from focused.topics import Topic
@@ -99,15 +99,15 @@ def test_selecting_features_does_not_flatter_the_figures():
 
 @pytest.mark.parametrize("largest_kernel", [10, 100])
 def test_stored_forests_and_kernels_give_what_scikit_learn_gives(rare_music, largest_kernel, monkeypatch):
-    monkeypatch.setattr(_learners, "_LARGEST_KERNEL", largest_kernel)
-    _, pages = collect(Sample(Counter(text.split())) for text in rare_music[0])
+    monkeypatch.setattr(_rules, "_LARGEST_KERNEL", largest_kernel)
+    pages = vectorise((Sample(Counter(text.split())) for text in rare_music[0]), {"": 0}, grows=True)
     marked = np.arange(66) % 3 == 0
     known = pages.tfidf(pages.idf())[:, 1:]
     forest = RandomForestClassifier(100, class_weight="balanced", random_state=0).fit(known, marked)
     machine = SVC(C=5, gamma=1, class_weight="balanced").fit(known, marked)
     for learn, wanted in (
-        (_learners.forest, forest.predict_proba(known)[:, 1]),
-        (_learners.radial_svm, machine.decision_function(known)),
+        (_rules.Forest.fit, forest.predict_proba(known)[:, 1]),
+        (_rules.RadialKernel.fit, machine.decision_function(known)),
     ):
         assert learn(pages, marked[:, None], None).margins(pages)[:, 0] == pytest.approx(wanted)
 

@@ -8,7 +8,7 @@ import pytest
 from focused.documents import Document
 from focused.errors import InputError
 from focused.relevance import Judge
-from focused.relevance._sentence import read_sentence
+from focused.relevance._describing import read_sentence
 from focused.topics import Topic, load_topic, resolve_topics, write_topic
 from tests.relevance.test_flaws import EVERYDAY, RELATED, UNRELATED
 
@@ -59,9 +59,9 @@ def others(count=30):
     ],
 )
 def test_the_parts_of_a_sentence(about, parts, unwanted):
-    sentence = read_sentence(about)
-    found = ("|".join(word for word, share in part.words.items() if share == 1) for part in sentence.parts)
-    assert (", ".join(found), sentence.unwanted) == (parts, unwanted)
+    read, excluded = read_sentence(about)
+    found = ("|".join(word for word, share in part.words.items() if share == 1) for part in read)
+    assert (", ".join(found), excluded) == (parts, unwanted)
 
 
 def test_a_sentence_that_says_nothing_is_refused():

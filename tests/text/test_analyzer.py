@@ -11,9 +11,7 @@ from hypothesis import strategies as st
 from nltk.stem import SnowballStemmer
 
 from focused.errors import InputError
-from focused.text import STEMMERS, Analyzer, _analyzer, _chunk_table, fold
-from focused.text._rarity import word_bands
-from focused.text._stemmers import make_stemmer
+from focused.text import STEMMERS, Analyzer, _analyzer, _chunk_table, fold, make_stemmer, word_bands
 
 PLAIN = Analyzer()
 
@@ -158,7 +156,7 @@ def test_the_table_for_long_texts_changes_no_term(texts):
     for code in ("en", "de", "en"):
         expected = [analyzer.terms(text, code) for text in texts]
         # Eight slots, so that chunks and languages keep taking each other's.
-        with patch.object(_analyzer, "_SHORTEST_FOR_THE_TABLE", 0), patch.object(_chunk_table, "_SLOT_BITS", 3):
+        with patch.object(_analyzer, "_SHORT_TEXT", 0), patch.object(_chunk_table, "_SLOT_BITS", 3):
             assert analyzer.terms_of_each(texts, code) == expected == [analyzer.terms(text, code) for text in texts]
 
 
