@@ -5,7 +5,7 @@
     pages = focused.crawl(keywords=["volcano", "lava"], seeds=["https://example.org/"], pages=100, out="volcanoes")
     pages.to_pandas()
 
-docs/python.md is the manual, and docs/api.md lists the public names. Everything else is private.
+docs/python.md lists the public names. Everything else is private.
 """
 
 __version__ = "0.1.0"

@@ -54,27 +54,25 @@ def setting(name: str, help: str, reader: read.Reader = read.text, default: Any 
 
 TOPIC_ARGUMENTS = (
     Option("topic", "a ready topic or a TOML file, or several; any other text is taken as `about`", metavar="TOPIC"),
-    Option("keywords", "comma-separated words and phrases", metavar="WORDS"),
+    Option("keywords", "comma-separated words and phrases that count for a page", metavar="WORDS"),
     Option("about", "the topic in a sentence or a paragraph, in place of keywords or beside them", metavar="SENTENCE"),
     Option("like", "addresses of pages on the topic, in place of keywords or beside them", metavar="PAGES"),
     Option("unwanted", "comma-separated words and phrases that count against a page", metavar="WORDS"),
     Option("required", "terms that a kept page must hold, as in 'Lisbon|Porto, trumpet'", metavar="TERMS"),
-    Option("seeds", "a file, or comma-separated addresses", metavar="SEEDS"),
+    Option("seeds", "where to start: a file of addresses, or comma-separated ones", metavar="SEEDS"),
     Option("places", "an event's comma-separated place names", metavar="NAMES"),
     Option("since", "the first day of an event, YYYY-MM-DD", metavar="DATE"),
-    Option("until", "its last day", metavar="DATE"),
+    Option("until", "the last day of an event", metavar="DATE"),
 )
 """`resolve_topics` makes `Options.topics` of these, and the stored topics remember them."""
 
 
 @dataclass(frozen=True)
 class Options:
-    out: Path = argument(
-        "FOLDER", "the crawl's folder; running into it again resumes (default crawls/TOPIC)", read.path
-    )
+    out: Path = argument("FOLDER", "the crawl's folder, by default crawls/TOPIC", read.path)
     topics: "list[Topic]" = field(default_factory=list)
     """Empty to go on with those that the crawl has."""
-    pages: int = argument("N", "the budget over all runs into the folder", read.whole(1), 1000)
+    pages: int = argument("N", "the budget: how many pages to fetch, over all runs", read.whole(1), 1000)
     minutes: float | None = argument("N", "a time limit for this run", read.real())
     stay: bool = argument(None, "keep to the seeds' sites", read.switch, False, remembered=True, decides=True)
     site_search: bool = argument(
@@ -86,75 +84,75 @@ class Options:
     search: list[str] = argument(
         "SERVICE", "a search service to ask for seeds", read.items_with_commas, [], repeats=True
     )
-    replay: list[Path] = argument("ARCHIVES", "crawl archives in place of the network", read.paths, [], repeats=True)
+    replay: list[Path] = argument("ARCHIVES", "WARC, ARC or WACZ files to crawl offline", read.paths, [], repeats=True)
     wayback: list[str] = argument(
-        "ARCHIVE", "a web archive's replay prefix, to rescue dead links", read.web_archives, [], repeats=True
+        "ARCHIVE", "a web archive in which to look up dead links", read.web_archives, [], repeats=True
     )
     at: date | None = argument("DATE", "with `wayback`, crawl the web as it was on this date", read.day)
     manifest: Path | None = argument("FILE", "run the crawl that this manifest.json describes again", read.path)
     reviewer: str | None = argument("ADDRESS", "a chat-completions API whose model reviews the doubtful pages")
-    crawl: str | None = argument("NAME", "the crawl's name in a shared store")
+    crawl: str | None = argument("NAME", "the crawl's name in a database that workers share")
     title: str | None = argument("TEXT", "the collection's title, for its archives and its report")
-    description: str | None = argument("TEXT", "what it is, likewise")
-    operator: str | None = argument("TEXT", "who collects it, likewise")
+    description: str | None = argument("TEXT", "a description of the collection")
+    operator: str | None = argument("TEXT", "the name of whoever makes the collection")
 
-    scorer: str | None = setting("FOCUSED_SCORER", "a scorer's name or import path", decides=True)
-    strategy: str | None = setting("FOCUSED_STRATEGY", "a strategy's name or import path", decides=True)
-    stemmer: str = setting("FOCUSED_STEMMER", "how words become terms", read.lower_case, "snowball", decides=True)
+    scorer: str | None = setting("FOCUSED_SCORER", "a scorer's name or import path, in place of `cosine`", decides=True)
+    strategy: str | None = setting("FOCUSED_STRATEGY", "a link strategy's name or import path", decides=True)
+    stemmer: str = setting("FOCUSED_STEMMER", "how words are stemmed", read.lower_case, "snowball", decides=True)
     semantic: str | None = setting("FOCUSED_SEMANTIC", "an embedding model", read.embedding_model, decides=True)
     reviewer_model: str | None = setting("FOCUSED_REVIEWER_MODEL", "the name of the reviewer's model")
     reviewer_key: str | None = setting("FOCUSED_REVIEWER_KEY", "the reviewer's API key", secret=True)
-    reviewer_questions: int = setting("FOCUSED_REVIEWER_QUESTIONS", "the most questions in a crawl", read.whole(), 200)
-    content: dict[str, str] = setting("FOCUSED_CONTENT", "each site's CSS selector", read.selectors, {}, decides=True)
+    reviewer_questions: int = setting("FOCUSED_REVIEWER_QUESTIONS", "the most questions to ask it", read.whole(), 200)
+    content: dict[str, str] = setting("FOCUSED_CONTENT", "which text is stored", read.selectors, {}, decides=True)
     fields: dict[str, str] = setting("FOCUSED_FIELDS", "a CSS or XPath selector for each added field", read.fields, {})
     keep_lists: bool = setting("FOCUSED_KEEP_LISTS", "also keep lists of pages", read.switch, False, decides=True)
     replica_threshold: float | None = setting(
         "FOCUSED_REPLICA_THRESHOLD",
-        "the cosine from which pages can be replicas",
+        "how similar replicas must be; a lower cosine allows more edits",
         read.real(0.5, 1),
         0.95,
         decides=True,
     )
-    clustering: dict[str, Any] = setting("FOCUSED_CLUSTERING", "clustering options", read.pairs, {}, decides=True)
+    clustering: dict[str, Any] = setting("FOCUSED_CLUSTERING", "as in T=auto,c=0.4", read.pairs, {}, decides=True)
     save_matrix: bool = setting("FOCUSED_SAVE_MATRIX", "save the distance matrices", read.switch, False, decides=True)
 
-    allow_domains: list[str] = setting("FOCUSED_ALLOW_DOMAINS", "the only domains", read.items, [], decides=True)
+    allow_domains: list[str] = setting("FOCUSED_ALLOW_DOMAINS", "fetch from these only", read.items, [], decides=True)
     deny_domains: list[str] = setting("FOCUSED_DENY_DOMAINS", "domains to leave out", read.items, [], decides=True)
     allow_patterns: list[str] = setting(
-        "FOCUSED_ALLOW_PATTERNS", "an address must match one", read.items_with_commas, [], decides=True
+        "FOCUSED_ALLOW_PATTERNS", "an address must match one of these", read.items_with_commas, [], decides=True
     )
     deny_patterns: list[str] = setting(
-        "FOCUSED_DENY_PATTERNS", "an address must match none", read.items_with_commas, [], decides=True
+        "FOCUSED_DENY_PATTERNS", "an address must match none of these", read.items_with_commas, [], decides=True
     )
     allow_networks: list[str] = setting("FOCUSED_ALLOW_NETWORKS", "private ones to reach", read.items, [], decides=True)
-    depth: int = setting("DEPTH_LIMIT", "links from a seed", read.whole(), 0, decides=True)
+    depth: int = setting("DEPTH_LIMIT", "the most links between a seed and a page", read.whole(), 0, decides=True)
     tunnel: int | None = setting("FOCUSED_TUNNEL", "irrelevant pages that end a path", read.whole(), decides=True)
     """None leaves it to the strategy."""
-    pages_per_site: int = setting("FOCUSED_PAGES_PER_SITE", "pages from one host", read.whole(), 0, decides=True)
-    pages_per_domain: int = setting("FOCUSED_PAGES_PER_DOMAIN", "pages from one domain", read.whole(), 0, decides=True)
+    pages_per_site: int = setting("FOCUSED_PAGES_PER_SITE", "the most for a host", read.whole(), 0, decides=True)
+    pages_per_domain: int = setting("FOCUSED_PAGES_PER_DOMAIN", "the most for a domain", read.whole(), 0, decides=True)
     dry_pages: int = setting("FOCUSED_DRY_PAGES", "stop after so many unkept pages", read.whole(), 0, remembered=False)
-    patience: float | None = setting("FOCUSED_PATIENCE", "how readily a free host idles", read.real(0, 1))
+    patience: float | None = setting("FOCUSED_PATIENCE", "how readily to wait for a better host", read.real(0, 1))
 
     user_agent: str = setting(
-        "USER_AGENT", "the crawler's name", default=f"focused/{__version__} (a focused web crawler)", decides=True
+        "USER_AGENT", "your name and contact", default=f"focused/{__version__} (a focused web crawler)", decides=True
     )
     site_headers: dict[str, dict[str, str]] = setting(
-        "FOCUSED_SITE_HEADERS", "each site's own headers", read.site_headers, {}, secret=True
+        "FOCUSED_SITE_HEADERS", "a JSON table from site to headers", read.site_headers, {}, secret=True
     )
     """By host, host and port, origin, or `*.domain`."""
     obey_robots: bool = setting("ROBOTSTXT_OBEY", "obey robots.txt", read.switch, True, decides=True)
-    robots_seconds: float = setting("FOCUSED_ROBOTS_SECONDS", "how long a copy is used", read.real(1, 86400), 86400)
+    robots_seconds: float = setting("FOCUSED_ROBOTS_SECONDS", "how long robots.txt lasts", read.real(1, 86400), 86400)
     ignore: list[str] = setting("FOCUSED_IGNORE", "any of crawl-delay, noindex and nofollow", read.directives, [])
     delay: float = setting("DOWNLOAD_DELAY", "seconds between requests to a host", read.real(), 1.0)
-    concurrency: int = setting("CONCURRENT_REQUESTS", "pages in flight in a worker", read.whole(1), 128)
-    per_host: int = setting("CONCURRENT_REQUESTS_PER_DOMAIN", "pages in flight on a host", read.whole(1), 1)
-    timeout: float = setting("DOWNLOAD_TIMEOUT", "seconds for one download", read.real(), 60)
-    largest: float = setting("DOWNLOAD_MAXSIZE", "bytes of one download", read.real(), 10 * 1024 * 1024)
+    concurrency: int = setting("CONCURRENT_REQUESTS", "the most requests that a worker has open", read.whole(1), 128)
+    per_host: int = setting("CONCURRENT_REQUESTS_PER_DOMAIN", "the most open to one host", read.whole(1), 1)
+    timeout: float = setting("DOWNLOAD_TIMEOUT", "the most seconds for one download", read.real(), 60)
+    largest: float = setting("DOWNLOAD_MAXSIZE", "the most bytes in one download", read.real(), 10 * 1024 * 1024)
     retries: int = setting("RETRY_TIMES", "further tries after a failure", read.whole(), 2)
     retry_statuses: list[int] = setting(
         "RETRY_HTTP_CODES", "statuses that are tried again", read.statuses, [500, 502, 503, 504, 522, 524, 408, 429]
     )
-    redirects: int = setting("REDIRECT_MAX_TIMES", "redirects in a row", read.whole(), 10)
+    redirects: int = setting("REDIRECT_MAX_TIMES", "the most redirects in a row", read.whole(), 10)
     render: list[str] = setting("FOCUSED_RENDER", "`shells`, `all` or domains to render in a browser", read.items, [])
     processes: int | None = setting("FOCUSED_PROCESSES", "processes for large pages", read.whole(), remembered=False)
 

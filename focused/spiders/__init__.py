@@ -16,7 +16,7 @@ class FocusedSpider(Spider):
     """Makes an item of each page. The frontier holds the seeds, and the middlewares find and score the links.
 
     Its keyword arguments are those of `scrapy crawl focused -a`: `topic` or `keywords`, `seeds`, `pages`, `out` and
-    the others in docs/crawling.md. A subclass may add to the item:
+    the others in docs/options.md. A subclass may add to the item:
 
         class WithServer(FocusedSpider):
             def parse(self, response):

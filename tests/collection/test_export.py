@@ -213,7 +213,7 @@ def test_pandas_reads_csv_and_parquet_alike(focused, varied, tmp_path):
     for index, text in enumerate([*HOSTILE, "\xa0- item", "2015", "a\0b"]):
         varied.page(f"http://site.test/{index}", text.replace("\0", ""), text)
     export()
-    # As in docs/export.md.
+    # As in docs/formats.md.
     pages = pandas.read_csv(table, dtype=object, keep_default_na=False, na_values=[""])
     pages = pages.replace(r"^'(?='*(\s*[-=+@＝＋－＠]|[\t\r]))", "", regex=True)
     pages = pages.astype(dict.fromkeys(["score", "cluster", "depth", "warc_offset", "list_chance"], float))

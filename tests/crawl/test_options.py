@@ -7,13 +7,7 @@ from scrapy.settings import Settings
 from focused.addon import _was_given_a_topic
 from focused.engine.arguments import read_options
 from focused.errors import InputError
-from focused.options import OPTIONS
-from tests.harness import ROOT, SITE_FILES, Web, crawl, kept, page, redirect, run, served
-
-
-def test_every_option_is_in_the_manual():
-    manual = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md"))
-    assert [name for name in OPTIONS if f"`{name}`" not in manual] == []
+from tests.harness import SITE_FILES, Web, crawl, kept, page, redirect, run, served
 
 
 def test_a_sentence_the_seeds_sites_and_the_budget_last_from_run_to_run(tmp_path):

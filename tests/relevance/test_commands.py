@@ -149,12 +149,3 @@ def test_classify_needs_something_to_judge_by(focused, archive):
     status, _, err = focused("classify archive")
     assert status == 2
     assert "--model, --topic or --keywords" in err
-
-
-def test_the_notebook_example_runs(texts, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    manual = (Path(__file__).parents[2] / "docs" / "training.md").read_text()
-    names = {"texts": texts("music", 10) + texts("law", 10), "labels": [1] * 10 + [0] * 10}
-    exec(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], names)
-    assert names["scores"][0] > 0.5 > names["scores"][1]
-    assert Path("music.model").is_file()

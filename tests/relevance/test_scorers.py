@@ -198,7 +198,7 @@ class TestChoosing:
 class TestPlugins:
     @pytest.fixture
     def module(self, tmp_path, monkeypatch):
-        manual = (Path(__file__).parents[2] / "docs" / "relevance.md").read_text()
+        manual = (Path(__file__).parents[2] / "docs" / "scoring.md").read_text()
         example = re.search(r"```python\n(# myscorers\.py.*?)```", manual, re.DOTALL)[1]
         more = """
 from sklearn.feature_extraction.text import TfidfVectorizer
