@@ -1,85 +1,49 @@
 """From any number of vectors to clusters, by either method."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-
 import numpy as np
-from numpy.typing import NDArray
 
-from focused.clustering import _plain, _refined
 from focused.clustering._options import ClusterOptions
-from focused.clustering._potential import Partition
-from focused.clustering._vectors import Indices, Vectors, in_blocks, term_weights, weighted
+from focused.clustering._potential import cluster_plain
+from focused.clustering._refined import cluster_refined
+from focused.clustering._vectors import Indices, Vectors
+
+LARGEST_MATRIX = {"refined": 2000, "plain": 6000}
+"""Of more pages, a sample gives the clusters, and the others join them."""
 
 
-@dataclass
 class Fit:
-    partition: Partition
-    """Of all pages, with the largest cluster first."""
-    prepare: Callable[[Vectors], Vectors]
-    """Turns counts into the vectors that distances are taken between."""
-    sampled: int | None
-    """How many pages the clusters were found on, if the distance matrix of all would have been too large."""
+    """Clusters one page or more. The largest cluster is 0, and the pages that resemble no other are `leftovers`."""
+
+    def __init__(self, counts: Vectors, options: ClusterOptions) -> None:
+        is_plain, chance = options.method == "plain", np.random.RandomState(0)
+        self._weights = None if is_plain else counts.term_weights()
+        vectors, pages = self.vectors(counts), np.arange(len(counts))
+        first_copies = pages if is_plain else _first_copies(vectors)
+        distinct = np.unique(first_copies)
+        sample = np.sort(chance.permutation(distinct)[: LARGEST_MATRIX[options.method]])
+        rest, labels = np.setdiff1d(distinct, sample), np.empty_like(pages)
+        self.partition = found = (cluster_plain if is_plain else cluster_refined)(vectors[sample], options)
+        labels[sample], labels[rest] = found.labels, found.assign(vectors[rest])
+        labels = labels[first_copies]
+        order = np.argsort(-np.bincount(labels[labels >= 0]), kind="stable")
+        self._numbers = np.append(np.argsort(order), -1)
+        self.leftovers = len(order)
+        self.labels = np.where(labels < 0, self.leftovers, self._numbers[labels])
+        self.centres = np.append(sample[found.centres][order], pages[labels < 0][:1])
+        self.sampled = len(sample) if len(rest) else None
+
+    def vectors(self, counts: Vectors) -> Vectors:
+        """Those that distances are taken between."""
+        return counts if self._weights is None else counts.scaled(self._weights)
+
+    def assign(self, counts: Vectors) -> Indices:
+        """The clusters of further pages. -1 for one that shares no term with any."""
+        return self._numbers[self.partition.assign(self.vectors(counts))]
 
 
-def fit(counts: Vectors, options: ClusterOptions) -> Fit:
-    """Clusters one page or more, given as the counts of their most frequent terms."""
-    plain = options.method == "plain"
-    prepare = _as_they_are if plain else partial(weighted, weights=term_weights(counts))
-    distinct, copy_of = (np.arange(counts.shape[0]),) * 2 if plain else _distinct(counts, prepare)
-    in_sample = _sample(len(distinct), (_plain if plain else _refined).LARGEST_MATRIX)
-    sample = distinct[in_sample]
-    found = (_plain.cluster_plain if plain else _refined.cluster_refined)(prepare(counts[sample]), options)
-    labels = np.empty(len(distinct), np.intp)
-    labels[in_sample] = found.labels
-    centres, leftovers = sample[found.centres], found.leftovers
-    if not in_sample.all():
-        labels[~in_sample] = np.concatenate(
-            [found.assign(prepare(block)) for block in in_blocks(counts, distinct[~in_sample])]
-        )
-    if (strays := np.flatnonzero(labels < 0)).size:
-        if leftovers is None:
-            leftovers, centres = len(centres), np.append(centres, distinct[strays[0]])
-        labels[strays] = leftovers
-    labels = labels[copy_of]
-
-    sizes = np.bincount(labels)
-    if leftovers is not None:
-        sizes[leftovers] = 0
-    order = np.argsort(-sizes, kind="stable")
-    numbers = np.append(np.argsort(order), -1)
-    partition = Partition(
-        numbers[labels],
-        centres[order],
-        partial(_renumber, numbers, found.assign),
-        found.chosen,
-        found.trials,
-        None if leftovers is None else int(numbers[leftovers]),
-    )
-    return Fit(partition, prepare, None if in_sample.all() else len(sample))
-
-
-def _as_they_are(counts: Vectors) -> Vectors:
-    return counts.astype(np.float64)
-
-
-def _renumber(numbers: Indices, assign: Callable[[Vectors], Indices], pages: Vectors) -> Indices:
-    return numbers[assign(pages)]
-
-
-def _distinct(counts: Vectors, prepare: Callable[[Vectors], Vectors]) -> tuple[Indices, Indices]:
-    """The first page of each distinct vector, and for every page which of those it equals.
-
-    Copies would otherwise fill each other's neighbourhoods and form clusters of their own.
-    """
-    directions = np.random.RandomState(0).random_sample((counts.shape[1], 2))
-    signatures = np.concatenate([prepare(block) @ directions for block in in_blocks(counts)])
+def _first_copies(vectors: Vectors) -> Indices:
+    """For each page, the first with the same vector. Copies would fill each other's neighbourhoods."""
+    directions = np.random.RandomState(0).random_sample((2, vectors.width))
+    signatures = np.column_stack([vectors.sums(vectors.values * it[vectors.terms]) for it in directions])
     _, firsts, copy_of = np.unique(signatures.round(12), axis=0, return_index=True, return_inverse=True)
-    return np.sort(firsts), np.argsort(np.argsort(firsts))[copy_of.ravel()]
-
-
-def _sample(count: int, size: int) -> NDArray[np.bool_]:
-    chosen = np.zeros(count, bool)
-    chosen[np.random.RandomState(0).permutation(count)[:size]] = True
-    return chosen
+    return firsts[copy_of.ravel()]

@@ -1,37 +1,26 @@
 """Places on a map, with similar clusters near each other."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from focused.clustering._distance import distance_rows, distances
-from focused.clustering._vectors import Floats, Indices, Vectors, as_matrix, columns_of, rarity, scaled, truncated
+from focused.clustering._vectors import Counts, Floats, Indices, Vectors, columns_of, distance_rows, distances
 
 _LANDMARKS = 150
-_TERMS = 200
 _GOLDEN_ANGLE = np.pi * (3 - 5**0.5)
 
 
-def sketches(profiles: Vectors, terms: Sequence[str]) -> list[dict[str, float]]:
-    """What the map needs of each cluster: its weightiest terms."""
-    short = truncated(profiles, _TERMS)
-    entries = list(zip((terms[column] for column in short.indices), short.data.tolist(), strict=True))
-    return [dict(entries[start:end]) for start, end in pairwise(short.indptr)]
-
-
-def layout(clusters: Sequence[dict[str, float]], sizes: Indices, c: float) -> Floats:
+def layout(clusters: Sequence[Counts], sizes: list[int], c: float) -> Floats:
     """x and y from 0 to 1 for each cluster. The largest are placed by scaling, and the rest beside their nearest."""
-    vectors = as_matrix(clusters, columns_of(clusters))
-    vectors = scaled(vectors, rarity(vectors))
-    order = np.argsort(-sizes, kind="stable")
+    vectors = Vectors.of(clusters, columns_of(clusters))
+    vectors, order = vectors.scaled(vectors.rarity(), damping=1), np.argsort(np.negative(sizes), kind="stable")
     landmarks, rest = order[:_LANDMARKS], order[_LANDMARKS:]
     places = np.zeros((len(sizes), 2))
     places[landmarks] = _scale(distances(vectors[landmarks], vectors[landmarks], c))
     for rows, block in distance_rows(vectors[rest], vectors[landmarks], c):
         places[rest[rows]] = places[landmarks[block.argmin(axis=1)]] + 0.03 * _circle(rest[rows])
     places -= (places.min(axis=0) + places.max(axis=0)) / 2
-    return places / max(np.ptp(places, axis=0).max(), 1e-9) + 0.5
+    return np.round(places / max(np.ptp(places, axis=0).max(), 1e-9) + 0.5, 4)
 
 
 def _circle(steps: Indices) -> Floats:

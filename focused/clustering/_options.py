@@ -3,24 +3,17 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, fields
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 from focused.errors import InputError
 
-LEFTOVERS = "other pages"
-"""The label of the pages that resemble no other."""
-METHODS = ("refined", "plain")
 _DEFAULT_T = {"refined": 100, "plain": 30}
-
-
-class ClusterPage(NamedTuple):
-    url: str
-    title: str = ""
-    text: str = ""
-    topic: str = ""
-    language: str = "und"
-    counts: Mapping[str, float] | None = None
-    """The terms of title and text, if they have been counted already."""
+_NUMBERS: dict[str, tuple[Callable[[float], bool], str]] = {
+    "T": (lambda size: size >= 1 and size.is_integer(), "a whole number above 0, or auto"),
+    "c": (lambda c: 0 <= c < 1, "a number from 0 up to, but not including, 1"),
+    "alpha": (lambda alpha: alpha > 0, "a number above 0"),
+    "beta": (lambda beta: 0 < beta < 1, "a number between 0 and 1, or auto"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,19 +32,17 @@ class ClusterOptions:
     """Restricts vectors to these words, or, if True, to a dictionary grown from each topic's pages."""
 
     def __post_init__(self) -> None:
-        method = str(self.method).strip().lower()
-        if method not in METHODS:
-            raise _wrong("method", self.method, " or ".join(METHODS))
-        checked = {
-            "method": method,
-            "T": _vector_size(self.T),
-            "c": _number("c", self.c, lambda c: 0 <= c < 1, "a number from 0 up to, but not including, 1"),
-            "alpha": _number("alpha", self.alpha, lambda alpha: alpha > 0, "a number above 0"),
-            "beta": None
-            if self.beta is None or _is_auto(self.beta)
-            else _number("beta", self.beta, lambda beta: 0 < beta < 1, "a number between 0 and 1, or auto"),
-            "dictionary": _dictionary(self.dictionary),
-        }
+        if (method := str(self.method).strip().lower()) not in _DEFAULT_T:
+            raise _wrong("method", self.method, " or ".join(_DEFAULT_T))
+        checked: dict[str, object] = {"method": method, "dictionary": _dictionary(self.dictionary)}
+        for name, (allowed, wanted) in _NUMBERS.items():
+            value = getattr(self, name)
+            if name in ("T", "beta") and (value is None or str(value).strip().lower() == "auto"):
+                checked[name] = "auto" if name == "T" and value else None
+            elif math.isfinite(number := _number(value)) and allowed(number):
+                checked[name] = int(number) if name == "T" else number
+            else:
+                raise _wrong(name, value, wanted)
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 
@@ -78,26 +69,11 @@ def _wrong(name: str, value: object, wanted: str) -> InputError:
     return InputError(f"The clustering option {name} is {value!r}. Give {wanted}.")
 
 
-def _is_auto(value: object) -> bool:
-    return isinstance(value, str) and value.strip().lower() == "auto"
-
-
-def _number(name: str, value: Any, allowed: Callable[[float], bool], wanted: str) -> float:
+def _number(value: Any) -> float:
     try:
-        number = math.nan if isinstance(value, bool) else float(value)
+        return math.nan if isinstance(value, bool) else float(value)
     except (TypeError, ValueError):
-        number = math.nan
-    if not math.isfinite(number) or not allowed(number):
-        raise _wrong(name, value, wanted)
-    return number
-
-
-def _vector_size(value: object) -> int | str | None:
-    if value is None:
-        return None
-    if _is_auto(value):
-        return "auto"
-    return int(_number("T", value, lambda size: size >= 1 and size.is_integer(), "a whole number above 0, or auto"))
+        return math.nan
 
 
 def _dictionary(value: Any) -> bool | tuple[str, ...]:
@@ -105,8 +81,7 @@ def _dictionary(value: Any) -> bool | tuple[str, ...]:
         value = {"true": True, "false": False, "1": True, "0": False}.get(value.strip().lower(), value.split(","))
     if value is None or isinstance(value, int):
         return bool(value)
-    if isinstance(value, list | tuple | set | frozenset) and all(isinstance(word, str) for word in value):
-        words = tuple(sorted({word.strip() for word in value} - {""}))
-        if words:
-            return words
+    is_words = isinstance(value, list | tuple | set | frozenset) and all(isinstance(word, str) for word in value)
+    if is_words and (words := {word.strip() for word in value} - {""}):
+        return tuple(sorted(words))
     raise _wrong("dictionary", value, "true, false or a list of words")

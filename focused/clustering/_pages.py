@@ -1,40 +1,60 @@
 """From pages to the content of clusters.json."""
 
 import math
+import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from focused.clustering._distance import distances
-from focused.clustering._division import SAMPLE, Division, Piece, divide
-from focused.clustering._labels import label
+from focused.clustering._fit import Fit
+from focused.clustering._labels import Profiles, label, spell
 from focused.clustering._layout import layout
-from focused.clustering._options import LEFTOVERS, ClusterOptions, ClusterPage
-from focused.clustering._spool import TABLES, PileAddresses, Spool, page_vector
-from focused.clustering._tree import walk_clusters
-from focused.clustering._vectors import (
-    DICTIONARY_SIZE,
-    as_matrix,
-    columns_of,
-    membership,
-    most_frequent,
-    term_weights,
-    weighted,
-)
+from focused.clustering._options import ClusterOptions
+from focused.clustering._spool import TABLE, Spool, opening
+from focused.clustering._vectors import Counts, Vectors, columns_of, distance_rows, most_frequent
+from focused.errors import FocusedError
+from focused.files import atomic_binary_file, atomic_file
 from focused.scratch import scratch_database
 from focused.text import Analyzer
 
+Cluster = dict[str, Any]
+
+LEFTOVERS = "other pages"
+"""The label of the pages that resemble no other."""
+_SAMPLE, _BLOCK = 10_000, 2000
+"""So many pages' vectors are in memory, and give the terms' weights and the labels. The others follow in blocks."""
+_DICTIONARY_SIZE = 200
+_LONGEST_TEXT = 200_000
+"""The most frequent terms of so many characters are those of the whole text."""
+_PAGES_SPELT_FROM = 8
 # A cluster is split if it has too many pages to look through, or much of its group. The least share keeps the
 # number of splits, and so the time, in bounds for a large collection.
 _LARGE, _LEAST_SHARE = 50, 0.02
 _SMALLEST_SPLIT, _LARGE_SHARE = 20, 0.35
 _DEEPEST = 3
+
+
+class ClusterPage(NamedTuple):
+    url: str
+    title: str = ""
+    text: str = ""
+    topic: str = ""
+    language: str = "und"
+    counts: Counts | None = None
+    """The terms of title and text, if they have been counted already."""
+
+
+def walk_clusters(clusters: Iterable[Cluster], depth: int = 0) -> Iterator[tuple[int, Cluster]]:
+    """Each cluster with its depth, followed by its children. Files of earlier releases have no `children`."""
+    for cluster in clusters:
+        yield depth, cluster
+        yield from walk_clusters(cluster.get("children", ()), depth + 1)
 
 
 def cluster_pages(
@@ -43,130 +63,170 @@ def cluster_pages(
     matrix_dir: Path | None = None,
     analyzer: Analyzer | None = None,
 ) -> dict[str, Any]:
-    """Clusters the pages of each topic and language apart. Their order changes nothing.
-
-    Large clusters are split into `children`.
+    """Clusters the pages of each topic and language apart, and splits large clusters. Their order changes nothing.
 
     `analyzer` must be the one that made the pages' `counts`, if they have any. With `matrix_dir`, each run's
-    distance matrix is saved there.
+    distance matrix is saved there, which takes all its pages into memory.
     """
-    with clustered(pages, options or ClusterOptions(), matrix_dir, analyzer or Analyzer()) as result:
-        for _, cluster in walk_clusters(result["clusters"]):
-            cluster["pages"] = list(cluster["pages"])
-        return result
-
-
-@contextmanager
-def clustered(
-    pages: Iterable[ClusterPage], options: ClusterOptions, matrix_dir: Path | None, analyzer: Analyzer
-) -> Iterator[dict[str, Any]]:
-    """As `cluster_pages`, in bounded memory: a cluster's `pages` are read from the disk, until the block ends."""
-    with scratch_database(TABLES) as database:
-        spool = Spool(database, options, analyzer)
+    options, analyzer, clusters, runs = options or ClusterOptions(), analyzer or Analyzer(), list[Cluster](), []
+    with scratch_database(TABLE) as database:
+        spool = Spool(database)
         for page in pages:
-            spool.add(page)
-        clusters: list[dict[str, Any]] = []
-        runs: list[dict[str, Any]] = []
-        pieces: list[Piece] = []
-        for (topic, language), pile in sorted(spool.groups.items(), key=lambda it: (-spool.sizes[it[1]], it[0])):
-            dictionary = _grown_dictionary(spool, pile) if options.dictionary is True else None
-            division = Division(spool, options, analyzer, language, dictionary)
-            matrix = matrix_dir and Path(matrix_dir, f"distances-{len(runs) + 1}.npy")
-            found, run = divide(division, pile, matrix)
-            group = {"topic": topic, "language": language}
-            for cluster in _Group(division, spool.sizes[pile]).describe(found):
-                clusters.append({"id": len(clusters) + 1} | group | cluster)
-            runs.append(group | run | ({"matrix": matrix.name} if matrix else {}))
-            pieces += found
-        if clusters:
-            _place(clusters, pieces, options.c)
-            _number(clusters)
-        yield {"options": options.in_force(), "runs": runs, "clusters": clusters}
+            vector = _vector(page, options, analyzer)
+            spool.add((page.topic or "", page.language or "und"), page.url, page.title, page.text, vector)
+        for number, (key, ids) in enumerate(sorted(spool.groups.items(), key=lambda it: (-len(it[1]), it[0])), 1):
+            dictionary = _grown_dictionary(spool, ids) if options.dictionary is True else None
+            matrix = Path(matrix_dir, f"distances-{number}.npy") if matrix_dir else None
+            found, run = _Group(spool, options, analyzer, *key, len(ids), dictionary).divide(ids, [], matrix)
+            clusters += found
+            runs.append(run | ({"matrix": matrix.name} if matrix else {}))
+    _place(clusters, options.c)
+    for id_, (_, cluster) in enumerate(sorted(walk_clusters(clusters), key=lambda it: it[0]), 1):
+        cluster["id"] = id_
+    return {"options": options.in_force(), "runs": runs, "clusters": clusters}
 
 
 def nearest_clusters(
-    examples: Mapping[int, Iterable[ClusterPage]], pages: Iterable[ClusterPage], analyzer: Analyzer
-) -> Iterator[tuple[str, int | None]]:
-    """Each page's address, and the cluster whose `examples` are nearest on average. None if it shares no term."""
-    options = ClusterOptions()
-    known = [(id_, page_vector(page, options, analyzer)) for id_, group in examples.items() for page in group]
+    examples: Iterable[tuple[int, ClusterPage]], pages: Iterable[ClusterPage], analyzer: Analyzer
+) -> Iterator[int | None]:
+    """For each page, the cluster whose `examples` are nearest on average. None if it shares no term with any."""
+    options, known = ClusterOptions(), dict[int, list[Counts]]()
+    for id_, page in examples:
+        known.setdefault(id_, []).append(_vector(page, options, analyzer))
     if not known:
-        yield from ((page.url, None) for page in pages)
+        yield from (None for _ in pages)
         return
-    ids, labels, sizes = np.unique([id_ for id_, _ in known], return_inverse=True, return_counts=True)
-    columns = columns_of(vector for _, vector in known)
-    counts = as_matrix((vector for _, vector in known), columns)
-    weights, members = term_weights(counts), membership(labels)
-    vectors = weighted(counts, weights)
-    for page in pages:
-        vector = weighted(as_matrix([page_vector(page, options, analyzer)], columns), weights)
-        overlaps = (1 - distances(vector, vectors, options.c)[0]) @ members / sizes
-        yield page.url, int(ids[overlaps.argmax()]) if vector.nnz and overlaps.max() > 0 else None
+    ids, sizes = [None, *known], np.array(list(map(len, known.values())))
+    columns = columns_of(chain(*known.values()))
+    counts = Vectors.of(chain(*known.values()), columns)
+    weights, new = counts.term_weights(), Vectors.of((_vector(page, options, analyzer) for page in pages), columns)
+    for _, block in distance_rows(new.scaled(weights), counts.scaled(weights), options.c):
+        for overlaps in (1 - block) * (counts.sums() > 0):
+            means = np.bincount(np.repeat(np.arange(len(sizes)), sizes), overlaps) / sizes
+            yield ids[np.append(0, means).argmax()]
 
 
-def _grown_dictionary(spool: Spool, pile: int) -> list[str]:
-    """The terms with the highest frequency in the pile × rarity in the whole collection."""
-    holders = Counter(chain.from_iterable(spool.vectors(SAMPLE)))
-    pages = min(SAMPLE, sum(spool.sizes[group] for group in spool.groups.values()))
-    sample = spool.sample(pile, SAMPLE)
-    terms = list(sample.columns)
-    rarities = np.array([math.log((pages + 1) / max(holders[term], 1)) for term in terms])
-    return [terms[column] for column in most_frequent(sample.counts.sum(axis=0)[:-1] * rarities, DICTIONARY_SIZE)]
+def _vector(page: ClusterPage, options: ClusterOptions, analyzer: Analyzer) -> Counts:
+    language, counts = page.language or "und", page.counts
+    if counts is None:
+        counts = analyzer.counts(f"{page.title}\n{opening(page.text, _LONGEST_TEXT)}", language)
+    if isinstance(options.dictionary, tuple):
+        counts = {term: counts[term] for term in _terms(options.dictionary, analyzer, language).intersection(counts)}
+    return most_frequent(counts, _DICTIONARY_SIZE if options.dictionary is True else options.terms_per_page)
 
 
-@dataclass
+@lru_cache(16)
+def _terms(words: tuple[str, ...], analyzer: Analyzer, language: str) -> frozenset[str]:
+    return frozenset(term for word in words for term in analyzer.terms(word, language))
+
+
+def _grown_dictionary(spool: Spool, ids: list[int]) -> Collection[str]:
+    """The terms with the highest frequency in these pages × rarity in the whole collection."""
+    holders, totals = Counter(chain.from_iterable(spool.vectors(sorted(spool.urls)[:_SAMPLE]))), Counter[str]()
+    for vector in spool.vectors(sorted(ids)[:_SAMPLE]):
+        totals.update(vector)
+    pages = min(_SAMPLE, len(spool.urls)) + 1
+    weights = {term: total * math.log(pages / max(holders[term], 1)) for term, total in totals.items()}
+    return most_frequent(weights, _DICTIONARY_SIZE)
+
+
+@dataclass(frozen=True)
 class _Group:
     """The pages of one topic and language."""
 
-    division: Division
+    spool: Spool
+    options: ClusterOptions
+    analyzer: Analyzer
+    topic: str
+    language: str
     size: int
+    dictionary: Collection[str] | None
 
-    def describe(self, pieces: list[Piece], above: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
-        """`above` has the labels of the clusters that the pieces are in."""
-        spool = self.division.spool
-        taken, inherited = set[str](), {word for parent in above for word in parent.split(", ")}
-        for piece in pieces:
-            words = [word for word in piece.words if word not in inherited] or piece.words
-            [(centre_id, centre)] = spool.ranked(piece.pile, 1)
-            title = " ".join(spool.start_of(centre_id)[0].split())
-            name = LEFTOVERS if piece.is_leftovers else label(words, taken) or title or LEFTOVERS
-            splits = not piece.is_leftovers and self._is_large(spool.sizes[piece.pile], len(above))
-            yield {
-                "label": name,
-                "words": words,
-                "size": spool.sizes[piece.pile],
-                "centre": centre,
-                "centre_title": title,
-                "pages": PileAddresses(spool, piece.pile),
-                "children": self._children(piece.pile, [*above, name]) if splits else [],
-            }
+    def divide(
+        self, ids: list[int], above: list[str], matrix: Path | None = None
+    ) -> tuple[list[Cluster], dict[str, Any]]:
+        """Clusters that have yet to be placed, and an entry for `runs`. `above` has the labels that the pages have."""
+        spool, group = self.spool, {"topic": self.topic, "language": self.language}
+        parts, run = self._parts(sorted(ids), matrix)
+        clusters, labels, inherited = list[Cluster](), set[str](), set(", ".join(above).split(", "))
+        for members, terms, sketch, is_leftovers in parts if len(parts) > 1 or not above else ():
+            starts = list(map(spool.start_of, members[:_PAGES_SPELT_FROM]))
+            words = spell(terms, chain(*starts), self.analyzer, self.language)
+            words = [word for word in words if word not in inherited] or words
+            labels.add(name := LEFTOVERS if is_leftovers else label(words, labels) or starts[0][0] or LEFTOVERS)
+            children = list[Cluster]()
+            if not is_leftovers and self._is_large(len(members)) and len(above) < _DEEPEST:
+                # Terms are weighed anew, so what all these pages share counts little.
+                children, _ = replace(self, options=replace(self.options, beta=None)).divide(members, [*above, name])
+                _place(children, self.options.c)
+            urls = [spool.urls[id_] for id_ in members]
+            cluster = {"id": 0, **group, "label": name, "words": words, "size": len(urls), "centre": urls[0]}
+            cluster |= {"centre_title": starts[0][0], "x": 0, "y": 0, "pages": urls, "children": children}
+            clusters.append(cluster | {"sketch": sketch})
+        return clusters, group | run
 
-    def _is_large(self, size: int, depth: int) -> bool:
+    def _is_large(self, size: int) -> bool:
         large = size > max(_LARGE, self.size * _LEAST_SHARE) or size > max(_SMALLEST_SPLIT, self.size * _LARGE_SHARE)
-        return large and depth < _DEEPEST and self.division.options.method == "refined"
+        return large and self.options.method == "refined"
 
-    def _children(self, pile: int, above: Sequence[str]) -> list[dict[str, Any]]:
-        """The same method on one cluster's pages. Terms are weighed anew, so what all of them share counts little."""
-        options = replace(self.division.options, beta=None)
-        pieces, _ = divide(replace(self.division, options=options), pile)
-        if len(pieces) < 2:
-            return []
-        children = list(self.describe(pieces, above))
-        _place(children, pieces, options.c)
-        return children
+    def _parts(
+        self, ids: list[int], matrix: Path | None
+    ) -> tuple[list[tuple[list[int], list[str], Counts, bool]], dict[str, Any]]:
+        """Each cluster's pages from the centre outward, its best terms, its sketch, and whether it is the leftovers."""
+        sampled = len(ids) if matrix else min(len(ids), _SAMPLE)
+        ids[:sampled] = sorted(ids[:sampled], key=self.spool.urls.__getitem__)
+        columns = columns_of(self._vectors(ids[:sampled]))
+        fit = Fit(counts := Vectors.of(self._vectors(ids[:sampled]), columns), self.options)
+        if matrix:
+            _save_matrix(matrix, fit.vectors(counts), [self.spool.urls[id_] for id_ in ids], self.options.c)
+        profiles, labels, ranks = Profiles(counts, fit.labels), np.resize(fit.labels, len(ids)), np.empty(len(ids))
+        ranks[:sampled] = profiles.typicality(counts, fit.labels)
+        ranks[fit.centres] = np.inf
+        for block in (slice(start, start + _BLOCK) for start in range(sampled, len(ids), _BLOCK)):
+            assigned = fit.assign(counts := Vectors.of(self._vectors(ids[block]), columns))
+            labels[block] = np.where(assigned < 0, fit.leftovers, assigned)
+            ranks[block] = profiles.typicality(counts, labels[block])
+        vocabulary, ranked = list(columns), np.array(ids)[np.lexsort((-ranks, labels))]
+        parts = [
+            (
+                members.tolist(),
+                profiles.distinguishing(at, vocabulary),
+                profiles.sketch(at, vocabulary),
+                at == fit.leftovers,
+            )
+            for at, members in enumerate(np.split(ranked, np.cumsum(np.bincount(labels))[:-1]))
+        ]
+        beta, _, validity = fit.partition.chosen
+        run = {"pages": len(ids), "clusters": len(parts), "beta": beta, "validity": validity}
+        run |= {"sampled": fit.sampled or (sampled if sampled < len(ids) else None)}
+        trials = [trial._asdict() for trial in fit.partition.trials]
+        return sorted(parts, key=lambda it: (it[3], -len(it[0]))), run | {"trials": trials}
+
+    def _vectors(self, ids: list[int]) -> Iterator[Counts]:
+        for vector in self.spool.vectors(ids):
+            if self.dictionary is not None:
+                vector = {term: count for term, count in vector.items() if term in self.dictionary}
+                vector = most_frequent(vector, self.options.terms_per_page)
+            yield vector
 
 
-def _place(clusters: list[dict[str, Any]], pieces: list[Piece], c: float) -> None:
-    places = layout([piece.sketch for piece in pieces], np.array([cluster["size"] for cluster in clusters]), c)
-    for cluster, (x, y) in zip(clusters, places.round(4).tolist(), strict=True):
-        # The long values go last in the file.
-        cluster |= {"x": x, "y": y, "pages": cluster.pop("pages"), "children": cluster.pop("children")}
+def _place(clusters: list[Cluster], c: float) -> None:
+    if sketches := [cluster.pop("sketch") for cluster in clusters]:
+        for cluster, (x, y) in zip(
+            clusters, layout(sketches, [it["size"] for it in clusters], c).tolist(), strict=True
+        ):
+            cluster |= {"x": x, "y": y}
 
 
-def _number(clusters: list[dict[str, Any]]) -> None:
-    """Give the children the ids after those of the top level, and their parents' topic and language."""
-    numbered = list(clusters)
-    for parent in numbered:
-        group = {"topic": parent["topic"], "language": parent["language"]}
-        parent["children"] = [{"id": id_} | group | it for id_, it in enumerate(parent["children"], len(numbered) + 1)]
-        numbered += parent["children"]
+def _save_matrix(path: Path, vectors: Vectors, urls: Sequence[str], c: float) -> None:
+    """As a NumPy file, which may be far larger than memory, with its rows' addresses beside it as `.urls`."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if (needed := 4 * len(urls) ** 2) > shutil.disk_usage(path.parent).free:
+        raise FocusedError(
+            f"The distance matrix of {len(urls):,} pages needs {needed / 1e9:.1f} GB in {path.parent}."
+            " Make room, or cluster without saving it."
+        )
+    with atomic_binary_file(path) as file, atomic_file(path.with_suffix(".urls")) as listed:
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": (len(urls),) * 2})
+        file.writelines(block.astype("<f4").tobytes() for _, block in distance_rows(vectors, vectors, c))
+        listed.writelines(f"{url}\n" for url in urls)

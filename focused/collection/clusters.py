@@ -1,71 +1,84 @@
-"""The content of clusters.json, as the store keeps it.
+"""A crawl's clusters in its store, kept up to date so that a cluster's id goes on meaning the same pages.
 
-The fact `clusters` has each cluster's first `pages`. The rest are in further facts, from and to the numbers in
-`parts`, so that a large collection's clusters are written and read a piece at a time.
+After a small change the clusters stay: pages leave them, or join the nearest. After a large one they are found
+afresh, and each takes the id of the earlier cluster that it has most pages of. No id is used twice.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from typing import Any, Protocol
+from collections.abc import Container, Iterable, Iterator
+from itertools import chain, count
+from sys import intern
+from typing import Any
 
-from focused.clustering import walk_clusters
-from focused.store import Fate, Page, PageRow, Store, public_id
+from focused.clustering import (
+    LEFTOVERS,
+    Cluster,
+    ClusterOptions,
+    ClusterPage,
+    cluster_pages,
+    nearest_clusters,
+    walk_clusters,
+)
+from focused.collection.records import batched
+from focused.options import Options
+from focused.store import Content, Fate, Page, Store
+from focused.text import Analyzer
 
-Cluster = dict[str, Any]
+Group = tuple[str, str]
+"""A topic and a language."""
+PageIds = dict[str, int]
+"""By address."""
 
 _FIRST_PAGES, _PAGES_IN_A_PART = 100, 5000
-
-
-def _part(number: int) -> str:
-    return f"cluster pages {number}"
+_LARGE_CORRECTION, _LARGE_GROWTH = 0.5, 0.05
+"""The pages that entered or left since the clusters were found, as a share of those that they were found on."""
+_EXAMPLES = 8
 
 
 def save_clusters(store: Store, result: dict[str, Any], basis: dict[str, Any] | None = None) -> None:
-    """A cluster's `pages` may be anything that can be iterated over more than once. `basis` is for reclustering."""
+    """The fact `clusters` gets each cluster's first `pages`. The rest go into further facts, numbered in `parts`."""
 
     def run() -> None:
         parts = 0
 
-        def shortened(cluster: dict[str, Any]) -> dict[str, Any]:
+        def shortened(cluster: Cluster) -> Cluster:
             nonlocal parts
-            urls, start = iter(cluster["pages"]), parts
-            short = cluster | {"pages": list(islice(urls, _FIRST_PAGES))}
-            while part := list(islice(urls, _PAGES_IN_A_PART)):
-                store.set_fact(_part(parts), part)
+            start = parts
+            for part in batched(cluster["pages"][_FIRST_PAGES:], _PAGES_IN_A_PART):
+                store.set_fact(f"cluster pages {parts}", part)
                 parts += 1
-            return short | {"parts": [start, parts], "children": list(map(shortened, cluster["children"]))}
+            head = {"pages": cluster["pages"][:_FIRST_PAGES], "parts": [start, parts]}
+            return cluster | head | {"children": list(map(shortened, cluster["children"]))}
 
         store.set_fact("clusters", result | {"clusters": list(map(shortened, result["clusters"]))})
         store.set_fact("clustering", basis)
-        while store.fact(_part(parts)):  # Left from a larger collection.
-            store.set_fact(_part(parts), [])
+        while store.fact(f"cluster pages {parts}"):  # Left from a larger collection.
+            store.set_fact(f"cluster pages {parts}", [])
             parts += 1
 
     store.atomically(run)
 
 
-def cluster_heads(store: Store) -> list[dict[str, Any]]:
+def cluster_heads(store: Store) -> list[Cluster]:
     """The clusters of the top level. They and their children have only their first `pages`."""
     return list(store.fact("clusters", {}).get("clusters", []))
 
 
-def cluster_urls(store: Store, head: dict[str, Any]) -> Iterator[str]:
-    yield from head["pages"]
-    for number in range(*head.get("parts", (0, 0))):
-        yield from store.fact(_part(number))
+def cluster_urls(store: Store, head: Cluster) -> Iterator[str]:
+    return chain(
+        head["pages"], *(store.fact(f"cluster pages {number}") for number in range(*head.get("parts", (0, 0))))
+    )
 
 
-def whole_clusters(store: Store) -> list[dict[str, Any]]:
+def whole_clusters(store: Store) -> list[Cluster]:
     """As in clusters.json."""
-    clusters = cluster_heads(store)
-    for _, cluster in walk_clusters(clusters):
-        cluster["pages"] = list(cluster_urls(store, cluster))
+    for _, cluster in walk_clusters(clusters := cluster_heads(store)):
+        cluster["pages"] = list(map(intern, cluster_urls(store, cluster)))  # An address is on every level.
         cluster.pop("parts", None)
     return clusters
 
 
-def restricted(clusters: list[Cluster], urls: set[str]) -> list[Cluster]:
+def restricted(clusters: list[Cluster], urls: Container[str]) -> list[Cluster]:
     """With only these pages, and without the clusters that have none of them."""
     return [
         cluster | {"pages": pages, "size": len(pages), "children": restricted(cluster.get("children", []), urls)}
@@ -74,46 +87,104 @@ def restricted(clusters: list[Cluster], urls: set[str]) -> list[Cluster]:
     ]
 
 
-LONGEST_TITLE = 300
-_TYPICAL_PAGES = 6
-_CANDIDATES = 30
-"""Of a cluster's first pages, some may have been dropped since."""
+def update_clusters(store: Store, analyzer: Analyzer, options: Options) -> dict[str, Any]:
+    """Stores the clusters of the kept pages, and gives the content of clusters.json."""
+    settings, fetched = ClusterOptions.from_mapping(options.clustering), store.counters().pages
+    result, matrix_dir = store.fact("clusters", {}), store.folder / "distances" if options.save_matrix else None
+    earlier = whole_clusters(store)
+    size, last_id = sum(it["size"] for it in earlier), max((it["id"] for _, it in walk_clusters(earlier)), default=0)
+    basis = store.fact("clustering") or {"size": size, "changed": 0, "fetched": None, "next_id": last_id + 1}
+    stayed, newcomers = _changes(store, earlier)
+    changed, ids = basis["changed"] + size - len(stayed) + sum(map(len, newcomers.values())), count(basis["next_id"])
+    is_small = changed < basis["size"] * (_LARGE_CORRECTION if fetched == basis["fetched"] else _LARGE_GROWTH)
+    if is_small and result.get("options") == settings.in_force() and not matrix_dir:
+        result["clusters"] = clusters = restricted(earlier, stayed)
+        for group, new in newcomers.items():
+            _add_to_nearest(store, clusters, group, new, stayed, analyzer, ids)
+            stayed |= new
+        moved = [it for _, it in walk_clusters(clusters) if it["centre"] != it["pages"][0]]
+        for cluster, centre in zip(moved, _read(store, [stayed[it["pages"][0]] for it in moved]), strict=True):
+            cluster |= {"centre": centre.url, "centre_title": " ".join(centre.title.split())}
+        for run in result["runs"]:
+            sizes = [it["size"] for it in clusters if _group(it) == _group(run)]
+            run |= {"pages": sum(sizes), "clusters": len(sizes)}
+    else:
+        pages = (_cluster_page(*pair) for pair in store.read_pages([Fate.KEPT]))
+        result = cluster_pages(pages, settings, matrix_dir, analyzer)
+        _pass_ids_on(earlier, stayed, result["clusters"], ids)
+        basis["size"], changed = sum(cluster["size"] for cluster in result["clusters"]), 0
+    save_clusters(store, result, basis | {"changed": changed, "fetched": fetched, "next_id": next(ids)})
+    return dict(result)
 
 
-class Leaves(Protocol):
-    """The smallest cluster of each address. A dict will do."""
-
-    def update(self, pairs: Iterable[tuple[str, int]], /) -> None: ...
-
-    def get(self, url: str, /) -> int | None: ...
+def _group(cluster: Cluster) -> Group:
+    return cluster["topic"], cluster["language"]
 
 
-class StoredClusters:
-    def __init__(self, store: Store, leaves: Leaves) -> None:
-        self._all = [cluster for _, cluster in walk_clusters(cluster_heads(store))]
-        self._parents = {child["id"]: it["id"] for it in self._all for child in it.get("children", ())}
-        self._leaves = leaves
-        for cluster in self._all:
-            if not cluster.get("children"):
-                leaves.update((url, cluster["id"]) for url in cluster_urls(store, cluster))
-        self.typical_urls = {url for cluster in self._all for url in cluster["pages"][:_CANDIDATES]}
+def _changes(store: Store, earlier: list[Cluster]) -> tuple[PageIds, dict[Group, PageIds]]:
+    """The clustered pages that are still kept for their topic and language, and by those the other kept pages."""
+    cluster_of = {url: cluster for cluster in earlier for url in cluster["pages"]}
+    stayed, newcomers = PageIds(), dict[Group, PageIds]()
+    for page in chain.from_iterable(store.pages.batches([Fate.KEPT], 1000) if earlier else ()):
+        group = page.topic or "", page.language or "und"
+        if page.url in cluster_of and _group(cluster_of[page.url]) == group:
+            stayed[intern(page.url)] = page.id
+        else:
+            newcomers.setdefault(group, {})[page.url] = page.id
+    return stayed, newcomers
 
-    def leaf_of(self, page: Page | PageRow) -> int | None:
-        return self._leaves.get(page.url) if page.fate == Fate.KEPT else None
 
-    def within(self, id_: str) -> set[int]:
-        """The cluster and all below it."""
-        return {it["id"] for _, it in walk_clusters(top for top in self._all if str(top["id"]) == id_)}
+def _read(store: Store, all_ids: Iterable[int]) -> Iterator[ClusterPage]:
+    for ids in batched(all_ids):
+        pages = store.pages.get_many(ids)
+        yield from (_cluster_page(*pair) for pair in store.with_contents([pages[id_] for id_ in ids]))
 
-    def described(self, leaf_sizes: Counter[int | None], typical: Mapping[str, Page | PageRow]) -> list[dict[str, Any]]:
-        """Those that still have kept pages, each followed by its children. `typical` has the kept `typical_urls`."""
-        described = []
-        for cluster in self._all:
-            if size := sum(leaf_sizes[it["id"]] for _, it in walk_clusters([cluster])):
-                pages = [typical[url] for url in cluster["pages"][:_CANDIDATES] if url in typical][:_TYPICAL_PAGES]
-                described.append(
-                    {name: cluster.get(name) for name in ("id", "label", "words", "topic", "language", "x", "y")}
-                    | {"parent": self._parents.get(cluster["id"]), "size": size, "centre": cluster["centre"]}
-                    | {"typical": [[public_id(it.id), it.url, it.title[:LONGEST_TITLE]] for it in pages]}
-                )
-        return described
+
+def _cluster_page(page: Page, content: Content) -> ClusterPage:
+    from focused.relevance import Sample
+
+    # The stored counts are of the text as it was judged, which may hold boilerplate.
+    text = content.clean_text
+    is_counted = not page.edited and text == content.text
+    counts = Sample.from_bytes(content.sample).counts if content.sample and is_counted else None
+    return ClusterPage(page.url, page.title, text, page.topic or "", page.language or "und", counts)
+
+
+def _add_to_nearest(
+    store: Store, top: list[Cluster], group: Group, new: PageIds, old: PageIds, analyzer: Analyzer, ids: Iterator[int]
+) -> None:
+    """A page joins a cluster without children and all above it, or else the leftovers."""
+    paths = list(_paths([cluster for cluster in top if _group(cluster) == group]))
+    examples = {old[url]: number for number, path in enumerate(paths) for url in path[-1]["pages"][:_EXAMPLES]}
+    known = zip(examples.values(), _read(store, examples), strict=True)
+    leftovers = next((path for path in paths if path[0]["label"] == LEFTOVERS), None)
+    for url, number in zip(new, nearest_clusters(known, _read(store, new.values()), analyzer), strict=True):
+        if number is None and not leftovers:
+            head = {"id": next(ids), "topic": group[0], "language": group[1], "label": LEFTOVERS, "words": []}
+            top += (leftovers := [head | {"centre": "", "x": 0.5, "y": 0.5, "pages": [], "children": []}])
+        for cluster in leftovers or () if number is None else paths[number]:
+            cluster["pages"].append(url)
+            cluster["size"] = len(cluster["pages"])
+
+
+def _paths(clusters: list[Cluster]) -> Iterator[list[Cluster]]:
+    """From the top level down to each cluster without children."""
+    for cluster in clusters:
+        yield from ([cluster, *below] for below in list(_paths(cluster["children"])) or [[]])
+
+
+def _pass_ids_on(earlier: list[Cluster], stayed: PageIds, clusters: list[Cluster], new_ids: Iterator[int]) -> None:
+    """An id goes to the most alike of the clusters that have over half of its pages."""
+    paths, claims = list(_paths(restricted(earlier, stayed))), []
+    ids_of = {url: ids for path in paths for ids in [[it["id"] for it in path]] for url in path[-1]["pages"]}
+    sizes = {it["id"]: it["size"] for _, it in walk_clusters(earlier)}
+    found = {it["id"]: it for _, it in walk_clusters(clusters)}
+    for number, cluster in found.items():
+        shared = Counter(id_ for url in cluster["pages"] for id_ in ids_of.get(url, ()))
+        halves = ((id_, both) for id_, both in shared.items() if 2 * both > sizes[id_])
+        claims += [(-both / (sizes[id_] + cluster["size"] - both), number, id_) for id_, both in halves]
+    for _, number, id_ in sorted(claims):
+        if number in found and sizes.pop(id_, None):
+            found.pop(number)["id"] = id_
+    for number in sorted(found):
+        found[number]["id"] = next(new_ids)

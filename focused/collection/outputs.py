@@ -1,10 +1,9 @@
 """pages.jsonl, clusters.json, manifest.json and report.html, made from the store."""
 
 import json
-from collections.abc import Iterable, Iterator
 
+from focused.collection.clusters import update_clusters
 from focused.collection.manifest import write_manifest
-from focused.collection.reclustering import current_clusters
 from focused.collection.records import BATCH, RecordReader, to_json
 from focused.collection.report import write_report
 from focused.collection.runs import count_kept
@@ -13,8 +12,6 @@ from focused.files import atomic_file
 from focused.options import Options
 from focused.relevance import Judge
 from focused.store import Fate, Store
-
-_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def write_pages(store: Store) -> None:
@@ -27,25 +24,9 @@ def write_pages(store: Store) -> None:
 
 
 def write_clusters(store: Store, judge: Judge, options: Options) -> None:
-    with (
-        current_clusters(store, judge.analyzer, options) as clusters,
-        atomic_file(store.folder / "clusters.json") as file,
-    ):
-        file.writelines(_json_pieces(clusters))
-
-
-def _json_pieces(value: object, indent: str = "\n") -> Iterator[str]:
-    """As `json.dump` with an indent of 1, but any iterable is a list, and need not fit into memory."""
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        yield _encode(value)
-        return
-    is_dict, empty = isinstance(value, dict), True
-    yield "{" if is_dict else "["
-    for item in value:
-        yield ("" if empty else ",") + f"{indent} " + (f"{_encode(item)}: " if is_dict else "")
-        yield from _json_pieces(value[item] if isinstance(value, dict) else item, f"{indent} ")
-        empty = False
-    yield ("" if empty else indent) + ("}" if is_dict else "]")
+    clusters = update_clusters(store, judge.analyzer, options)
+    with atomic_file(store.folder / "clusters.json") as file:
+        json.dump(clusters, file, ensure_ascii=False, indent=1)
 
 
 def write_report_file(store: Store, judge: Judge) -> None:

@@ -1,7 +1,7 @@
 """What the report and the console show, as plain data."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from itertools import compress
@@ -9,14 +9,18 @@ from operator import attrgetter
 from typing import Any
 
 from focused import __version__
+from focused.clustering import walk_clusters
 from focused.collection.addresses import address_rows, count_reasons
-from focused.collection.clusters import LONGEST_TITLE, StoredClusters
+from focused.collection.clusters import cluster_heads, cluster_urls
 from focused.collection.forecast import forecast
 from focused.escaping import without_passwords
 from focused.store import Fate, Page, PageRow, Store, public_id
 
 UNDATED = "undated"
 _NEXT_SHOWN = 4
+_LONGEST_TITLE = 300
+_TYPICAL_PAGES, _CANDIDATES = 6, 30
+"""Of a cluster's first pages, some may have been dropped since."""
 _MOST_VALUES = 300
 _MOST_POINTS = 300
 _MOST_PERIODS = 16
@@ -29,6 +33,33 @@ EXPLAINED: dict[str, str] = {
     Fate.BOILERPLATE: "It has keywords only in text that its site repeats.",
     Fate.NOINDEX: "It asks not to be indexed.",
 }
+
+
+class StoredClusters:
+    def __init__(self, store: Store) -> None:
+        self._all = [cluster for _, cluster in walk_clusters(cluster_heads(store))]
+        self._leaves = {url: it["id"] for it in self._all if not it.get("children") for url in cluster_urls(store, it)}
+        self.typical_urls = {url for cluster in self._all for url in cluster["pages"][:_CANDIDATES]}
+
+    def leaf_of(self, page: Page | PageRow) -> int | None:
+        return self._leaves.get(page.url) if page.fate == Fate.KEPT else None
+
+    def within(self, id_: str) -> set[int]:
+        """The cluster and all below it."""
+        return {it["id"] for _, it in walk_clusters(top for top in self._all if str(top["id"]) == id_)}
+
+    def described(self, leaf_sizes: Counter[int | None], typical: Mapping[str, Page | PageRow]) -> list[dict[str, Any]]:
+        """Those that still have kept pages, each followed by its children. `typical` has the kept `typical_urls`."""
+        parents, described = {child["id"]: it["id"] for it in self._all for child in it.get("children", ())}, []
+        for cluster in self._all:
+            if size := sum(leaf_sizes[it["id"]] for _, it in walk_clusters([cluster])):
+                pages = [typical[url] for url in cluster["pages"][:_CANDIDATES] if url in typical][:_TYPICAL_PAGES]
+                described.append(
+                    {name: cluster.get(name) for name in ("id", "label", "words", "topic", "language", "x", "y")}
+                    | {"parent": parents.get(cluster["id"]), "size": size, "centre": cluster["centre"]}
+                    | {"typical": [[public_id(it.id), it.url, it.title[:_LONGEST_TITLE]] for it in pages]}
+                )
+        return described
 
 
 class Tally:
@@ -148,7 +179,7 @@ def shown_score(page: Page | PageRow) -> float | None:
 def page_row(page: Page | PageRow, clusters: StoredClusters) -> list[Any]:
     """`readPage` in report.js names the columns."""
     return [
-        *(public_id(page.id), page.url, page.host, page.title[:LONGEST_TITLE], page.fate, shown_score(page)),
+        *(public_id(page.id), page.url, page.host, page.title[:_LONGEST_TITLE], page.fate, shown_score(page)),
         *(page.topic, page.language, page.published, clusters.leaf_of(page), page.reason),
         None if page.answer is None else bool(page.answer),
         None if page.replica_of is None else public_id(page.replica_of),

@@ -6,22 +6,19 @@ Crawled text enters the file only as JSON, and the script puts it on the page on
 import base64
 import hashlib
 import json
-import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from focused.collection.addresses import address_rows, seed_rows
-from focused.collection.clusters import StoredClusters
 from focused.collection.manifest import manifest
-from focused.collection.overview import Tally, overview, page_row
+from focused.collection.overview import StoredClusters, Tally, overview, page_row
 from focused.collection.records import batched
 from focused.collection.terms import terms_near_the_threshold
 from focused.files import atomic_file
 from focused.relevance import Judge
-from focused.scratch import scratch_database
 from focused.store import Store
 
 _BATCH = 2000
@@ -45,8 +42,8 @@ def write_report(store: Store, path: Path, judge: Judge | None = None) -> None:
     """With the crawl's fitted `judge`, it names the terms for and against the pages that were narrowly dropped."""
     keywords, weighed = terms_near_the_threshold(store, judge)
     before, after = render_shell("offline.js", connects=False)
-    with scratch_database(_LeavesOnDisk.TABLE) as database, atomic_file(path) as file:
-        tally = Tally(StoredClusters(store, _LeavesOnDisk(database)))
+    tally = Tally(StoredClusters(store))
+    with atomic_file(path) as file:
         file.write(before)
         for pages in store.pages.batches(size=_BATCH):
             tally.add(pages)
@@ -62,19 +59,6 @@ def write_report(store: Store, path: Path, judge: Judge | None = None) -> None:
             file.writelines(_block(name, batch) for batch in batched(items, _BATCH))
         file.write(_block("manifest", manifest(store)))
         file.write(after)
-
-
-class _LeavesOnDisk:
-    TABLE = "CREATE TABLE leaves (url TEXT PRIMARY KEY, cluster INTEGER) WITHOUT ROWID"
-
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-
-    def update(self, pairs: Iterable[tuple[str, int]]) -> None:
-        self._database.executemany("REPLACE INTO leaves VALUES (?, ?)", pairs)
-
-    def get(self, url: str) -> int | None:
-        return next((it for (it,) in self._database.execute("SELECT cluster FROM leaves WHERE url = ?", (url,))), None)
 
 
 def _address_lists(store: Store, shown: dict[str, Any]) -> Iterator[list[Any]]:

@@ -8,8 +8,8 @@ from inspect import signature
 from numbers import Real
 from typing import Any
 
-from focused.clustering import walk_clusters
-from focused.collection.clusters import Cluster, cluster_heads, cluster_urls, restricted, whole_clusters
+from focused.clustering import Cluster, walk_clusters
+from focused.collection.clusters import cluster_heads, cluster_urls, restricted, whole_clusters
 from focused.collection.records import BATCH, Entry, Record, RecordReader, batched
 from focused.collection.rights import licence_test, rights_of
 from focused.errors import InputError

@@ -8,9 +8,8 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
-from focused.collection.clusters import StoredClusters
 from focused.collection.explanation import explaining_judge
-from focused.collection.overview import Tally, overview, page_row
+from focused.collection.overview import StoredClusters, Tally, overview, page_row
 from focused.console import _history, _listing
 from focused.console._runs import run_state
 from focused.errors import FocusedError, InputError
@@ -110,7 +109,7 @@ class Catalogue:
     def _reload(self, store: Store) -> None:
         with self.lock:
             self._corrected.clear()
-        last_seq, clusters = store.counters().pages, StoredClusters(store, dict[str, int]())
+        last_seq, clusters = store.counters().pages, StoredClusters(store)
         pages = {page.id: page for page in store.browsing.pages()}
         for page in pages.values():  # Now, and not in the first search.
             _listing.searchable(page.title, page.url)

@@ -8,19 +8,18 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from focused.clustering import PotentialClustering, _distance
-from focused.clustering._distance import distances
-from focused.clustering._vectors import scaled, truncated, vector_size
+from focused.clustering import PotentialClustering, _vectors
+from focused.clustering._vectors import Vectors, distances, most_frequent
 from tests.clustering.subjects import pages_on
 
 
 def matrix(*rows):
-    return sparse.csr_array(np.array(rows, float))
+    entries = ({term: count for term, count in enumerate(row) if count} for row in rows)
+    return Vectors.of(entries, {term: term for term in range(len(rows[0]))})
 
 
 def by_definition(x, y, c=0.5):
@@ -28,27 +27,26 @@ def by_definition(x, y, c=0.5):
 
 
 def test_a_vector_is_the_most_frequent_terms():
-    assert truncated(matrix([3, 2, 8, 6]), 2).toarray().tolist() == [[0, 0, 8, 6]]
+    assert most_frequent({"a": 3, "b": 2, "c": 8, "d": 6}, 2) == {"c": 8, "d": 6}
 
 
 def test_auto_takes_the_terms_that_stand_out():
-    assert vector_size(np.array([20.0] * 35 + [1.0] * 400), "auto") == 35
-    assert vector_size(np.array([20.0] * 90 + [1.0] * 400), "auto") == 90
-    assert vector_size(np.ones(400), "auto") == 20
+    for frequent, size in ((35, 35), (90, 90), (0, 20)):
+        assert len(most_frequent(dict(enumerate([20] * frequent + [1] * 400)), "auto")) == size
 
 
 def test_worked_distances():
     assert distances(matrix([3, 4, 2]), matrix([3, 4, 8]), c=0.5, n=1) == 3
     apart = matrix([1, 1, 1, 0, 0, 0]), matrix([0, 0, 0, 1, 1, 1])
     assert distances(*apart, c=0.5, n=1) == 6
-    assert distances(*map(scaled, apart), c=0.5, n=0.5) == pytest.approx(1)
+    assert distances(*map(Vectors.scaled, apart), c=0.5, n=0.5) == pytest.approx(1)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(st.lists(st.lists(st.integers(0, 3), min_size=5, max_size=5), min_size=1, max_size=8), st.floats(0, 0.99))
 def test_distances_follow_the_formula_however_they_are_batched(rows, c):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_distance, "_BATCH", 40)
+        patch.setattr(_vectors, "_BATCH", 40)
         found = distances(matrix(*rows), matrix(*rows), c)
     assert found == pytest.approx(np.array([[by_definition(x, y, c) for y in rows] for x in rows]), abs=1e-9)
 

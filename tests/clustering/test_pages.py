@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from focused.cli import main
-from focused.clustering import ClusterOptions, ClusterPage, _division, _plain, _refined, _spool, _vectors, cluster_pages
+from focused.clustering import ClusterOptions, ClusterPage, _fit, _pages, cluster_pages
 from focused.errors import InputError
 from focused.store import Fate
 from focused.text import Analyzer
@@ -86,20 +86,18 @@ def test_every_page_is_in_exactly_one_cluster(texts, options):
         assert 0 <= cluster["y"] <= 1
 
 
-@pytest.mark.parametrize(("method", "module", "beta"), [("refined", _refined, None), ("plain", _plain, 0.75)])
-def test_pages_beyond_the_matrix_join_the_clusters_of_a_sample(monkeypatch, method, module, beta):
-    monkeypatch.setattr(module, "LARGEST_MATRIX", 90)
+@pytest.mark.parametrize(("method", "beta"), [("refined", None), ("plain", 0.75)])
+def test_pages_beyond_the_matrix_join_the_clusters_of_a_sample(monkeypatch, method, beta):
+    monkeypatch.setitem(_fit.LARGEST_MATRIX, method, 90)
     result = cluster_pages(pages_on(each=200), ClusterOptions(method, beta=beta))
     assert sorted(map(hosts, result["clusters"]), key=min) == PURE
     assert (result["runs"][0]["sampled"], result["runs"][0]["pages"]) == (90, 600)
-    monkeypatch.setattr(_vectors, "_BLOCK", 70)
-    assert cluster_pages(pages_on(each=200), ClusterOptions(method, beta=beta)) == result
 
 
 @pytest.mark.parametrize("options", [{}, {"dictionary": True}, {"method": "plain", "beta": 0.75}])
 def test_pages_beyond_what_memory_holds_join_from_the_disk(monkeypatch, options):
-    monkeypatch.setattr(_division, "SAMPLE", 90)
-    monkeypatch.setattr(_spool, "_BLOCK", 70)
+    monkeypatch.setattr(_pages, "_SAMPLE", 90)
+    monkeypatch.setattr(_pages, "_BLOCK", 70)
     pages = [page._replace(text=f"{page.text} own{n}word") for n, page in enumerate(pages_on(each=100))]
     result = cluster_pages(pages, ClusterOptions(**options))
     assert sorted(map(hosts, result["clusters"]), key=min) == PURE
@@ -111,7 +109,7 @@ def test_pages_beyond_what_memory_holds_join_from_the_disk(monkeypatch, options)
 
 
 def test_a_page_outside_the_sample_that_is_like_no_other(monkeypatch):
-    monkeypatch.setattr(_division, "SAMPLE", 20)
+    monkeypatch.setattr(_pages, "_SAMPLE", 20)
     stray = ClusterPage("http://stray.example/", "Zebras", "", "", "en")
     last = clusters_of([*pages_on(each=40), stray])[-1]
     assert (last["label"], last["pages"], last["centre_title"]) == ("other pages", [stray.url], "Zebras")
