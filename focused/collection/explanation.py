@@ -171,7 +171,7 @@ class _Explanation:
         except InputError as error:
             yield f"The evidence can't be weighed here. {error}"
             return
-        Learning(self._store, "explain", strategy, self._judge).restore(as_a_reader=True)
+        Learning(self._store, "explain", strategy).restore()
         effects = [(name, effect) for name, effect in strategy.explain(waiting) if abs(effect) >= _LEAST_EFFECT]
         if effects:
             yield "The evidence, as the strategy weighs it now:"

@@ -83,7 +83,7 @@ def _is_open_to_revision(page: Page, options: Options) -> bool:
 def pages_to_change(ledger: Ledger, ids: Iterable[int]) -> dict[int, Page]:
     """Read together with their hosts, whose counts `set_fate` changes."""
     pages = ledger.store.pages.get_many(ids)
-    ledger.host_rows.ask(page.host for page in pages.values())
+    ledger.hosts.ask(page.host for page in pages.values())
     return pages
 
 

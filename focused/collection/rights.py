@@ -11,7 +11,7 @@ from focused.archive import read_at
 from focused.documents import LICENCE, OPT_OUT_DIRECTIVES, TDM_NOT_RESERVED, TDM_RESERVED, Unreadable, origin_of
 from focused.errors import FocusedError, InputError
 from focused.frontier.content_signals import content_signals, is_reserved, refused_uses
-from focused.frontier.rights import stored_header_rights, stored_markup_rights
+from focused.frontier.page_rows import stored_header_rights, stored_markup_rights
 from focused.frontier.robots import product_token
 from focused.store import Page, Store
 

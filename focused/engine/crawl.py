@@ -216,7 +216,7 @@ class Crawl:
                 return False
             counters.built, counters.built_at_lease = counters.built + 1, counters.leases
             runs.end_run(ledger, reason)
-            self.frontier.learning.save_for_readers()
+            self.frontier.learning.save()
             if not self.options.recrawl:
                 self.store.set_fact("ending", summary.ENDINGS[reason])
                 self.store.set_fact("files_are_due", True)

@@ -106,7 +106,7 @@ def queue_missing_assets(store: Store, frontier: Frontier) -> None:
     """The images and style sheets of pages that were kept before those were asked for."""
 
     def queue(ledger: Ledger, needs: dict[int, list[str]]) -> None:
-        for id_, address in ledger.addresses(needs).items():
+        for id_, address in ledger.addresses.get_many(needs).items():
             frontier.linking.add_assets(ledger, address, needs[id_])
             store.resources.need(id_, map(address_id, needs[id_]))
 

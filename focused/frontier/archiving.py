@@ -14,35 +14,30 @@ logger = logging.getLogger(__name__)
 
 
 class Archived(NamedTuple):
-    location: Location | None = None
-    """The page's own record, if a new one was written."""
+    location: Location | None = None  # The page's own record, if a new one was written.
     resources: Sequence[tuple[int, Location]] = ()
     """By address id, the further records that an export of the page must take along."""
 
 
 class Archiving:
     def __init__(self, store: Store, worker: str, options: Options) -> None:
-        self._store = store
-        self._options = options
-        self._folder = store.folder / "archive"
+        self._store, self._options, self._folder = store, options, store.folder / "archive"
         prefix = f"focused-{worker}"
         if longer := recover(self._folder, prefix, store.archive_lengths()):
             logger.info("The store lacks the last pages of %s. They stay in the archive.", ", ".join(sorted(longer)))
             store.atomically(lambda: store.set_archive_lengths(longer))
         self._writer = ArchiveWriter(self._folder, prefix, options.archive_bytes, store.fact("metadata"))
-        self.flush = self._writer.flush
-        self.close = self._writer.close
+        self.flush, self.close = self._writer.flush, self._writer.close
 
     def write(self, visit: Visit) -> Archived:
-        address, previous, download = visit.lease.address, visit.lease.previous, visit
+        address, previous, wire, location = visit.lease.address, visit.lease.previous, visit.wire, None
         wanted = Fate.KEPT in (visit.fate, previous and previous.fate) or address.kind == Kind.ASSET
         if not self._options.archive or (self._options.archive_kept_only and not wanted):
             return Archived()
-        resources = [(stable_id(side.url), self._writer.write(side)) for side in download.side_exchanges]
-        wire, location = download.wire, None
-        if wire is None or download.exchange is None:
+        resources = [(stable_id(side.url), self._writer.write(side)) for side in visit.side_exchanges]
+        if wire is None or visit.exchange is None:
             return Archived(None, resources)
-        same = previous and (wire.status == 304 or previous.body_digest == body_digest(download))
+        same = previous and (wire.status == 304 or previous.body_digest == body_digest(visit))
         original = self._store.locate(previous) if previous and same else None
         if original and original[0] == self._folder:
             self._writer.write_revisit(wire, original[1])
@@ -51,11 +46,11 @@ class Archiving:
             self._writer.write(wire)
         else:
             location = self._writer.write(wire)
-            if download.rendered or address.kind == Kind.ASSET:
+            if visit.rendered or address.kind == Kind.ASSET:
                 resources.append((address.id, location))
-            elif download.result is Result.REDIRECTED:
+            elif visit.result is Result.REDIRECTED:
                 # Keyed by the exact address: a page may redirect to another spelling of itself.
                 resources.append((stable_id(f"redirect from {wire.url}"), location))
-        if download.rendered:
-            location = self._writer.write_rendered(wire.url, download.exchange.body, wire.fetched_at)
+        if visit.rendered:
+            location = self._writer.write_rendered(wire.url, visit.exchange.body, wire.fetched_at)
         return Archived(location, resources)

@@ -13,8 +13,7 @@ _LARGEST_TDM_FILE = 512 * 1024
 
 Signal = tuple[str, str, list[str]]
 """A path pattern, what it decides (one use of Content-Signal, or all of Content-Usage), and its opt-outs."""
-TdmRule = tuple[str, bool | None]
-"""A path pattern, and whether it reserves the rights of text and data mining."""
+TdmRule = tuple[str, bool | None]  # A path pattern, and whether it reserves the rights of text and data mining.
 
 
 def content_signals(robots: str, token: str) -> list[Signal]:

@@ -13,19 +13,15 @@ _FIRST_YIELD, _LEAST_YIELD, _YIELD_MEMORY = 0.3, 0.1, 10
 
 class Fairness:
     def __init__(self, options: Options) -> None:
-        self._options = options
-        self.budget = options.pages
+        self._options, self.budget = options, options.pages
         self.others_yield = _FIRST_YIELD
         """The share of relevant pages that domains within their share have lately given."""
 
     def domain_of(self, ledger: Ledger, host: Host) -> Domain:
         """A host joins its domain when it first comes up for a request."""
-        host = ledger.host(host.name, host)
         domain = ledger.domain(host.domain or registrable_domain(host.name))
         if host.domain is None:
-            host.domain = domain.name
-            domain.hosts += 1
-            domain.pages += host.pages
+            host.domain, domain.hosts, domain.pages = domain.name, domain.hosts + 1, domain.pages + host.pages
         domain.seed |= bool(host.seed)
         return domain
 
@@ -34,7 +30,9 @@ class Fairness:
         if domain.hosts > 1:
             domain.ready_at = now + self._options.delay / _REQUESTS_PER_DELAY
 
-    def note_page(self, ledger: Ledger, domain: Domain, relevant: bool) -> None:
+    def note_page(self, ledger: Ledger, host: Host, relevant: bool) -> None:
+        domain = self.domain_of(ledger, host)
+        host.pages, domain.pages = host.pages + 1, domain.pages + 1
         if not self._is_over_its_share(ledger, domain):
             before = self.others_yield
             self.others_yield += (relevant - before) / _YIELD_MEMORY
@@ -49,7 +47,5 @@ class Fairness:
         """A domain of many hosts has a quarter of the budget. With a seed, it has at least twice an even share."""
         if domain.hosts < _MANY_HOSTS or domain.requests < _LEAST_SHARE * self.budget or self._options.replay:
             return False
-        if not domain.seed:
-            return True
-        domains_with_seeds = ledger.store.domains.count_with_seeds()
-        return domains_with_seeds > 2 and domain.pages * domains_with_seeds >= 2 * self.budget
+        with_seeds = ledger.store.domains.count_with_seeds() if domain.seed else 0
+        return not domain.seed or (with_seeds > 2 and domain.pages * with_seeds >= 2 * self.budget)

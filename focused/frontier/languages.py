@@ -26,11 +26,9 @@ def _codes_in(url: str) -> dict[str, str]:
     site, host_end = site_of(url), len(origin_of(url))
     found = {}
     for match in _CODE.finditer(url):
-        in_host = match.start() < host_end
+        in_host, code = match.start() < host_end, language_code(match[1])
         # A host's last labels name a country.
-        if (not in_host or (url[match.start() - 1] == "/" and site.count(".") > 1)) and (
-            code := language_code(match[1])
-        ):
+        if code and (not in_host or (url[match.start() - 1] == "/" and site.count(".") > 1)):
             found[f"{site} {url[match.start() - 1]}{match[0].lower()} {in_host}"] = code
     return found
 
@@ -57,7 +55,7 @@ def note_languages(ledger: Ledger, page: Page, of_links: Mapping[str, str], want
         places = [*_codes_in(url), *_folders_of(url)]
         seen.update((place, code) for place in places)
         if code in wanted and any(_only_others(it, wanted) for it in ledger.store.languages.at(places).values()):
-            ledger.store.addresses.unshelve(site_of(url), Note.OTHER_LANGUAGE)
+            ledger.bulk.append(lambda: ledger.store.addresses.unshelve(site_of(url), Note.OTHER_LANGUAGE))
             ledger.reordered.add(site_of(url))
     ledger.store.languages.add(seen)
 

@@ -13,12 +13,9 @@ class Lease:
 
     token: int
     address: Address
-    previous: Page | None = None
-    """On a revisit, the stored page."""
-    capture_url: str | None = None
-    """Where to ask a web archive for it, in place of its own site."""
-    host: Host | None = None
-    """As it stood at the lease."""
+    previous: Page | None = None  # On a revisit, the stored page.
+    capture_url: str | None = None  # Where to ask a web archive for it, in place of its own site.
+    host: Host | None = None  # As it stood at the lease.
     last_reply: Reply | None = None
 
 
@@ -43,10 +40,8 @@ class Grant:
     """The frontier's answer when it is asked for leases."""
 
     leases: list[Lease] = field(default_factory=list)
-    wait: float | None = None
-    """Seconds until another host is ready."""
-    ended: FinishReason | None = None
-    """Why nothing is left to fetch, for any worker."""
+    wait: float | None = None  # Seconds until another host is ready.
+    ended: FinishReason | None = None  # Why nothing is left to fetch, for any worker.
 
 
 class Follow(NamedTuple):

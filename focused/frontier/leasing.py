@@ -3,6 +3,8 @@
 import heapq
 from bisect import insort
 from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from focused.documents import origin_of, registrable_domain
@@ -18,23 +20,16 @@ from focused.frontier.robots import RobotsCache
 from focused.frontier.scope import Scope, site_of
 from focused.links import index_priority
 from focused.options import Options
-from focused.store import Address, Asked, Domain, Host, Kind, Note, Rest, State, stable_id
+from focused.store import Address, Asked, Domain, Host, Kind, Note, Rest, State, robots_id, stable_id
 
 _SET_ASIDE_PER_CALL = 500
-_SPARE = 2
-"""Of a host's best addresses, more are loaded than it can take, as some are set aside."""
+_SPARE = 2  # Of a host's best addresses, more are loaded than it can take, as some are set aside.
 _BEST_HOSTS = 3
 _INDEXES_PER_SITE = 200
-_ROBOTS_HEAD_START = 0.25
-"""A robots.txt goes before the addresses that wait for it, by this much priority."""
+_ROBOTS_HEAD_START = 0.25  # A robots.txt goes before the addresses that wait for it, by this much priority.
 _LEAST_PAGES_PER_SECOND = 4
 _PAGES_PER_SECOND_IN_A_FLEET = 20
-_DEFERENCE = 0.6
-"""What another worker's hosts offer counts this much in the floor."""
-
-
-def _robots_id(origin: str) -> int:
-    return stable_id(f"robots {origin}")
+_DEFERENCE = 0.6  # What another worker's hosts offer counts this much in the floor.
 
 
 def is_budgeted(address: Address) -> bool:
@@ -50,55 +45,48 @@ def _best_first(hosts: list[Host]) -> list[Host]:
     return sorted({host.name: host for host in hosts}.values(), key=lambda host: (-(host.best or 0.0), host.name))
 
 
+@dataclass
 class Leasing:
-    def __init__(
-        self,
-        fleet: Fleet,
-        options: Options,
-        scope: Scope,
-        politeness: Politeness,
-        robots: RobotsCache,
-        patience: float,
-        lookups: Lookups,
-        fairness: Fairness,
-    ) -> None:
-        self._fleet = fleet
-        self._options = options
-        self._scope = scope
-        self._politeness = politeness
-        self._robots = robots
-        self._patience = patience
-        self._lookups = lookups
-        self._fairness = fairness
-        self.best_hosts: list[str] = []
-        """As of the last call of `lease`, the best first."""
+    _fleet: Fleet
+    _options: Options
+    _scope: Scope
+    _politeness: Politeness
+    _robots: RobotsCache
+    _patience: float
+    _lookups: Lookups
+    _fairness: Fairness
+    best_hosts: Sequence[str] = ()  # As of the last call of `lease`, the best first.
 
     def lease(self, ledger: Ledger, count: int) -> Asked[Grant]:
         """Call the result after the commit, with which the answers to its last queries come."""
         store, fleet = ledger.store, self._fleet
         now = ledger.now = store.now()
         store.hosts.wake(ledger.share, now)
-        asked_count = store.leases.ask_count()
-        asked_unproven = store.leases.ask_count_on_unproven_hosts(fleet.me.name)
+        asked_counts = store.leases.ask_counts(fleet.me.name)
         asked_ready = store.hosts.ask_ready(ledger.share, now, self._options.per_host, count)
-        prompt = self._prompt_hosts(ledger, untried_too=True)
+        # One host can't keep a crawl busy under a delay, nor a fleet while it answers. As many as can set the bar.
+        answering = self._politeness.usual_latency * _PAGES_PER_SECOND_IN_A_FLEET if fleet.others else 0.0
+        enough = 1 + round(self._options.delay * _LEAST_PAGES_PER_SECOND + answering)
+        prompt_hosts = partial(store.hosts.prompt, ledger.share, now, PROMPT_SECONDS, max(enough, _BEST_HOSTS))
+        prompt, ready, (in_flight, reserved, unproven) = prompt_hosts(True), asked_ready(), asked_counts()
 
-        (in_flight, reserved), ready = asked_count(), asked_ready()
         left = self._fairness.budget - ledger.counters.budget_used(self._options.recrawl) - reserved
         room = fleet.room(left)
         # Hosts that fail or have never answered may hang, so they get half of the connections.
-        risky_slots = (self._options.concurrency + 1) // 2 - asked_unproven()
-        prompt = prompt if risky_slots > 0 else self._prompt_hosts(ledger, untried_too=False)
-        floor = self._floor(prompt, now) if room > 0 else FREE_PRIORITY
+        risky_slots = (self._options.concurrency + 1) // 2 - unproven
+        prompt = prompt if risky_slots > 0 else prompt_hosts(False)
         self.best_hosts = [host.name for host in _best_first(prompt + ready)]
+        floor = FREE_PRIORITY  # The lowest priority worth fetching, given better ones on hosts that will soon be free.
+        if room > 0:
+            bar = min(1.0, prompt[enough - 1].best or 0.0) if len(prompt) >= enough and self._patience else 0.0
+            floor = self._patience * max(bar, _DEFERENCE * fleet.exchange_bars(bar, now))
         ready = _above(floor, ready)
         if prompt:
             ready = self._sound_hosts_first(ledger, ready, floor, count, risky_slots, 0 < left <= in_flight + count)
 
         leases, has_set_aside = self._take_the_best(ledger, ready, count, floor, room)
-        rows = [(lease.token, lease.address.id, is_budgeted(lease.address)) for lease in leases]
-        store.leases.add(fleet.me.name, rows)
-        fleet.use(sum(counts for _, _, counts in rows), left)
+        store.leases.add([(it.token, it.address.id, fleet.me.name, is_budgeted(it.address)) for it in leases])
+        fleet.use(sum(is_budgeted(lease.address) for lease in leases), left)
         ledger.write()
 
         ended = None if leases or in_flight else self._ending(ledger, left)
@@ -110,8 +98,7 @@ class Leasing:
             last_replies, previous, turn = replies(), pages(), next_turn and next_turn()
             for lease in leases:
                 lease.last_reply, lease.previous = last_replies.get(lease.address.id), previous.get(lease.address.id)
-            wait = 0.0 if next_turn and has_set_aside else turn - now if turn else None
-            return Grant(leases, wait, ended)
+            return Grant(leases, 0.0 if next_turn and has_set_aside else turn - now if turn else None, ended)
 
         return grant
 
@@ -119,7 +106,12 @@ class Leasing:
         self, ledger: Ledger, hosts: list[Host], count: int, floor: float, room: int
     ) -> tuple[list[Lease], bool]:
         """At most `room` of the leases count against the budget. Tells too whether any address was set aside."""
-        queues = self._load_queues(ledger, hosts, count)
+        # Each host's best addresses, and in the same round trip all else that leasing them needs.
+        ask_best, options = ledger.store.addresses.ask_best, self._options
+        asked = {it.name: ask_best(it.name, min(count, options.per_host - it.busy) + _SPARE) for it in hosts}
+        ledger.domains.ask(host.domain or registrable_domain(host.name) for host in hosts)
+        ledger.addresses.ask(map(robots_id, self._robots.ask(ledger, asked if options.obey_robots else ())))
+        queues = {name: addresses() for name, addresses in asked.items()}
         turns = [(-(host.best or 0.0), host.name, host) for host in hosts]
         leases: list[Lease] = []
         set_aside, granted_in = 0, Counter[str]()
@@ -130,13 +122,10 @@ class Leasing:
             if not queue or queue[0].priority < (floor if room > 0 else FREE_PRIORITY):
                 continue
             address, host = queue.pop(0), ledger.host(name, host)
-            counts = is_budgeted(address)
             # In a web archive's queue, the limits are still those of the address's own site.
-            site = ledger.host(site_of(address.url))
-            if counts and host.busy and 0 < self._options.pages_per_site <= site.pages + host.busy:
-                continue
+            counts, site = is_budgeted(address), ledger.host(site_of(address.url))
             domain = self._fairness.domain_of(ledger, site)
-            if counts and self._fills_its_domain(ledger, domain, granted_in[domain.name]):
+            if counts and self._may_reach_a_limit(ledger, site, domain, host.busy, granted_in[domain.name]):
                 continue
             if site is host and self._waits_for_its_domain(ledger, address, host, domain):
                 set_aside += 1
@@ -144,38 +133,23 @@ class Leasing:
             if self._set_aside(ledger, address, site, domain, queue) or self._lookups.divert(ledger, address):
                 set_aside += 1
                 if not queue:
-                    ledger.write_addresses()
-                    queue += ledger.store.addresses.ask_best(name, _SET_ASIDE_PER_CALL)()
+                    ledger.addresses.write()
+                    queue += ask_best(name, _SET_ASIDE_PER_CALL)()
             else:
                 leases.append(self._begin(ledger, address, host, domain))
                 room -= counts
                 granted_in[domain.name] += counts
-            if queue and host.ready_at <= ledger.now and host.busy < self._options.per_host:
+            if queue and host.ready_at <= ledger.now and host.busy < options.per_host:
                 heapq.heappush(turns, (-queue[0].priority, name, host))
         return leases, set_aside > 0
 
-    def _load_queues(self, ledger: Ledger, hosts: list[Host], count: int) -> dict[str, list[Address]]:
-        """Each host's best addresses, and in the same round trip all else that leasing them needs."""
-        ask = ledger.store.addresses.ask_best
-        asked = {it.name: ask(it.name, min(count, self._options.per_host - it.busy) + _SPARE) for it in hosts}
-        ledger.domain_rows.ask(host.domain or registrable_domain(host.name) for host in hosts)
-        if self._options.obey_robots:
-            origins = self._robots.ask(ledger, (host.name for host in hosts))
-            ledger.address_rows.ask(map(_robots_id, origins))
-        return {name: addresses() for name, addresses in asked.items()}
-
     def _begin(self, ledger: Ledger, address: Address, host: Host, domain: Domain) -> Lease:
         capture_url = self._lookups.capture_url(ledger, address)
-        address.state = State.LEASED
-        ledger.save(address)
+        ledger.save(address).state = State.LEASED
         self._politeness.begin(host, ledger.now)
         self._fairness.begin(domain, ledger.now)
         ledger.counters.leases += 1
         return Lease(stable_id(f"{self._fleet.me.name} {ledger.counters.leases}"), address, None, capture_url, host)
-
-    def _prompt_hosts(self, ledger: Ledger, untried_too: bool) -> list[Host]:
-        count = max(self._hosts_of_the_bar, _BEST_HOSTS)
-        return ledger.store.hosts.ask_prompt(ledger.share, ledger.now, PROMPT_SECONDS, count, untried_too)()
 
     def _sound_hosts_first(
         self, ledger: Ledger, ready: list[Host], floor: float, count: int, risky_slots: int, last_pages: bool
@@ -191,27 +165,11 @@ class Leasing:
             risky = [host for host in _above(floor, ask()()) if not host.latency]
         return _best_first(risky[: max(0, risky_slots)] + _above(floor, sound()))
 
-    @property
-    def _hosts_of_the_bar(self) -> int:
-        """One host can't keep a crawl busy under a delay, nor a fleet while it answers. As many as can set the bar."""
-        answering = self._politeness.usual_latency * _PAGES_PER_SECOND_IN_A_FLEET if self._fleet.others else 0.0
-        return 1 + round(self._options.delay * _LEAST_PAGES_PER_SECOND + answering)
-
-    def _floor(self, prompt: list[Host], now: float) -> float:
-        """The lowest priority worth fetching now, given the better addresses on hosts that will soon be free."""
-        if not self._patience:
-            return 0.0
-        hosts, fleet = self._hosts_of_the_bar, self._fleet
-        bar = min(1.0, prompt[hosts - 1].best or 0.0) if len(prompt) >= hosts else 0.0
-        fleet.set_bar(bar, now)
-        return self._patience * max(bar, _DEFERENCE * fleet.highest_bar_of_others(now))
-
     def _ending(self, ledger: Ledger, room: int) -> FinishReason | None:
         """It goes by all workers' hosts."""
         store, hosts, floor = ledger.store, ledger.store.hosts, 0.0 if room > 0 else FREE_PRIORITY
-        if not store.inbox.is_empty():
-            return None
-        if any((host.best or 0.0) >= floor for host in hosts.best(1)) or hosts.resting(Rest.PAUSED, floor, 1):
+        has_work = any((host.best or 0.0) >= floor for host in hosts.best(1)) or hosts.resting(Rest.PAUSED, floor, 1)
+        if has_work or not store.inbox.is_empty():
             return None
         if room <= 0:
             return FinishReason.BUDGET_SPENT
@@ -221,43 +179,36 @@ class Leasing:
             self._fairness.others_yield = 0.0
             return None
         left_out = hosts.resting(Rest.FAILING, 0.0, 100) + hosts.resting(Rest.AWAY, 0.0, 100)
-        return (
-            FinishReason.HOSTS_UNAVAILABLE
-            if any(host.pages or host.answers for host in left_out)
-            else FinishReason.FINISHED
-        )
+        any_has_answered = any(host.pages or host.answers for host in left_out)
+        return FinishReason.HOSTS_UNAVAILABLE if any_has_answered else FinishReason.FINISHED
 
-    def _fills_its_domain(self, ledger: Ledger, domain: Domain, just_granted: int) -> bool:
-        """Whether the pages in flight may yet reach FOCUSED_PAGES_PER_DOMAIN."""
+    def _may_reach_a_limit(self, ledger: Ledger, site: Host, domain: Domain, busy: int, just_granted: int) -> bool:
+        """Whether the pages in flight may yet reach FOCUSED_PAGES_PER_SITE or FOCUSED_PAGES_PER_DOMAIN."""
+        if busy and 0 < self._options.pages_per_site <= site.pages + busy:
+            return True
         room = self._options.pages_per_domain - domain.pages
-        return room > 0 and room <= just_granted + ledger.store.domains.count_pages_in_flight(domain.name)
+        return room > 0 and room <= just_granted + ledger.store.leases.count_pages_of(domain.name)
 
     def _waits_for_its_domain(self, ledger: Ledger, address: Address, host: Host, domain: Domain) -> bool:
         if domain.ready_at > ledger.now:
             return True
-        if address.priority >= FREE_PRIORITY or (host.seed and (address.seed or address.kind == Kind.ROBOTS)):
-            return False
-        if self._fairness.must_give_way(ledger, domain):
+        is_exempt = address.priority >= FREE_PRIORITY or (host.seed and (address.seed or address.kind == Kind.ROBOTS))
+        if not is_exempt and self._fairness.must_give_way(ledger, domain):
             host.rest = Rest.SHARE_SPENT
-            return True
-        return False
+        return host.rest == Rest.SHARE_SPENT
 
     def _set_aside(self, ledger: Ledger, address: Address, host: Host, domain: Domain, queue: list[Address]) -> bool:
         """Whether the address is not to be fetched now. What goes later, or first, is put in the `queue`."""
         reason = self._scope.refusal(address) or self._excess(ledger, address, host, domain)
-        if not reason and address.kind in (Kind.FEED, Kind.SITEMAP) and not (address.seed or address.revisit):
-            # Each further feed or sitemap of a site gets a lower priority.
-            deserved = index_priority(host.indexes)
-            if address.priority > deserved:
-                address.priority = deserved
-                insort(queue, ledger.save(address), key=lambda it: -it.priority)
-                return True
+        is_a_survey = address.kind in (Kind.FEED, Kind.SITEMAP) and not (address.seed or address.revisit)
+        if not reason and is_a_survey and address.priority > index_priority(host.indexes):
+            address.priority = index_priority(host.indexes)  # Each further one of a site gets a lower priority.
+            insort(queue, ledger.save(address), key=lambda it: -it.priority)
+            return True
         if not reason and self._options.obey_robots and address.kind != Kind.ROBOTS and address.host == host.name:
             rules = self._robots.rules(ledger, origin_of(address.url))
             # Each copy serves at least one request. Otherwise a delay longer than its lifetime would allow none.
-            if rules is None or (
-                rules.expires < ledger.now and rules.expires - self._options.robots_seconds < host.leased_at
-            ):
+            if rules is None or rules.expires < min(ledger.now, host.leased_at + self._options.robots_seconds):
                 robots = self._ask_for_robots(ledger, address)
                 if robots.state == State.WAITING and robots.host == host.name:
                     queue[:] = [robots, *(it for it in queue if it.id != robots.id)]
@@ -280,18 +231,19 @@ class Leasing:
         if address.kind == Kind.PAGE:
             languages = self._options.languages
             return language_refusal(ledger, address, languages) if languages else None
+        if ledger.counters.indexes >= _INDEXES_PER_SITE + max(self._fairness.budget, ledger.counters.spent):
+            return "too many feeds and sitemaps for the budget"
         return "too many feeds and sitemaps on the site" if host.indexes >= _INDEXES_PER_SITE else None
 
     def _ask_for_robots(self, ledger: Ledger, address: Address) -> Address:
         origin = origin_of(address.url)
-        id_, url = _robots_id(origin), f"{origin}/robots.txt"
-        robots = ledger.address(id_) or ledger.new_address(id_, url, Kind.ROBOTS)
+        id_, url = robots_id(origin), f"{origin}/robots.txt"
+        robots = ledger.addresses.get(id_) or ledger.draft(Address(id_, url, site_of(url), Kind.ROBOTS))
         if robots.state == State.DONE:
             robots.state, robots.attempts, robots.redirects, robots.priority = State.WAITING, 0, 0, 0.0
             ledger.move(robots, url)
         # A web archive is asked for it as of the date of the linking page.
         robots.target, robots.parent = origin, address.parent
         robots.priority = max(robots.priority, max(address.priority, SEED_PRIORITY) + _ROBOTS_HEAD_START)
-        address.state = State.HELD
-        ledger.save(address)
+        ledger.save(address).state = State.HELD
         return ledger.save(robots)

@@ -6,6 +6,7 @@ archive one rate over all sites and workers. It keeps its own `url`, and returns
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, date, datetime
 from typing import Self
@@ -23,16 +24,14 @@ from focused.store import Address, Fate, Host, Kind, Note, Rest, State
 
 MIN_PRIORITY_TO_RESCUE = 0.02
 """A dead link that only irrelevant pages hold is worth a request to an archive from this priority on."""
-_SCORE_OF_A_HINT = 0.2
-"""A page or a link's words can score this much without any keyword."""
+_SCORE_OF_A_HINT = 0.2  # A page or a link's words can score this much without any keyword.
 _MAX_HOPS = 5
 _FINAL_ANSWERS = {404: "not in the web archive", 410: "not in the web archive", 451: "excluded from the web archive"}
 _DAYS_OF_AN_ERA = 366
 _FAILURES_OF_AN_OUTAGE = 3
 _RECHECK_GONE_SECONDS = 600.0
 _BEFORE_ALL_CAPTURES = "19900101000000"
-_WAYBACK_MACHINE_DELAY = 0.125
-"""It allows about 600 captures a minute, of which clients use 80%."""
+_WAYBACK_MACHINE_DELAY = 0.125  # It allows about 600 captures a minute, of which clients use 80%.
 _SCHEME_AND_WWW = re.compile(r"^https?://(www\d*\.)?")
 
 
@@ -40,14 +39,10 @@ _SCHEME_AND_WWW = re.compile(r"^https?://(www\d*\.)?")
 class _Progress:
     """How far an address's lookup has come. It is stored in `Address.lookup`."""
 
-    cause: str | None = None
-    """In a rescue, what the live site answered."""
-    tried: list[str] = field(default_factory=list)
-    """The prefixes of the archives that gave no page."""
-    failure: str | None = None
-    """Set if one of those may yet have the page, so that the next run must ask again."""
-    next_url: str | None = None
-    """Where the archive in hand has pointed."""
+    cause: str | None = None  # In a rescue, what the live site answered.
+    tried: list[str] = field(default_factory=list)  # The prefixes of the archives that gave no page.
+    failure: str | None = None  # Set if one of those may yet have the page, so that the next run must ask again.
+    next_url: str | None = None  # Where the archive in hand has pointed.
     hops: int = 0
     asked_for_earliest: bool = False
 
@@ -61,9 +56,7 @@ class Lookups:
 
     def __init__(self, options: Options, politeness: Politeness, now: float) -> None:
         self._archives = [WebArchive(prefix) for prefix in options.wayback]
-        self._options = options
-        self._politeness = politeness
-        self._started = now
+        self._options, self._politeness, self._started = options, politeness, now
 
     def divert(self, ledger: Ledger, address: Address) -> bool:
         """Move the address to the queue that it belongs in now, or set it aside. False if it is to be leased here."""
@@ -80,9 +73,7 @@ class Lookups:
                 queue = _host_of(ledger, archive).name
         if address.state == State.WAITING and address.host == queue:
             return False
-        ledger.reordered.add(address.host)
-        address.host = queue
-        ledger.save(address)
+        ledger.move(address, address.url, queue)
         return True
 
     def capture_url(self, ledger: Ledger, address: Address) -> str | None:
@@ -115,10 +106,8 @@ class Lookups:
             return self._options.at
         parent = ledger.store.pages.get(address.parent) if address.parent is not None else None
         for text in (parent.published, parent.captured_at, parent.fetched_at) if parent else ():
-            try:
+            with suppress(ValueError):
                 return date.fromisoformat((text or "")[:10])
-            except ValueError:
-                continue
         days = (topic.until or topic.since for topic in self._options.topics)
         return next(filter(None, days), datetime.fromtimestamp(ledger.now, UTC).date())
 
@@ -135,7 +124,7 @@ class Lookups:
             ledger.save(address)
             # Each timeout or broken connection counts against an archive, also on an address that has had one before.
             at_fault = visit.result in (Result.BROKEN, Result.STALLED)
-            self._politeness.record(ledger, visit.lease, replace(visit, result=Result.BUSY) if at_fault else visit)
+            self._politeness.record(ledger, replace(visit, result=Result.BUSY) if at_fault else visit)
         else:
             address.host, address.lookup = site_of(address.url), None
         return final
@@ -230,8 +219,7 @@ class Lookups:
             other = self._next_archive(ledger, _Progress())
             if other and _is_down(host, ledger.now) and not _is_down(_host_of(ledger, other), ledger.now):
                 # `divert` sends back those that the other archive has been asked for.
-                ledger.write_addresses()
-                ledger.store.addresses.requeue(name, site_of(other.prefix))
+                ledger.bulk.append(lambda: ledger.store.addresses.requeue(name, site_of(other.prefix)))
                 ledger.reordered.update((name, site_of(other.prefix)))
         elif host.error == Note.NO_SUCH_HOST and (host.rest == Rest.FAILING or host.gone_at):
             host.rest, host.ready_at, host.gone_at = Rest.AWAKE, ledger.now, ledger.now

@@ -2,15 +2,18 @@
 
 import json
 from hashlib import blake2b
+from typing import TypeVar, cast
 
-from focused.archive import Location, timestamp
+from focused.archive import Exchange, Location, original_headers, timestamp
+from focused.documents import header_rights
 from focused.frontier.ledger import Ledger
-from focused.frontier.replicas import ReplicaIndex, stored_analysis, take_over
-from focused.frontier.visit import Analysis, Visit
+from focused.frontier.robots import header_directives, product_token
+from focused.frontier.visit import Visit
 from focused.relevance import Review
 from focused.store import Content, Fate, Page
 
 _COLUMN_TYPES = {bool: "bool", int: "int64", float: "float64"}
+Text = TypeVar("Text", bound=str | None)
 
 
 def body_digest(visit: Visit) -> str:
@@ -19,30 +22,27 @@ def body_digest(visit: Visit) -> str:
     return blake2b(exchange.body if exchange else b"", digest_size=12).hexdigest()
 
 
-def storable(text: str) -> str:
+def storable(text: Text) -> Text:
     """`text` without what a database refuses."""
-    return text.replace("\0", "").encode(errors="replace").decode()
+    return cast(Text, text and str(text).replace("\0", "").encode(errors="replace").decode())
 
 
 def new_version(ledger: Ledger, visit: Visit, old: Page | None) -> tuple[Page, Content]:
     address, exchange, read = visit.lease.address, visit.exchange, visit.document
     assert exchange is not None and visit.fate is not None
-    page = Page(address.id, old.seq if old else 0, address.url, address.host, visit.fate, "")
-    page.fetched_at = timestamp(exchange.fetched_at)
+    page = Page(address.id, 0, address.url, address.host, visit.fate, timestamp(exchange.fetched_at))
+    page.empty_shell, page.answer = bool(read and read.empty_shell and not visit.rendered), visit.answer
     if memento := visit.memento:
         page.capture_url, page.captured_at = memento.url, timestamp(memento.captured_at)
-    if not old or old.fate != Fate.KEPT == visit.fate:
-        page.seq = ledger.counters.pages = ledger.counters.pages + 1
-    page.empty_shell = bool(read and read.empty_shell and not visit.rendered)
-    page.answer = visit.answer
     if old:
-        page.version, page.answer, page.revised = old.version + 1, old.answer, old.revised
+        page.seq, page.version, page.answer, page.revised = old.seq, old.version + 1, old.answer, old.revised
         page.revisit_after, page.first_kept = old.revisit_after, old.first_kept
         page.reviewer_answer = old.reviewer_answer
+    if not old or old.fate != Fate.KEPT == visit.fate:
+        page.seq = ledger.counters.pages = ledger.counters.pages + 1
     if visit.review:
         note_review(ledger, page, visit.review)
-    content = Content(address.id)
-    apply_decision(ledger, visit, page, content)
+    apply_decision(ledger, visit, page, content := Content(address.id))
     if Fate.KEPT in (page.fate, old and old.fate):
         page.revise(ledger.now)
     return page, content
@@ -58,24 +58,20 @@ def apply_decision(ledger: Ledger, visit: Visit, page: Page, content: Content) -
     """Copy the verdict and the item's fields into the rows."""
     assert visit.fate is not None
     page.fate = Fate.WAITING if visit.before_pipelines and visit.fate == Fate.KEPT else visit.fate
-    page.reason, page.topic = _storable_or_none(visit.reason), _storable_or_none(visit.topic)
+    page.reason, page.topic, kept = storable(visit.reason), storable(visit.topic), page.fate == Fate.KEPT
     page.score, page.revisable, page.has_item = visit.score, visit.revisable, visit.has_item
-    page.replica_of = visit.original.id if visit.original else None
-    kept = page.fate == Fate.KEPT
-    page.waits = kept and visit.doubtful
+    page.replica_of, page.waits = visit.original.id if visit.original else None, kept and visit.doubtful
     if read := visit.document:
         shown = visit.document_in_item()
         page.edited |= (shown.title, shown.text) != (read.title, read.text)
-        page.kind, page.title, page.language = storable(shown.kind), storable(shown.title), storable(shown.language)
-        page.published, page.author = _storable_or_none(shown.published), _storable_or_none(shown.author)
-        page.canonical = _storable_or_none(shown.canonical)
-        content.details = shown.details()
+        for name in ("kind", "title", "language", "published", "author", "canonical"):
+            setattr(page, name, storable(getattr(shown, name)))
         content.text = judged = visit.analysis.text if visit.analysis else shown.text
         if kept and shown.text == judged:
             content.packed_clean_text = b""
         elif kept:
             content.clean_text = shown.text
-        content.outline = shown.outline if kept else ""
+        content.details, content.outline = shown.details(), shown.outline if kept else ""
     if visit.analysis:
         content.sample = visit.analysis.sample.to_bytes()
     content.fields = json.dumps(visit.added_fields).encode() if visit.added_fields else None
@@ -87,40 +83,55 @@ def apply_decision(ledger: Ledger, visit: Visit, page: Page, content: Content) -
     ledger.counters.pipeline_edits += bool(by_the_user)
 
 
-def _storable_or_none(text: str | None) -> str | None:
-    return text and storable(text)
-
-
 def _note_added_fields(ledger: Ledger, visit: Visit) -> None:
     """Keep the names and types of added fields, since a table's columns must be known before its first row."""
-    known = ledger.store.fact("added_fields", {})
-    types = dict(known)
+    types, before = ledger.added_fields, dict(ledger.added_fields)
     for name, value in visit.added_fields.items():
         own = None if value is None else _COLUMN_TYPES.get(type(value), "string")
         seen = {types.get(name), own} - {None}
         types[name] = next(iter(seen), None) if len(seen) < 2 else "string" if seen & {"string", "bool"} else "float64"
-    if types != known:
+    if types != before:
         ledger.store.set_fact("added_fields", types)
 
 
-def note_visit(page: Page, visit: Visit, location: Location | None, now: float) -> None:
-    """Remember what the next conditional request needs. A 304 may leave out a validator that still holds."""
-    page.visited = now
+def note_visit(page: Page, visit: Visit, location: Location | None, user_agent: str, now: float) -> None:
+    """Remember the page's record, its rights, and what the next conditional request needs."""
+    assert visit.exchange is not None
+    page.visited, rights, sent = now, (page.markup_rights, page.header_rights), visit.wire or visit.exchange
     if location:
         page.archive_file, page.archive_offset = location
-    if exchange := visit.exchange:
-        if exchange.status != 304:
-            page.etag, page.last_modified, page.body_digest = None, None, body_digest(visit)
-        # That the HTML is unchanged says nothing of what its scripts fetch.
-        if visit.rendered:
-            page.body_digest = None
-            return
-        page.etag = _validator(exchange.header("ETag")) or page.etag
-        page.last_modified = _validator(exchange.header("Last-Modified")) or page.last_modified
+    if sent.status != 304:  # A 304 need not repeat the headers that still hold.
+        page.etag, page.last_modified, page.header_rights = None, None, ""
+        page.body_digest = body_digest(visit)
+    if visit.rendered:  # That the HTML is unchanged says nothing of what its scripts fetch.
+        page.body_digest = None
+    else:
+        page.etag = _validator(visit.exchange.header("ETag")) or page.etag
+        page.last_modified = _validator(visit.exchange.header("Last-Modified")) or page.last_modified
+    if visit.document:
+        page.markup_rights = stored_markup_rights(visit.document.rights, user_agent)
+    page.header_rights = stored_header_rights(page.url, sent, user_agent) or page.header_rights
+    # A kept page whose rights change has changed, even if its text is the same.
+    pairs = zip(rights, (page.markup_rights, page.header_rights), strict=True)
+    if page.fate == Fate.KEPT and any(old not in (None, new) for old, new in pairs):
+        page.revise(now)
 
 
 def _validator(value: str | None) -> str | None:
     return value if value and len(value) < 500 and value.isprintable() else None
+
+
+def stored_markup_rights(declared: tuple[str, ...], user_agent: str) -> str:
+    """Without the directives for other crawlers."""
+    ours = ("robots:", f"{product_token(user_agent)}:")
+    found = (it.partition(":")[2] if it.startswith(ours) else it for it in declared if "=" in it or it.startswith(ours))
+    return " ".join(dict.fromkeys(found))
+
+
+def stored_header_rights(url: str, exchange: Exchange, user_agent: str) -> str:
+    headers = original_headers(exchange.headers)
+    tags = (value for name, value in headers if name.lower() == "x-robots-tag")
+    return " ".join(header_rights(url, headers, header_directives(tags, product_token(user_agent))))
 
 
 def withdraw(ledger: Ledger, page: Page, fate: Fate, reason: str | None) -> None:
@@ -131,14 +142,3 @@ def withdraw(ledger: Ledger, page: Page, fate: Fate, reason: str | None) -> None
     page.fate, page.reason = fate, reason
     page.etag = page.last_modified = page.body_digest = None
     ledger.store.pages.save(page)
-
-
-def promote_a_replica(ledger: Ledger, replicas: ReplicaIndex, original: int, new: Analysis | None = None) -> int | None:
-    """If a first copy is gone, or its `new` version is another text, the second copy takes its place. Gives its id."""
-    store = ledger.store
-    copies = store.pages.replicas_of(original)
-    second = stored_analysis(copies[0], store.contents.get(copies[0].id)) if copies else None
-    if second is None or (new and replicas.are_copies(new, second)):
-        return None
-    take_over(store, copies[0], copies)
-    return copies[0].id

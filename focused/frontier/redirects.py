@@ -6,10 +6,11 @@ from urllib.parse import quote, urldefrag, urljoin
 from focused.archive import Exchange
 from focused.documents import normalise, origin_of
 from focused.frontier.ledger import Ledger
-from focused.store import Address, address_id
+from focused.frontier.visit import Result, Visit
+from focused.store import Address, State, address_id
 
 _ASCII = "".join(map(chr, range(32, 127)))
-_LONGEST_LOOP = 10
+_LONGEST_LOOP = 12
 _LONGEST_COOKIES = 4096
 
 
@@ -17,8 +18,15 @@ def _location(exchange: Exchange) -> str:
     return quote((exchange.header("Location") or "").encode("latin-1", "replace"), safe=_ASCII)
 
 
-def target_of(exchange: Exchange) -> str | None:
-    return normalise(_location(exchange), exchange.url)
+def target_of(visit: Visit) -> str | None:
+    exchange = visit.exchange
+    return normalise(_location(exchange), exchange.url) if exchange and visit.result is Result.REDIRECTED else None
+
+
+def follow(ledger: Ledger, address: Address, url: str) -> None:
+    """The address stays the same row, and is asked for at `url`."""
+    address.state, address.redirects = State.WAITING, address.redirects + 1
+    ledger.move(address, url)
 
 
 def exact_target(exchange: Exchange, target: str) -> str:
@@ -27,15 +35,12 @@ def exact_target(exchange: Exchange, target: str) -> str:
     return exact if exact.startswith(f"{origin_of(target)}/") else target
 
 
-def leads_back(ledger: Ledger, start: Address, to: int) -> bool:
-    """Whether the redirects recorded from `start` on reach that address."""
+def is_a_loop(ledger: Ledger, start: Address) -> bool:
     address: Address | None = start
     for _ in range(_LONGEST_LOOP):
-        if address is None or address.redirects_to is None:
-            return False
-        if address_id(address.redirects_to) == to:
+        address = ledger.addresses.get(address_id(address.redirects_to)) if address and address.redirects_to else None
+        if address is start:
             return True
-        address = ledger.address(address_id(address.redirects_to))
     return False
 
 

@@ -1,9 +1,9 @@
 """Finds the first copy of a page's text among the pages that the crawl has."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple
 
 from focused.clustering import PageText, is_replica, replica_keys
 from focused.frontier.scope import site_of
@@ -16,11 +16,15 @@ _CANDIDATES = 3
 Keys = tuple[int, ...]
 
 
-class _Candidate(NamedTuple):
+@dataclass(slots=True)
+class _Copy:
     id: int
     url: str
     analysis: Analysis
     canonical: str | None
+    keys: Keys = ()
+    compared: set[int] = field(default_factory=set)  # The stored pages that it is no copy of.
+    overtaken_by: Original | None = None
 
 
 def stored_analysis(page: Page, content: Content | None) -> Analysis | None:
@@ -32,15 +36,10 @@ class ReplicaIndex:
 
     def __init__(self, store: Store, threshold: float | None) -> None:
         """Without a `threshold`, no page is a replica."""
-        self._store = store
-        self._threshold = threshold
-        self._pending: dict[int, tuple[_Candidate, Keys]] = {}
+        self._store, self._threshold = store, threshold
+        self._pending: dict[int, _Copy] = {}
         self._foreseen: dict[int, tuple[str, Keys]] = {}
-        self._similar: dict[Keys, list[tuple[Page, Content]]] = {}
-        """What the store has for the keys of foreseen pages, since the last commit."""
-        self._seen: dict[int, set[int]] = {}
-        """The stored pages that a pending one is no copy of."""
-        self._overtaken: dict[int, Original | None] = {}
+        self._similar: dict[Keys, list[_Copy]] = {}  # What the store has for foreseen pages, since the last commit.
 
     def foresee(self, id_: int, text: str) -> None:
         """The page may soon be checked. The store is then asked about all such pages at once."""
@@ -52,46 +51,42 @@ class ReplicaIndex:
         if self._threshold is None:
             return None
         text, keys = self._foreseen.pop(id_, (None, ()))
-        if text != analysis.text:
-            keys = tuple(replica_keys(analysis.text))
-        page = _Candidate(id_, url, analysis, canonical)
+        keys = keys if text == analysis.text else tuple(replica_keys(analysis.text))
+        page = _Copy(id_, url, analysis, canonical, keys)
         if keys not in self._similar:
             wanted = {keys, *(it for _, it in list(self._foreseen.values()) if it not in self._similar)}
             self._similar |= self._candidates(wanted, self._store.repeats.ask_pages_by_key(list(chain(*wanted)))())
-        stored, shares = self._similar.pop(keys), set(keys).intersection
-        pending = [(len(common), other) for other, its in list(self._pending.values()) if (common := shares(its))]
-        nearest = [other for _, other in sorted(pending, key=lambda it: -it[0])[:_CANDIDATES]]
-        if not (original := self._first_copy(page, chain(_judged(stored), nearest))):
-            self._pending[id_], self._seen[id_] = (page, keys), {other.id for other, _ in stored}
+        stored, shared = self._similar.pop(keys), set(keys).intersection
+        pending = [other for other in list(self._pending.values()) if shared(other.keys)]
+        pending.sort(key=lambda other: -len(shared(other.keys)))
+        if not (original := self._first_copy(page, stored + pending[:_CANDIDATES])):
+            self._pending[id_], page.compared = page, {other.id for other in stored}
         return original
 
     def ask_for_later_copies(self, ids: Iterable[int]) -> Asked[None]:
         """Another worker may have committed a copy of one of these pages since it was checked."""
         pages = [page for id_ in ids if (page := self._pending.get(id_))] if self._store.shared else []
-        asked = self._store.repeats.ask_pages_by_key([key for _, keys in pages for key in keys])
+        asked = self._store.repeats.ask_pages_by_key([key for page in pages for key in page.keys])
 
         def receive() -> None:
             owners = asked()
-            new = {
-                page.id: tuple(it for it in keys if owners.get(it) not in self._seen.get(page.id, ()))
-                for page, keys in pages
-            }
-            similar = self._candidates(set(new.values()), owners)
-            self._overtaken = {page.id: self._first_copy(page, _judged(similar[new[page.id]])) for page, _ in pages}
+            new = [tuple(key for key in page.keys if owners.get(key) not in page.compared) for page in pages]
+            similar = self._candidates(set(new), owners)
+            for page, keys in zip(pages, new, strict=True):
+                page.overtaken_by = self._first_copy(page, similar[keys])
 
         return receive
 
     def save(self, id_: int) -> Original | None:
         """Within a transaction, index a checked page. Gives the copy that another worker committed first, if any."""
-        pending, original = self._pending.get(id_), self._overtaken.pop(id_, None)
-        if pending and not original:
-            self._store.repeats.index_page(id_, pending[1])
-        return original
+        if (page := self._pending.get(id_)) and not page.overtaken_by:
+            self._store.repeats.index_page(id_, page.keys)
+        return page.overtaken_by if page else None
 
     def forget(self, id_: int) -> None:
         """From any thread: the page can't be a first copy, or is no longer pending."""
-        for pages in (self._pending, self._foreseen, self._seen, self._overtaken):
-            pages.pop(id_, None)
+        self._pending.pop(id_, None)
+        self._foreseen.pop(id_, None)
 
     def end_batch(self, ids: Iterable[int]) -> None:
         self._similar = {}
@@ -106,39 +101,36 @@ class ReplicaIndex:
         first, second = (PageText(it.text, it.sample.counts, it.title, site) for it in (one, other))
         return is_replica(first, second, self._threshold)
 
-    def _candidates(self, wanted: set[Keys], owners: dict[int, int]) -> dict[Keys, list[tuple[Page, Content]]]:
+    def _candidates(self, wanted: set[Keys], owners: Mapping[int, int]) -> dict[Keys, list[_Copy]]:
         """For each set of keys, the page with that very text, and those that share most of the others."""
-        best = {}
-        for keys in wanted:
+        best: dict[Keys, list[int]] = {keys: [] for keys in wanted}
+        for keys in wanted if owners else ():
             shared = Counter(owners[key] for key in keys[:1] * len(keys) + keys if key in owners)
             best[keys] = [id_ for id_, _ in shared.most_common(_CANDIDATES)]
         ids = set(chain(*best.values()))
-        asked_pages, contents = self._store.pages.ask_many(ids), self._store.contents.get_many(ids)
-        pages = asked_pages()
-        return {keys: [(pages[id_], contents[id_]) for id_ in best[keys] if id_ in contents] for keys in wanted}
+        pages, contents = self._store.pages.ask_many(ids), self._store.contents.get_many(ids)
+        copies = {
+            page.id: _Copy(page.id, page.url, analysis, page.canonical)
+            for page in pages().values()
+            if page.fate in Fate.JUDGED and (analysis := stored_analysis(page, contents.get(page.id)))
+        }
+        return {keys: [copies[id_] for id_ in best[keys] if id_ in copies] for keys in wanted}
 
-    def _first_copy(self, page: _Candidate, others: Iterable[_Candidate]) -> Original | None:
+    def _first_copy(self, page: _Copy, others: Iterable[_Copy]) -> Original | None:
         for other in others:
-            if other.id == page.id or self._takes_over(page, other.canonical):
-                continue
             # A page that names the other as canonical says itself that it is a version of it, as one for printing is.
             site = site_of(page.url) if site_of(page.url) == site_of(other.url) and page.canonical != other.url else ""
-            if self.are_copies(page.analysis, other.analysis, site):
+            is_rival = other.id != page.id and not self._takes_over(page, other.canonical)
+            if is_rival and self.are_copies(page.analysis, other.analysis, site):
                 return Original(other.id, other.url)
         return None
 
-    def _takes_over(self, page: _Candidate, named: str | None) -> bool:
+    def _takes_over(self, page: _Copy, named: str | None) -> bool:
         """A page is no replica of a copy that has `named` it as canonical. The closing drops that copy."""
         if not named or (page.canonical and address_id(page.canonical) != page.id):
             return False
         address = self._store.addresses.get(address_id(named))
         return page.id in (address_id(named), address and address.target and address_id(address.target))
-
-
-def _judged(rows: list[tuple[Page, Content]]) -> Iterable[_Candidate]:
-    for page, content in rows:
-        if page.fate in Fate.JUDGED and (analysis := stored_analysis(page, content)):
-            yield _Candidate(page.id, page.url, analysis, page.canonical)
 
 
 def take_over(store: Store, first: Page, copies: list[Page]) -> None:

@@ -1,14 +1,13 @@
 """Turning a crawl's store to a recrawl, and back."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 
 from focused.frontier.ledger import Ledger
 from focused.frontier.ranking import FREE_PRIORITY
 from focused.options import Options
 from focused.store import Fate, Page, State, Store
 
-_LONGEST_FOR_A_PAGE, _LONGEST_FOR_A_HUB = 144, 12
-"""In multiples of the shortest interval."""
+_LONGEST_FOR_A_PAGE, _LONGEST_FOR_A_HUB = 144, 12  # In multiples of the shortest interval.
 
 
 def _interval(page: Page, shortest: float) -> float:
@@ -23,17 +22,12 @@ def plan_revisit(page: Page, changed: bool, shortest: float | None) -> None:
         page.revisit_after = _interval(page, shortest) * (0.5 if changed else 2.0)
 
 
-def _worth_revisiting(store: Store) -> Iterator[list[Page]]:
-    yield from store.pages.ever_kept()
-    yield from store.pages.hubs()
-
-
 def _due(page: Page, shortest: float) -> float:
     return page.visited + _interval(page, shortest)
 
 
 def next_due(store: Store, shortest: float) -> float | None:
-    return min((_due(page, shortest) for batch in _worth_revisiting(store) for page in batch), default=None)
+    return min((_due(page, shortest) for batch in store.pages.worth_revisiting() for page in batch), default=None)
 
 
 def begin_recrawl(ledger: Ledger, options: Options) -> None:
@@ -47,18 +41,16 @@ def begin_recrawl(ledger: Ledger, options: Options) -> None:
         store.set_fact("recrawling", True)
     ledger.counters.start_recrawl()
     shortest = options.watch_seconds if options.due_only else None
-    for batch in _worth_revisiting(store):
+    for batch in store.pages.worth_revisiting():
         due = [page for page in batch if not shortest or _due(page, shortest) <= ledger.now]
-        for address in ledger.addresses(page.id for page in due).values():
+        for address in ledger.addresses.get_many(page.id for page in due).values():
             address.state, address.priority, address.note = State.WAITING, FREE_PRIORITY, None
-            address.revisit, address.attempts, address.redirects = True, 0, 0
+            address.revisit, address.probe, address.attempts, address.redirects = True, False, 0, 0
             ledger.save(address)
         ledger.counters.recrawl_due += sum(page.fate == Fate.KEPT for page in due)
         # A page that fails or is forbidden has had its turn too, or a watch would ask for it without pause.
-        for page in due:
-            page.visited = ledger.now
-        store.pages.save(*due)
-        ledger.write_addresses()
+        store.pages.save(*(replace(page, visited=ledger.now) for page in due))
+        ledger.addresses.write(forget=True)
 
 
 def end_recrawl(ledger: Ledger) -> None:

@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache, partial
 
 from protego import Protego
 
@@ -29,6 +30,7 @@ _CACHED_CHARACTERS, _CHARACTERS_PER_SITE = 8_000_000, 1000
 _VALUED_DIRECTIVES = {"unavailable_after", "max-snippet", "max-image-preview", "max-video-preview"}
 
 
+@cache
 def product_token(user_agent: str) -> str:
     """The name that robots.txt knows the crawler by, also from `Mozilla/5.0 (compatible; name/1.0)`."""
     found = re.search(r"compatible;\s*([\w-]+)", user_agent) or re.search(r"([\w-]+)", user_agent)
@@ -63,10 +65,9 @@ class Rules:
     """What one site's robots.txt says to this crawler."""
 
     def __init__(self, robots: Robots, token: str) -> None:
-        self.expires = robots.expires
+        self.expires, self._token = robots.expires, token
         self.size = len(robots.rules) + _CHARACTERS_PER_SITE
         self._parser = Protego.parse(_for_protego(robots.rules, token))
-        self._token = token
         self.sitemaps = list(self._parser.sitemaps)
         delay = self._parser.crawl_delay(token) or 0.0
         self.delay = delay if math.isfinite(delay) and delay > 0 else 0.0
@@ -79,8 +80,7 @@ class RobotsCache:
     """The store's copies of robots.txt, parsed once each."""
 
     def __init__(self, user_agent: str, seconds: float) -> None:
-        self._seconds = seconds
-        self._token = product_token(user_agent)
+        self._seconds, self._token = seconds, product_token(user_agent)
         self._cached: dict[str, Rules] = {}
         self._cached_size = 0
 
@@ -97,17 +97,19 @@ class RobotsCache:
         stored = ledger.robots.get(origin)
         return self._parsed(stored) if stored else None
 
+    def fresh_rules(self, ledger: Ledger, origin: str) -> Rules | None:
+        return self.rules(ledger, origin) and self._fresh(origin, ledger.now)
+
     def save(self, ledger: Ledger, origin: str, body: bytes) -> Rules:
         """Store a site's robots.txt, and let go the addresses that waited for it."""
-        host, old = ledger.host(site_of(f"{origin}/")), ledger.robots.get(origin)
-        ledger.robots.save(new := Robots(origin, rules_text(body), ledger.now + self._seconds))
+        host, old = ledger.host(site_of(origin)), ledger.robots.get(origin)
+        rules = self._parsed(new := ledger.robots.save(Robots(origin, rules_text(body), ledger.now + self._seconds)))
         if old and content_signals(old.rules, self._token) != content_signals(new.rules, self._token):
             ledger.store.pages.revise_site(host.name, ledger.now)
-        rules = self._parsed(new)
         # A host's http and https may have a file each, and the longer delay holds.
         twin = self.rules(ledger, f"{'http' if origin.startswith('https') else 'https'}://{host.name}")
         host.crawl_delay = max(rules.delay, twin.delay if twin else 0.0)
-        ledger.store.addresses.release_held(host.name)
+        ledger.bulk.append(partial(ledger.store.addresses.release_held, host.name))
         ledger.reordered.add(host.name)
         return rules
 
@@ -115,8 +117,7 @@ class RobotsCache:
         """A page that came in place of the site's robots.txt may have been a wall, and so expires."""
         stored = ledger.robots.get(origin)
         if stored and stored.expires and stored.rules.lstrip().startswith("<"):
-            ledger.robots.save(expired := replace(stored, expires=0.0))
-            self._parsed(expired)
+            self._parsed(ledger.robots.save(replace(stored, expires=0.0)))
 
     def _fresh(self, origin: str, now: float) -> Rules | None:
         rules = self._cached.get(origin)

@@ -5,47 +5,49 @@ same while its site gives real pages, the reply is those addresses' own, and hol
 wall comes, a page that the site has given before is asked for, to show whether it still gives any.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from focused.documents import LONGEST_NOTICE, origin_of
-from focused.frontier.lease import Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.page_rows import withdraw
 from focused.frontier.politeness import Politeness
 from focused.frontier.ranking import FREE_PRIORITY, SEED_PRIORITY
 from focused.frontier.robots import RobotsCache
-from focused.frontier.visit import Result
+from focused.frontier.visit import Result, Visit
 from focused.frontier.walls import MOVED, SAME_PAGE, SAME_TARGET, UNLIKE, without_ids
 from focused.store import Address, Doubt, Fate, Kind, Reply, State, address_id
 
 _WALLS_BEFORE_A_KNOWN_PAGE, _WALLS_OF_A_CLOSED_SITE = 10, 12
-_FIRST, _FIRST_IN_A_RECRAWL = SEED_PRIORITY + 0.3, FREE_PRIORITY + 0.1
+_HEAD_START = 0.3
 _MUCH_SHORTER = 0.25
 _ALL = 1_000_000
 
 
+@dataclass
 class SecondLooks:
-    def __init__(self, politeness: Politeness, robots: RobotsCache, recrawl: bool) -> None:
-        self._recrawl = recrawl
-        self._politeness = politeness
-        self._robots = robots
+    _politeness: Politeness
+    _robots: RobotsCache
+    _recrawl: bool
 
-    def record(self, ledger: Ledger, address: Address, reply: Reply, before: Reply | None, unchanged: bool) -> bool:
+    def record(self, ledger: Ledger, address: Address, visit: Visit) -> bool | None:
         """Call it when the address has been recorded, and before its host is. Tells whether the host should pause."""
-        replies, host = ledger.store.replies, ledger.host(address.host)
+        if (reply := visit.reply) is None:
+            return None
+        replies, host, before = ledger.store.replies, ledger.host(address.host), visit.lease.last_reply
         again = before if before and before.signature == reply.signature else None
         if address.kind == Kind.ROBOTS:
             replies.save(reply)
             return reply.wall is not None
         if before and before.wall and not again:
             self._lift(ledger, before)
-        if reply.wall not in (None, SAME_PAGE) and before and before.doubt == Doubt.NEXT_RUN and not again:
-            # Nothing shows any more that a doubtful page was the address's own.
-            page = ledger.store.pages.get(address.id)
-            if page and page.first_kept is None and 0 < before.length <= LONGEST_NOTICE:
+        if reply.wall not in (None, SAME_PAGE) and before and (page := visit.lease.previous):
+            # Nothing shows any more that a short page was the address's own. A kept one stays until the wall is tested.
+            was_doubtful = before.doubt == Doubt.NEXT_RUN and not again and page.first_kept is None
+            has_lasted = again and again.doubt >= Doubt.TESTED and not self._recrawl
+            if (was_doubtful or has_lasted) and len(ledger.store.with_contents([page])[0][1].text) <= LONGEST_NOTICE:
                 _disown(ledger, page.id)
         if reply.wall:
-            return self._record_wall(ledger, address, replace(reply, doubt=Doubt.SUSPECTED), again, unchanged)
+            return self._record_wall(ledger, address, replace(reply, doubt=Doubt.SUSPECTED), again, visit.unchanged)
         # An empty page, and a seed that gave nothing, are worth a request in every run.
         is_settled = again and host.pages and not address.seed and (reply.length or not address.revisit)
         if before or reply.doubt or reply.signature != reply.id:
@@ -66,7 +68,10 @@ class SecondLooks:
         others = replies.like(reply, 50)
         replies.save(reply)
         if reply.wall in (SAME_PAGE, SAME_TARGET):
-            self._suspect_earlier(ledger, reply, [other for other in others if not other.wall])
+            earlier = [replace(other, wall=reply.wall, doubt=Doubt.SUSPECTED) for other in others if not other.wall]
+            replies.save(*earlier)
+            for id_ in {other.host: other.id for other in earlier if other.host != reply.host}.values():
+                self.ask_again(ledger, id_)
         is_page = reply.wall == SAME_PAGE and reply.length > 0
         if is_page and not _is_real(ledger, reply.id):
             # The first addresses that gave a notice were recorded as if it were their own.
@@ -83,29 +88,23 @@ class SecondLooks:
             self._ask_later(ledger, address)
             # One page that has changed says nothing of its site.
             return reply.wall not in (UNLIKE, MOVED)
-        was_first, in_a_row = address.priority in (_FIRST, _FIRST_IN_A_RECRAWL), host.failures + 1
-        wants_proof = again or was_first or in_a_row >= _WALLS_BEFORE_A_KNOWN_PAGE
+        is_probe, in_a_row = address.probe, host.failures + 1
+        wants_proof = again or is_probe or in_a_row >= _WALLS_BEFORE_A_KNOWN_PAGE
         known = replies.first_real_page(address.host)
         hides_a_known_page = any(other.wall == UNLIKE for other in others)
-        if (was_first and reply.wall == UNLIKE) or (is_page and hides_a_known_page and not self._recrawl):
+        if (is_probe and reply.wall == UNLIKE) or (is_page and hides_a_known_page and not self._recrawl):
             # Then the reply is nobody's own. But a site may answer every address with its front page.
             for page in ledger.store.pages.get_many(it.id for it in (reply, *others) if it.wall == SAME_PAGE).values():
                 if not page.seed and page.fate != Fate.UNREADABLE:
                     _disown(ledger, page.id)
-        if (was_first or (hides_a_known_page and known is None)) and in_a_row >= _WALLS_OF_A_CLOSED_SITE:
+        if (is_probe or (hides_a_known_page and known is None)) and in_a_row >= _WALLS_OF_A_CLOSED_SITE:
             self._politeness.give_up_for_now(host, ledger.now)
         elif wants_proof and known is not None:
             self._ask_first(ledger, known)
-        elif (again or was_first) and self._politeness.may_retry(Result.WALLED, address.attempts + 1):
+        elif (again or is_probe) and self._politeness.may_retry(Result.WALLED, address.attempts + 1):
             self._ask_later(ledger, address)
         # A site whose pages all differ only in their figures has no other page to show that it is well.
         return not (is_page and _is_real(ledger, reply.id)) or known is not None
-
-    def _suspect_earlier(self, ledger: Ledger, reply: Reply, earlier: list[Reply]) -> None:
-        for other in earlier:
-            ledger.store.replies.save(replace(other, wall=reply.wall, doubt=Doubt.SUSPECTED))
-        for id_ in {other.host: other.id for other in earlier if other.host != reply.host}.values():
-            self.ask_again(ledger, id_)
 
     def _lift(self, ledger: Ledger, wall: Reply) -> None:
         others = ledger.store.replies.like(wall, _ALL)
@@ -116,9 +115,8 @@ class SecondLooks:
             ledger.store.replies.remove(other.id)
             if other.length and other.wall in (None, SAME_PAGE):
                 _disown(ledger, other.id)
-            elif (address := ledger.address(other.id)) and address.priority == _FIRST and _is_real(ledger, other.id):
-                address.note = None  # It was only asked to test its site, and its page is stored.
-                ledger.save(address)
+            elif (address := ledger.addresses.get(other.id)) and address.probe and _is_real(ledger, other.id):
+                ledger.save(address).note = None  # It was only asked to test its site, and its page is stored.
                 continue
             self.ask_again(ledger, other.id)
 
@@ -127,7 +125,7 @@ class SecondLooks:
         replies = ledger.store.replies
         ids = [wall.id for wall in replies.one_of_each_wall()]
         for reply in replies.doubtful():
-            if (address := ledger.address(reply.id)) and _is_in_doubt(ledger, address, reply):
+            if (address := ledger.addresses.get(reply.id)) and _is_in_doubt(ledger, address, reply):
                 ids.append(reply.id)
             else:
                 replies.save(replace(reply, doubt=Doubt.NONE))
@@ -137,7 +135,8 @@ class SecondLooks:
 
     def _ask_first(self, ledger: Ledger, id_: int) -> None:
         if address := self.ask_again(ledger, id_):
-            address.priority = _FIRST_IN_A_RECRAWL if address.priority >= FREE_PRIORITY else _FIRST
+            address.probe, is_free = True, address.priority >= FREE_PRIORITY
+            address.priority = FREE_PRIORITY + _HEAD_START / 3 if is_free else SEED_PRIORITY + _HEAD_START
 
     def _ask_later(self, ledger: Ledger, address: Address) -> None:
         """Behind the host's other addresses, which may show that the site is well."""
@@ -145,7 +144,7 @@ class SecondLooks:
         address.priority = FREE_PRIORITY if address.priority >= FREE_PRIORITY else address.priority / 2
 
     def ask_again(self, ledger: Ledger, id_: int) -> Address | None:
-        address = ledger.address(id_)
+        address = ledger.addresses.get(id_)
         if address is None or address.state in (State.LEASED, State.SHELVED, State.PARKED):
             return None
         self._robots.doubt(ledger, address.target if address.kind == Kind.ROBOTS else origin_of(address.url))
@@ -153,18 +152,12 @@ class SecondLooks:
             return None
         if address.state in (State.DONE, State.POSTPONED):
             address.state, address.note, address.seq = State.WAITING, None, ledger.next_address_seq()
-            address.attempts += 1
+            address.attempts, address.probe = address.attempts + 1, False
             address.revisit = ledger.store.pages.get(id_) is not None
             # Only a recrawl's revisits are outside the budget.
             is_free = self._recrawl and address.revisit
             address.priority = FREE_PRIORITY if is_free else min(address.priority, SEED_PRIORITY)
         return ledger.save(address)
-
-
-def only_tests_its_site(lease: Lease) -> bool:
-    """Whether the address has had its turn in this run, and is asked again to show that its site gives real pages."""
-    is_first = lease.address.priority in (_FIRST, _FIRST_IN_A_RECRAWL)
-    return is_first and lease.address.attempts > 0 and not (lease.last_reply and lease.last_reply.wall)
 
 
 def _is_real(ledger: Ledger, id_: int) -> bool:
@@ -206,7 +199,7 @@ def _with_the_same_figures(ledger: Ledger, reply: Reply, others: list[Reply]) ->
     """The ids of those among the others whose stored pages have the reply's text."""
     pages = ledger.store.pages.get_many([reply.id, *(other.id for other in others)]).values()
     rows = ledger.store.with_contents([page for page in pages if page.fate != Fate.WALL or page.id == reply.id])
-    texts = {page.id: without_ids(content.text, page.url) for page, content in rows}
+    texts = {page.id: without_ids(it.text, page.url, reply.length) for page, it in rows}
     own = texts.pop(reply.id, None)
     return [id_ for id_, text in texts.items() if text == own]
 

@@ -13,16 +13,14 @@ from focused.frontier.scope import Scope, site_of
 from focused.frontier.visit import Result, Visit
 from focused.store import Address, Host, Kind, Rest
 
-_HOLD_SECONDS = 5.0
-"""How long an unfinished request keeps others from its host."""
+_HOLD_SECONDS = 5.0  # How long an unfinished request keeps others from its host.
 _POLL_SECONDS = 0.1
 
 
 class Turn(NamedTuple):
     site: str
     wait: float
-    held_until: float | None
-    """What `ready_at` was set to. None where there is no delay to keep."""
+    held_until: float | None  # What `ready_at` was set to. None where there is no delay to keep.
     failures: int
 
 
@@ -43,10 +41,8 @@ class SideRequests:
     """
 
     def __init__(self, frontier: Frontier, scope: Scope) -> None:
-        self._scope = scope
-        self._frontier = frontier
+        self._scope, self._robots, self._politeness = scope, frontier.robots, frontier.politeness
         self._transact = partial(frontier.transact, concurrent=True)
-        self._politeness = frontier.politeness
         self._rendering: Counter[str] = Counter()
 
     def page_arrived(self, site: str) -> None:
@@ -62,17 +58,12 @@ class SideRequests:
 
     def rules(self, origin: str) -> Rules | None:
         """None if robots.txt has to be fetched."""
-
-        def run(ledger: Ledger) -> Rules | None:
-            rules = self._frontier.robots.rules(ledger, origin)
-            return rules if rules and rules.expires >= ledger.now else None
-
-        return self._transact(run)
+        return self._transact(partial(self._robots.fresh_rules, origin=origin))
 
     def save_rules(self, origin: str, body: bytes) -> Rules:
         def run(ledger: Ledger) -> Rules:
-            rules = self._frontier.robots.save(ledger, origin, body)
-            self._politeness.keep_delay(ledger.host(site_of(f"{origin}/")), ledger.now)
+            rules = self._robots.save(ledger, origin, body)
+            self._politeness.keep_delay(ledger.host(site_of(origin)), ledger.now)
             return rules
 
         return self._transact(run)
@@ -107,14 +98,12 @@ class SideRequests:
             host = ledger.host(turn.site)
             if _untouched(host, turn):
                 host.ready_at = ledger.now
-            answers = host.pages or self._rendering[turn.site]
             # A long poll or one broken script must not put a working site's pages out of reach.
-            harmless = (
-                answers and lease.address.kind != Kind.ROBOTS and download.result in (Result.STALLED, Result.BROKEN)
-            )
+            works = (host.pages or self._rendering[turn.site]) and lease.address.kind != Kind.ROBOTS
+            harmless = works and download.result in (Result.STALLED, Result.BROKEN)
             # Politeness ends a lease, and this request had none.
             host.busy += 1
-            self._politeness.record(ledger, lease, replace(download, result=Result.MISSING) if harmless else download)
+            self._politeness.record(ledger, replace(download, result=Result.MISSING) if harmless else download)
 
         self._transact(run)
 

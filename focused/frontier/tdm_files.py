@@ -5,7 +5,6 @@ The request waits for the host's turn like any other, obeys robots.txt, and is o
 
 import json
 from collections.abc import Collection
-from typing import Final
 
 from focused.documents import origin_of
 from focused.frontier import redirects
@@ -20,9 +19,7 @@ from focused.store import Address, Kind, Robots, State, Store, stable_id
 
 _PATH = "/.well-known/tdmrep.json"
 _LIFETIME_SECONDS = 86400
-_MAY_BE_KEPT_FROM = 0.35
-"""The closing may still keep a page with this score, and by then nothing can be fetched."""
-_UNDER_WAY: Final = (State.WAITING, State.LEASED, State.HELD)
+_MAY_BE_KEPT_FROM = 0.35  # The closing may still keep a page with this score, and by then nothing can be fetched.
 
 
 def _id(origin: str) -> int:
@@ -32,7 +29,7 @@ def _id(origin: str) -> int:
 def is_awaited(store: Store, url: str) -> bool:
     """Whether the file of the address's site is being fetched."""
     address = store.addresses.get(_id(origin_of(url)))
-    return address is not None and address.state in _UNDER_WAY
+    return address is not None and address.state in (State.WAITING, State.LEASED, State.HELD)
 
 
 class TdmFiles:
@@ -44,19 +41,16 @@ class TdmFiles:
 
     def __init__(self, options: Options, scope: Scope, robots: RobotsCache) -> None:
         self._enabled = (options.obey_robots or bool(options.replay)) and not options.at
-        self._renew = options.recrawl
-        self._scope = scope
-        self._robots = robots
+        self._renew, self._scope, self._robots = options.recrawl, scope, robots
 
     def ask(self, ledger: Ledger, origins: Collection[str]) -> None:
         """Ask the store for these sites' robots.txt, under both schemes, and their tdmrep.json."""
-        ledger.address_rows.ask(map(_id, origins))
+        ledger.addresses.ask(map(_id, origins))
         ledger.robots.ask(f"{scheme}:{origin.partition(':')[2]}" for origin in origins for scheme in ("http", "https"))
         ledger.tdm_files.ask(origins)
 
     def after_first_kept_page(self, ledger: Ledger, url: str) -> None:
-        robots = ledger.robots.get(origin_of(url))
-        if robots and robots.rules.strip():
+        if (robots := ledger.robots.get(origin_of(url))) and robots.rules.strip():
             self._queue(ledger, robots.origin)
 
     def due_at_the_end(self, store: Store) -> list[str]:
@@ -66,12 +60,12 @@ class TdmFiles:
     def queue_all(self, ledger: Ledger, origins: Collection[str]) -> bool:
         """Tells whether there is more to fetch now. A host whose last answer was a failure is left in peace."""
         self.ask(ledger, origins)
-        ledger.host_rows.ask(site_of(f"{origin}/") for origin in origins)
-        sound = [origin for origin in origins if not ledger.host(site_of(f"{origin}/")).error]
+        ledger.hosts.ask(site_of(origin) for origin in origins)
+        sound = [origin for origin in origins if not ledger.host(site_of(origin)).error]
         return sum(self._queue(ledger, origin) for origin in sound) > 0
 
     def _queue(self, ledger: Ledger, origin: str) -> bool:
-        url, stored, known = origin + _PATH, ledger.tdm_files.get(origin), ledger.address(_id(origin))
+        url, stored, known = origin + _PATH, ledger.tdm_files.get(origin), ledger.addresses.get(_id(origin))
         if not self._enabled or (stored and not (self._renew and stored.expires < ledger.now)):
             return False
         if known and known.state not in (State.DONE, State.PARKED):
@@ -83,25 +77,21 @@ class TdmFiles:
         address = Address(_id(origin), url, site_of(url), Kind.TDM_FILE, priority=FREE_PRIORITY, target=origin)
         if self._scope.refusal(address):
             return False
-        address.seq = ledger.next_address_seq()
-        ledger.save(address)
+        ledger.save(ledger.draft(address))
         return True
 
 
-def record_tdm_file(ledger: Ledger, address: Address, download: Visit) -> None:
+def record_tdm_file(ledger: Ledger, address: Address, visit: Visit) -> None:
     """`address.target` is the origin that the file speaks for."""
-    store, exchange, origin = ledger.store, download.exchange, address.target
-    assert origin is not None
-    target = redirects.target_of(exchange) if exchange and download.result is Result.REDIRECTED else None
+    exchange, origin, target = visit.exchange, address.target or "", redirects.target_of(visit)
     # Many sites send every unknown address to their front page.
     if target and target != f"{origin_of(target)}/" and address.redirects < MAX_REDIRECTS:
-        address.state, address.redirects = State.WAITING, address.redirects + 1
-        ledger.move(address, target)
-    elif download.result in TRANSIENT:
+        redirects.follow(ledger, address, target)
+    elif visit.result in TRANSIENT:
         address.state = State.POSTPONED
     else:
-        rules = tdm_rules(exchange.body) if exchange and download.result is Result.FETCHED else []
+        rules = tdm_rules(exchange.body) if exchange and visit.result is Result.FETCHED else []
         old = ledger.tdm_files.get(origin)
         ledger.tdm_files.save(new := Robots(origin, json.dumps(rules), ledger.now + _LIFETIME_SECONDS))
         if new.rules != (old.rules if old else "[]"):
-            store.pages.revise_site(site_of(f"{origin}/"), ledger.now)
+            ledger.store.pages.revise_site(site_of(origin), ledger.now)

@@ -6,30 +6,29 @@ round trips to a shared store, however many pages it has.
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from focused.documents import origin_of
-from focused.frontier import redirects
 from focused.frontier.archiving import Archiving
 from focused.frontier.frontier import Frontier
 from focused.frontier.lease import Follow, Grant
 from focused.frontier.ledger import Ledger, transact
 from focused.frontier.recording import Recording
+from focused.frontier.redirects import target_of
 from focused.frontier.replicas import ReplicaIndex
 from focused.frontier.scope import site_of
-from focused.frontier.visit import Result, Visit
+from focused.frontier.visit import Visit
 from focused.options import Options
-from focused.store import Address, Asked, Fate, Kind, Page, Store
+from focused.store import Address, Asked, Fate, Kind, Store
 
 
+@dataclass
 class Trading:
-    def __init__(
-        self, store: Store, frontier: Frontier, archiving: Archiving, replicas: ReplicaIndex, options: Options
-    ) -> None:
-        self._store = store
-        self._frontier = frontier
-        self._archiving = archiving
-        self._replicas = replicas
-        self._options = options
+    _store: Store
+    _frontier: Frontier
+    _archiving: Archiving
+    _replicas: ReplicaIndex
+    _options: Options
 
     def trade(
         self, visits: Sequence[Visit], requests: Sequence[Follow], blobs: Mapping[str, bytes], wanted: Callable[[], int]
@@ -48,14 +47,14 @@ class Trading:
         def run(ledger: Ledger) -> tuple[list[Visit], int, Asked[Grant]]:
             nonlocal has_taught
             ledger.share, ledger.tally = fleet.share, Counter() if store.shared else None
-            leases, to_rank_again = self._load(ledger, visits, requests)
+            leases, stale = self._load(ledger, visits, requests)
             spent = ledger.counters.budget_used(self._options.recrawl)
 
             recording = Recording(ledger, frontier, self._replicas, self._options)
             recorded = [visit for visit in visits if visit.lease.token in leases]
             for visit in recorded:
                 recording.record(visit, archived[visit])
-            frontier.add_requests(ledger, requests)
+            recording.add_requests(requests)
             for name, value in blobs.items():
                 store.set_blob(name, value)
             store.set_archive_lengths(lengths)
@@ -63,11 +62,9 @@ class Trading:
 
             frontier.learning.teach(recording.lessons, again=has_taught)
             has_taught = True
-            frontier.linking.place(ledger)
-            ledger.write_addresses()
-            frontier.ranking.rescore(ledger, to_rank_again, [visit.lease.address for visit in recorded])
-            frontier.ranking.follow_shapes(ledger)
-            frontier.take_back_the_abandoned(ledger, {it: id_ for it, id_ in leases.items() if it not in tokens})
+            frontier.linking.place(ledger, stale)
+            # The store has leases that this run lacks if a commit went through but seemed lost.
+            frontier.take_back(ledger, {token: id_ for token, id_ in leases.items() if token not in tokens})
             ledger.write()
 
             grant = frontier.leasing.lease(ledger, count) if (count := wanted()) else Grant
@@ -77,51 +74,37 @@ class Trading:
         recorded, spent, asked_grant = transact(store, run, concurrent=True)
         grant = asked_grant()
         fleet.pages += spent
-        frontier.held = (frontier.held - tokens) | {lease.token for lease in grant.leases}
+        fleet.held = (fleet.held - tokens) | {lease.token for lease in grant.leases}
         grant.wait = grant.wait if fleet.share == share else 0.0
         return recorded, grant
 
     def _load(
         self, ledger: Ledger, visits: Sequence[Visit], requests: Sequence[Follow]
     ) -> tuple[dict[int, int], list[Address]]:
-        """The first round trip, with what other workers have sent. Gives this one's leases and the slice to rank."""
-        store, frontier = self._store, self._frontier
-        frontier.linking.begin()
-        leases = store.leases.ask_of(frontier.fleet.me.name)
+        """The first round trip, with what other workers have sent. Gives this one's leases, and what to rank again."""
+        frontier = self._frontier
+        leases = self._store.leases.ask_of(frontier.fleet.me.name)
         news = frontier.learning.ask_news()
-        offers = store.inbox.take(ledger.share)
+        offers = self._store.inbox.take(ledger.share)
         copies = self._replicas.ask_for_later_copies(visit.id for visit in visits)
-        fetched = [it for it in visits if it.lease.address.kind == Kind.PAGE and not it.lease.address.revisit]
-        to_rank_again = frontier.ranking.ask_slice(
-            ledger,
-            [visit.lease.address for visit in fetched],
-            (it.lease.address for it in fetched if it.score >= Page.RELEVANT_FROM and it.fate != Fate.REPLICA),
-            frontier.leasing.best_hosts,
-        )
-        self._ask_for_rows(ledger, visits, requests)
+        stale = frontier.ranking.ask_stale(ledger, visits, frontier.leasing.best_hosts)
+        urls = [*(it.link.url for visit in visits for it in visit.links), *filter(None, map(target_of, visits))]
+        follows = [*requests, *(follow for visit in visits for follow in visit.follows)]
+        frontier.linking.begin()
+        frontier.linking.ask(ledger, urls, [*(visit.id for visit in visits), *(it.id for it in follows)])
+        sites = [*(site_of(it.url) for it in requests if it.start), *(site_of(it.url) for it in visits)]
+        ledger.hosts.ask({*sites, *(visit.lease.address.host for visit in visits)})
+        ledger.domains.ask(host.domain for visit in visits if (host := visit.lease.host) and host.domain)
+        frontier.tdm_files.ask(ledger, {origin_of(visit.url) for visit in visits if _needs_its_sites_files(visit)})
 
         frontier.read_edits(ledger)
-        frontier.fleet.read(ledger)
-        frontier.fleet.give_way_to_a_twin()
+        frontier.fleet.give_way_to(frontier.fleet.read(ledger))
         frontier.learning.catch_up(news())
         frontier.linking.accept(ledger, offers())
         copies()
-        return leases(), to_rank_again()
+        return leases(), stale()
 
-    def _ask_for_rows(self, ledger: Ledger, visits: Sequence[Visit], requests: Sequence[Follow]) -> None:
-        urls = [link.url for visit in visits for link in visit.links]
-        redirected = (it.exchange for it in visits if it.exchange and it.result is Result.REDIRECTED)
-        urls += filter(None, map(redirects.target_of, redirected))
-        follows = [*requests, *(follow for visit in visits for follow in visit.follows)]
-        self._frontier.linking.ask(ledger, urls, [*(visit.id for visit in visits), *(it.id for it in follows)])
-        starts = (site_of(follow.url) for follow in requests if follow.start)
-        ledger.host_rows.ask(
-            [*starts, *(it for visit in visits for it in (visit.lease.address.host, site_of(visit.url)))]
-        )
-        ledger.domain_rows.ask(host.domain for visit in visits if (host := visit.lease.host) and host.domain)
-        # A site's own files matter until it has given a kept page.
-        young = (
-            it for it in visits if not (it.lease.host and it.lease.host.kept) or it.lease.address.kind != Kind.PAGE
-        )
-        origins = {origin_of(it.url) for it in young if it.fate == Fate.KEPT or it.lease.address.kind != Kind.PAGE}
-        self._frontier.tdm_files.ask(ledger, origins)
+
+def _needs_its_sites_files(visit: Visit) -> bool:
+    lease = visit.lease
+    return lease.address.kind != Kind.PAGE or (visit.fate == Fate.KEPT and not (lease.host and lease.host.kept))

@@ -17,31 +17,23 @@ _TEXT_FIELDS = {"kind": "html", "title": "", "text": "", "language": "und"}
 _OPTIONAL_FIELDS = ("published", "author", "canonical")
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 _NOT_THE_WHOLE_PAGE = (202, 206, 226)
-_LAST_COMMON_SERVER_ERROR = 505
-"""Higher statuses mostly come from a CDN whose origin is down."""
+_LAST_COMMON_SERVER_ERROR = 505  # Higher statuses mostly come from a CDN whose origin is down.
 _NOT_THE_SITES = {407: "the proxy asks for a login (HTTP 407)", 511: "the network asks for a login (HTTP 511)"}
 
 
 class Result(Enum):
-    UNTRIED = auto()
-    """Never sent. The address waits again."""
+    UNTRIED = auto()  # Never sent. The address waits again.
     FETCHED = auto()
     NOT_MODIFIED = auto()
     REDIRECTED = auto()
-    MISSING = auto()
-    """An answer that asking again won't change, such as 404."""
+    MISSING = auto()  # An answer that asking again won't change, such as 404.
     TOO_LARGE = auto()
-    REFUSED = auto()
-    """The guard or a middleware held it back."""
-    BUSY = auto()
-    """429 or 503."""
-    BROKEN = auto()
-    """Another server error, or a connection that broke."""
+    REFUSED = auto()  # The guard or a middleware held it back.
+    BUSY = auto()  # 429 or 503.
+    BROKEN = auto()  # Another server error, or a connection that broke.
     STALLED = auto()
-    UNREACHABLE = auto()
-    """No connection was made, so the address itself is not at fault."""
-    WALLED = auto()
-    """Something else came in place of the page, such as a notice or a sign-in page."""
+    UNREACHABLE = auto()  # No connection was made, so the address itself is not at fault.
+    WALLED = auto()  # Something else came in place of the page, such as a notice or a sign-in page.
 
 
 TRANSIENT = (Result.BUSY, Result.BROKEN, Result.STALLED, Result.UNREACHABLE, Result.WALLED)
@@ -70,32 +62,23 @@ class Visit:
 
     # Fetched.
     result: Result = Result.UNTRIED
-    reason: str | None = None
-    """For people, if it gave no page or the page was lost or dropped."""
+    reason: str | None = None  # For people, if it gave no page or the page was lost or dropped.
     exchange: Exchange | None = None
     """The answer as the downloader middlewares left it: decompressed, and rendered if `rendered`."""
-    wire: Exchange | None = None
-    """The answer as it arrived, for the archive."""
-    cut_short: bool = False
-    """The answer began, and then failed. Its status is not known."""
+    wire: Exchange | None = None  # The answer as it arrived, for the archive.
+    cut_short: bool = False  # The answer began, and then failed. Its status is not known.
     seconds: float = 0.0
     rendered: bool = False
-    side_exchanges: Sequence[Exchange] = ()
-    """What a browser fetched to render the page."""
-    memento: Memento | None = None
-    """Set if the answer is a web archive's capture."""
-    reply: Reply | None = None
-    """What is remembered of it to tell walls."""
+    side_exchanges: Sequence[Exchange] = ()  # What a browser fetched to render the page.
+    memento: Memento | None = None  # Set if the answer is a web archive's capture.
+    reply: Reply | None = None  # What is remembered of it to tell walls.
 
     # Read.
     document: Document | None = None
-    unchanged: bool = False
-    """On a revisit, it says what it said before."""
+    unchanged: bool = False  # On a revisit, it says what it said before.
     links: Sequence[ScoredLink] = ()
-    nofollow: Set[str] = frozenset()
-    """Addresses that the page links to, but asks crawlers not to follow."""
-    follows: Sequence[Follow] = ()
-    """The requests that the spider made of the response."""
+    nofollow: Set[str] = frozenset()  # Addresses that the page links to, but asks crawlers not to follow.
+    follows: Sequence[Follow] = ()  # The requests that the spider made of the response.
 
     # Judged.
     item: MutableMapping[str, Any] = field(default_factory=dict)
@@ -104,28 +87,20 @@ class Visit:
     analysis: Analysis | None = None
     analysed_terms: list[str] | None = None
     original: Original | None = None
-    verdict: Verdict | None = None
-    """The built-in scorer's."""
-    awaited_answer: bool | None = None
-    """The user's verdict in the crawl that this one repeats."""
-    review: Review | None = None
-    """What a language model replied in this visit."""
-    doubtful: bool = False
-    """Later pages may change its fate. If it is kept, it is sent on only at the closing."""
+    verdict: Verdict | None = None  # The built-in scorer's.
+    awaited_answer: bool | None = None  # The user's verdict in the crawl that this one repeats.
+    review: Review | None = None  # What a language model replied in this visit.
+    doubtful: bool = False  # Later pages may change its fate. If it is kept, it is sent on only at the closing.
 
     # Decided.
-    fate: Fate | None = None
-    """None if it brought no page, or no new version of one."""
+    fate: Fate | None = None  # None if it brought no page, or no new version of one.
     score: float = 0.0
     topic: str | None = None
-    revisable: bool = True
-    """False if the verdict is final, as when a user's pipeline gave it."""
-    before_pipelines: bool = False
-    """It is doubtful, and has yet to pass the project's own pipelines."""
+    revisable: bool = True  # False if the verdict is final, as when a user's pipeline gave it.
+    before_pipelines: bool = False  # It is doubtful, and has yet to pass the project's own pipelines.
     added_fields: Mapping[str, Any] = field(default_factory=dict)
     """What the project's items add to the page's record, as JSON values."""
-    packed_items: str = ""
-    """The project's items, if the stored page alone can't give them again."""
+    packed_items: str = ""  # The project's items, if the stored page alone can't give them again.
     refinements: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `refined`, for a page that may be kept later, when no archive has its response."""
 

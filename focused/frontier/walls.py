@@ -24,8 +24,7 @@ UNLIKE = "a page unlike the stored one"
 MOVED = "a redirect in place of the stored page"
 _SEVERAL, _SEVERAL_IF_ODD = 3, 2
 """How many addresses with one reply raise suspicion. Fewer do for an odd or empty page, or a passing redirect."""
-_SHORT_SHARE = 0.75
-"""A page under this share of its former length, or of the usual one on its site, may be a notice."""
+_SHORT_SHARE = 0.75  # A page under this share of its former length, or of the usual one on its site, may be a notice.
 _MOST_LINKS_OF_A_NOTICE = 3
 _LEAST_SHARED_WORDS = 0.5
 _LONGEST_USUAL_WALL, _LONGEST_WALL, _MOST_LINKS_OF_A_WALL = 3000, 8000, 20
@@ -40,8 +39,7 @@ _VISIBLE_ASCII = bytes(range(33, 127))
 
 class Walls:
     def __init__(self, store: Store, spider_may_log_in: bool, sites_without_headers: Set[str]) -> None:
-        self._store = store
-        self._spider_may_log_in = spider_may_log_in
+        self._store, self._spider_may_log_in = store, spider_may_log_in
         self._sites_without_headers = sites_without_headers
         self._names: OrderedDict[int, list[frozenset[str]]] = OrderedDict()
         """For the latest signatures, the names of the first unrelated addresses that gave each."""
@@ -62,7 +60,7 @@ class Walls:
         reply = Reply(address.id, address.id, address.host)
         if visit.result is Result.WALLED:
             reply.signature, reply.wall = _status_signature(exchange, address.host), visit.reason
-        elif visit.result is Result.REDIRECTED and (target := redirects.target_of(exchange)):
+        elif target := redirects.target_of(visit):
             self._screen_redirect(lease, exchange, target, reply)
         elif (visit.unchanged and not visit.document) or visit.result is Result.NOT_MODIFIED:
             reply = replace(before) if before and before.wall in (None, SAME_PAGE) else reply
@@ -94,7 +92,7 @@ class Walls:
         if len(document.text) > _LONGEST_WALL:
             return False
         url = lease.address.url
-        signature = stable_id(f"{reply.signature} {without_ids(document.text, url)}")
+        signature = stable_id(f"{reply.signature} {without_ids(document.text, url, reply.length)}")
         is_repeated = self._count(signature, document.canonical or url) >= _SEVERAL
         if not (is_repeated and reply.wall):
             return False
@@ -133,9 +131,9 @@ class Walls:
             elif is_empty and self._count(reply.signature, address.url) >= _SEVERAL_IF_ODD:
                 reply.wall = SAME_PAGE
             return
-        title = without_ids(document.title, address.url)
-        reply.signature = stable_id(f"{address.host}\n{title}\n{_without_figures(document.text)}")
         reply.length = len(document.title) + len(document.text) + 1
+        title = without_ids(document.title, address.url, reply.length)
+        reply.signature = stable_id(f"{address.host}\n{title}\n{_without_figures(document.text)}")
         if visit.fate in (None, Fate.NOINDEX, Fate.OTHER_LANGUAGE) and _may_be_a_notice(document, address.seed):
             reply.doubt = Doubt.NEXT_RUN
         again = before if before and before.wall and before.signature == reply.signature else None
@@ -221,12 +219,18 @@ def _status_signature(exchange: Exchange, host: str) -> int:
     return stable_id(f"{exchange.status} {host}")
 
 
-def without_ids(text: str, url: str) -> str:
-    return _VARYING.sub("", text.replace(url, ""))
+def without_ids(text: str, url: str, length_of_the_page: int) -> str:
+    """A short page loses the numbers of its address too, as in "Story 104 was removed"."""
+    text = _VARYING.sub("", text.replace(url, ""))
+    if length_of_the_page > LONGEST_NOTICE:
+        return text
+    numbers = re.findall(r"\d+", url.split("/", 3)[3])
+    return re.sub(r"\d+", lambda it: "" if it[0] in numbers else it[0], text)
 
 
 def _without_figures(text: str) -> str:
-    """Without spaces, and without the ASCII words that hold a digit or a slash."""
+    """Without spaces, and without the ASCII words that hold a digit or a slash. Of a long text, some lines will do."""
+    text = "\n".join(text.split("\n")[:: 1 + len(text) // _LONGEST_WALL])
     pieces = f" {text} ".encode(errors="replace").translate(_FIGURES_AS_ZERO).split(b"0")
     return b"".join([piece.strip(_VISIBLE_ASCII) for piece in pieces if piece]).translate(None, b" \n").decode()
 

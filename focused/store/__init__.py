@@ -1,36 +1,38 @@
 """The frontier and the verdicts, in SQLite or PostgreSQL. Private to the project."""
 
 from focused.store._browsing import PageRow
-from focused.store._counters import Counters
-from focused.store._database import Asked
-from focused.store._domains import Domain
-from focused.store._lessons import News
+from focused.store._database import Asked, Table
 from focused.store._open import OUTPUTS, is_crawl, open_crawl, open_for_worker, refuse_to_start_over, stored_documents
-from focused.store._replies import Doubt, Reply
 from focused.store._rows import (
     EVERY_PART,
     Address,
     Content,
+    Counters,
+    Domain,
+    Doubt,
     Fate,
     Host,
     Kind,
     Note,
     Page,
+    Reply,
     Rest,
     Robots,
     State,
+    Worker,
     address_id,
     part_of,
     public_id,
+    robots_id,
     stable_id,
 )
 from focused.store._store import Store
-from focused.store._table import Table
-from focused.store._workers import Worker
+from focused.store._workers import REVIEWER, News
 
 __all__ = [
     "EVERY_PART",
     "OUTPUTS",
+    "REVIEWER",
     "Address",
     "Asked",
     "Content",
@@ -58,6 +60,7 @@ __all__ = [
     "part_of",
     "public_id",
     "refuse_to_start_over",
+    "robots_id",
     "stable_id",
     "stored_documents",
 ]

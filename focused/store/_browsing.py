@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from focused.store._addresses import IN_FLIGHT, TO_FETCH
 from focused.store._database import Database
 from focused.store._rows import Fate, Kind, Note, State, public_id
 
@@ -10,7 +11,7 @@ _LISTED_KINDS = ", ".join(f"'{kind}'" for kind in (Kind.PAGE, Kind.FEED, Kind.SI
 _ROBOTS_FAILED = "'robots.txt could not be fetched: '"
 _ASKS_FOR_ROBOTS = " OR ".join(
     f"EXISTS (SELECT 1 FROM addresses WHERE {condition} AND host = name AND kind = '{Kind.ROBOTS}')"
-    for condition in (f"state = {State.WAITING}", "id IN (SELECT address FROM leases)")
+    for condition in (f"state = {State.WAITING}", IN_FLIGHT)
 )
 # What keeps each host from being asked.
 _TROUBLES = f"""WITH troubles AS (SELECT host, max(cause) AS cause FROM (
@@ -19,12 +20,8 @@ _TROUBLES = f"""WITH troubles AS (SELECT host, max(cause) AS cause FROM (
     SELECT host, {_ROBOTS_FAILED} || note FROM addresses
     WHERE note IS NOT NULL AND state IN ({State.POSTPONED}, {State.SHELVED}) AND kind = '{Kind.ROBOTS}'
 ) AS causes GROUP BY host)"""
-# Each condition is that of a partial index.
-_WAITING = (f"state = {State.WAITING}", f"state = {State.HELD}", f"state = {State.PARKED}")
-_IN_FLIGHT = "id IN (SELECT address FROM leases)"
 _HELD_UP = " UNION ALL ".join(
-    f"SELECT id, cause FROM troubles JOIN addresses USING (host) WHERE {condition} AND kind <> '{Kind.ROBOTS}'"
-    for condition in (*_WAITING, _IN_FLIGHT)
+    f"SELECT id, cause FROM troubles JOIN addresses USING (host) WHERE {it}" for it in TO_FETCH
 )
 _REFERRER = "(SELECT url FROM addresses AS linking WHERE linking.id = listed.parent AND NOT listed.seed)"
 
@@ -42,8 +39,7 @@ class DiscoveredSite(NamedTuple):
     site: str
     kept: int
     pages: int
-    found_through: str | None
-    """The page that led to its first one."""
+    found_through: str | None  # The page that led to its first one.
 
 
 class PageRow(NamedTuple):
@@ -67,33 +63,32 @@ class PageRow(NamedTuple):
 
 class Browsing:
     def __init__(self, database: Database) -> None:
-        self._execute = database.execute
-        self._select = f"SELECT {', '.join(PageRow._fields)} FROM pages"
+        self._execute, self._value = database.execute, database.value
+
+    def _pages(self, condition: str, *parameters: object) -> list[PageRow]:
+        statement = f"SELECT {', '.join(PageRow._fields)} FROM pages WHERE {condition}"
+        return list(map(PageRow._make, self._execute(statement, *parameters)))
 
     def pages(self) -> list[PageRow]:
         """All of them, in the order of fetching."""
         # The table is in the order of ids. Reading it so and sorting is quicker than going through the index.
-        return sorted(map(PageRow._make, self._execute(self._select)), key=lambda page: page.seq)
+        return sorted(self._pages("TRUE"), key=lambda page: page.seq)
 
     def pages_after(self, seq: int) -> list[PageRow]:
-        return list(map(PageRow._make, self._execute(f"{self._select} WHERE seq > ? ORDER BY seq", seq)))
+        return self._pages("seq > ? ORDER BY seq", seq)
 
     def pages_of(self, ids: Collection[int]) -> list[PageRow]:
-        return list(map(PageRow._make, self._execute(f"{self._select} WHERE id IN ??", list(ids)))) if ids else []
+        return self._pages("id IN ??", list(ids)) if ids else []
 
     def kept(self) -> set[int]:
         return {id_ for (id_,) in self._execute("SELECT id FROM pages WHERE fate = ?", Fate.KEPT)}
 
     def answers(self) -> dict[int, bool]:
-        return {
-            id_: bool(answer) for id_, answer in self._execute("SELECT id, answer FROM pages WHERE answer IS NOT NULL")
-        }
+        return {page.id: bool(page.answer) for page in self._pages("answer IS NOT NULL")}
 
     def reviewer_answers(self) -> dict[str, str]:
         """By address."""
-        return dict(
-            self._execute("SELECT url, reviewer_answer FROM pages WHERE reviewer_answer IS NOT NULL ORDER BY url")
-        )
+        return {it.url: str(it.reviewer_answer) for it in self._pages("reviewer_answer IS NOT NULL ORDER BY url")}
 
     def parents(self, ids: Collection[int]) -> dict[int, str]:
         """The public id of the address that led to each of these. A seed has none."""
@@ -113,8 +108,7 @@ class Browsing:
     def count_untried_sites(self) -> int:
         """Those with waiting addresses that have never been asked for anything."""
         parked = f"name IN (SELECT host FROM addresses WHERE state = {State.PARKED})"
-        rows = self._execute(f"SELECT count(*) FROM hosts WHERE leased_at = 0 AND (best IS NOT NULL OR {parked})")
-        return int(rows[0][0])
+        return int(self._value(f"SELECT count(*) FROM hosts WHERE leased_at = 0 AND (best IS NOT NULL OR {parked})"))
 
     def seed_site_with_search(self) -> str | None:
         rows = self._execute("SELECT name FROM hosts WHERE seed AND search IS NOT NULL ORDER BY name LIMIT 1")
@@ -141,10 +135,7 @@ class Browsing:
 
     def queue(self, start: int, count: int) -> list[AddressRow]:
         """All that `count_waiting` counts, the best first."""
-        waiting = " UNION ALL ".join(
-            f"SELECT id, priority, seq FROM addresses WHERE {condition} AND kind <> '{Kind.ROBOTS}'"
-            for condition in (*_WAITING, _IN_FLIGHT)
-        )
+        waiting = " UNION ALL ".join(f"SELECT id, priority, seq FROM addresses WHERE {it}" for it in TO_FETCH)
         cause = (
             f"coalesce(cause, CASE state WHEN {State.HELD} THEN 'waits for robots.txt' "
             f"WHEN {State.LEASED} THEN 'handed to a worker' END)"
@@ -159,7 +150,7 @@ class Browsing:
     def count_held_up(self) -> list[tuple[str, int]]:
         """The waiting addresses whose site has trouble, by its cause."""
         return self._execute(
-            f"{_TROUBLES} SELECT cause, count(*) FROM ({_HELD_UP}) AS held GROUP BY 1 ORDER BY 2 DESC, 1"
+            f"{_TROUBLES} SELECT cause, count(*) FROM ({_HELD_UP}) AS it GROUP BY 1 ORDER BY 2 DESC, 1"
         )
 
     def held_up(self, cause: str, start: int, count: int) -> list[AddressRow]:

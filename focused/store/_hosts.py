@@ -1,13 +1,13 @@
-"""Each host's turn and record."""
+"""What is known of each site: its turn, its domain's use of the crawl, and its languages."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from operator import attrgetter
 
-from focused.store._database import Asked, Database
-from focused.store._rows import Host, Rest, State, part_of
-from focused.store._table import Table
+from focused.store._database import Asked, Database, Queries, Table
+from focused.store._rows import Domain, Host, Rest, State, part_of, stable_id
 
 _AWAKE_WITH_WORK = f"rest = {Rest.AWAKE} AND best IS NOT NULL"
+_WAKE, _FAILING = f"rest = {Rest.AWAKE}", f"rest > 0 AND rest = {Rest.FAILING}"
 _IN_SHARE = "part >= ? AND part < ?"
 _REFRESH = (
     f"UPDATE hosts SET best = (SELECT priority FROM addresses WHERE state = {State.WAITING} AND host = hosts.name "
@@ -39,38 +39,25 @@ class Hosts(Table[Host]):
         self._database.send(_REFRESH)
 
     def wake(self, share: range, now: float) -> None:
-        self._database.send(
-            f"UPDATE hosts SET rest = {Rest.AWAKE} WHERE rest > 0 "
-            f"AND rest IN ({Rest.PAUSED}, {Rest.FAILING}, {Rest.AWAY}) AND ready_at <= ? AND {_IN_SHARE}",
-            *(now, share.start, share.stop),
-        )
+        resting = f"rest > 0 AND rest IN ({Rest.PAUSED}, {Rest.FAILING}, {Rest.AWAY})"
+        self._update(_WAKE, f"{resting} AND ready_at <= ? AND {_IN_SHARE}", now, share.start, share.stop)
 
     def forgive(self, now: float) -> None:
         """Give every failing host a fresh start. A pause that a host asked for stands."""
-        self._database.send(
-            f"UPDATE hosts SET rest = {Rest.AWAKE}, failures = 0, denials = 0, ready_at = ? + crawl_delay "
-            f"WHERE rest > 0 AND rest = {Rest.FAILING}",
-            now,
-        )
+        self._update(f"{_WAKE}, failures = 0, denials = 0, ready_at = ? + crawl_delay", _FAILING, now)
 
     def shorten_rests(self, failures: int, until: float) -> bool:
         """Of the failing hosts that have failed fewer times. Tells whether there were any."""
-        statement = (
-            f"UPDATE hosts SET rest = {Rest.AWAKE}, ready_at = ? + crawl_delay "
-            f"WHERE rest > 0 AND rest = {Rest.FAILING} AND failures > 0 AND failures < ? AND denials = 0 RETURNING 1"
-        )
-        return bool(self._database.execute(statement, until, failures))
+        statement = f"UPDATE hosts SET {_WAKE}, ready_at = ? + crawl_delay WHERE {_FAILING} AND denials = 0"
+        return bool(self._database.value(f"{statement} AND failures > 0 AND failures < ? RETURNING 1", until, failures))
 
     def reopen_shares(self) -> bool:
         """Wake the hosts whose domain had had its share. Tells whether there were any."""
-        statement = f"UPDATE hosts SET rest = {Rest.AWAKE} WHERE rest > 0 AND rest = {Rest.SHARE_SPENT} RETURNING 1"
-        return bool(self._database.execute(statement))
+        statement = f"UPDATE hosts SET {_WAKE} WHERE rest > 0 AND rest = {Rest.SHARE_SPENT} RETURNING 1"
+        return bool(self._database.value(statement))
 
     def lift_crawl_delays(self, now: float) -> None:
-        self._database.send(
-            f"UPDATE hosts SET rest = {Rest.AWAKE}, ready_at = ? WHERE rest > 0 AND crawl_delay > 0 AND error IS NULL",
-            now,
-        )
+        self._update(f"{_WAKE}, ready_at = ?", "rest > 0 AND crawl_delay > 0 AND error IS NULL", now)
 
     def ask_ready(
         self, share: range, now: float, concurrency: int, count: int, failing: bool = True, untried: bool = True
@@ -88,9 +75,9 @@ class Hosts(Table[Host]):
     def best(self, count: int) -> list[Host]:
         return self._where(f"{_AWAKE_WITH_WORK} ORDER BY best DESC, name LIMIT ?", count)
 
-    def ask_prompt(self, share: range, now: float, seconds: float, count: int, untried: bool) -> Asked[list[Host]]:
+    def prompt(self, share: range, now: float, seconds: float, count: int, untried: bool) -> list[Host]:
         """The best hosts that are healthy and answer within `seconds`."""
-        return self._ask(
+        return self._where(
             f"{_AWAKE_WITH_WORK} AND failures = 0 AND latency < ? AND {_IN_SHARE} "
             f"{'' if untried else 'AND latency > 0'} AND (busy = 0 OR leased_at > ?) ORDER BY best DESC LIMIT ?",
             *(seconds, share.start, share.stop, now - seconds, count),
@@ -110,8 +97,36 @@ class Hosts(Table[Host]):
         return self._where("rest > 0 AND rest = ? AND best >= ? ORDER BY ready_at LIMIT ?", rest, floor, count)
 
     def count_with_work(self, share: range) -> int:
-        statement = f"SELECT count(*) FROM hosts WHERE {_AWAKE_WITH_WORK} AND {_IN_SHARE}"
-        return int(self._database.execute(statement, share.start, share.stop)[0][0])
+        return self._count(f"{_AWAKE_WITH_WORK} AND {_IN_SHARE}", share.start, share.stop)
 
     def count_visited(self) -> int:
-        return int(self._database.execute("SELECT count(*) FROM hosts WHERE pages > 0")[0][0])
+        return self._count("pages > 0")
+
+
+class Domains(Table[Domain]):
+    def count_with_seeds(self) -> int:
+        return self._count("seed")
+
+
+class LanguageCounts(Queries):
+    """The languages met at single addresses and in parts of sites.
+
+    A place is any text that stands for a set of addresses. Only its hash is stored.
+    """
+
+    def add(self, seen: Iterable[tuple[str, str]]) -> None:
+        """Count one page for each pair of place and language."""
+        self._database.execute_many(
+            "INSERT INTO languages VALUES (?, ?, 1) "
+            "ON CONFLICT (place, language) DO UPDATE SET pages = languages.pages + 1",
+            sorted((stable_id(place), language) for place, language in seen),
+        )
+
+    def at(self, places: Iterable[str]) -> Mapping[str, Mapping[str, int]]:
+        """For each place, the pages by language."""
+        by_id = {stable_id(place): place for place in places}
+        counts: dict[str, dict[str, int]] = {place: {} for place in by_id.values()}
+        statement = "SELECT place, language, pages FROM languages WHERE place IN ??"
+        for id_, language, pages in self._database.execute(statement, list(by_id)):
+            counts[by_id[id_]][language] = pages
+        return counts

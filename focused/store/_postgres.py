@@ -39,12 +39,6 @@ def _for_psycopg(statement: str) -> str:
     return statement.replace("%", "%%").replace("IN ??", "= ANY(?)").replace("?", "%s")
 
 
-def _as_json(columns: tuple[str, ...], rows: Rows) -> str:
-    """Any number of rows as one parameter, to which the server gives the table's own types."""
-    records = [dict(zip(columns, row, strict=True)) for row in rows]
-    return json.dumps(records, ensure_ascii=False, default=lambda data: f"\\x{data.hex()}")
-
-
 class Postgres(Database):
     """Workers' transactions run side by side, each on a snapshot. Of two that write one row, the later runs again.
 
@@ -97,10 +91,6 @@ class Postgres(Database):
             self._send_inserts()
             return self._start(statement, *parameters)
 
-    def execute_many(self, statement: str, rows: Rows) -> None:
-        for row in rows:
-            self.send(statement, *row)
-
     def insert(self, table: str, columns: tuple[str, ...], rows: Rows, overwrite: bool = False) -> None:
         with self._in_use:
             if rows and not self._in_transaction:
@@ -117,18 +107,11 @@ class Postgres(Database):
             names, ending = ", ".join(columns), overwriting(columns) if overwrite else ""
             # One statement can't update a row twice.
             latest = list({row[0]: row for row in rows}.values()) if overwrite else rows
-            source = f"json_populate_recordset(NULL::{table}, ?::json)"
-            self._start(
-                f"INSERT INTO {table} ({names}) SELECT {names} FROM {source} {ending}", _as_json(columns, latest)
-            )
-
-    def update(self, table: str, key: str, column: str, rows: Rows) -> None:
-        if rows:
-            self.send(
-                f"UPDATE {table} SET {column} = given.{column} FROM json_populate_recordset(NULL::{table}, ?::json) "
-                f"AS given WHERE {table}.{key} = given.{key}",
-                _as_json((key, column), rows),
-            )
+            # Any number of rows are one parameter, to which the server gives the table's own types.
+            records = [dict(zip(columns, row, strict=True)) for row in latest]
+            source = f"SELECT {names} FROM json_populate_recordset(NULL::{table}, ?::json)"
+            as_json = json.dumps(records, ensure_ascii=False, default=lambda data: f"\\x{data.hex()}")
+            self._start(f"INSERT INTO {table} ({names}) {source} {ending}", as_json)
 
     def atomically(self, work: Callable[[], T], concurrent: bool = False) -> T:
         lock = f"LOCK gate IN {'ROW SHARE' if concurrent else 'SHARE ROW EXCLUSIVE'} MODE"

@@ -31,6 +31,10 @@ def part_of(host: str) -> int:
     return stable_id(registrable_domain(host)) % len(EVERY_PART)
 
 
+def robots_id(origin: str) -> int:
+    return stable_id(f"robots {origin}")
+
+
 def public_id(id_: int) -> str:
     return f"{id_ % 2**64:016x}"
 
@@ -39,14 +43,10 @@ class State:
     WAITING: Final = 0
     LEASED: Final = 1
     DONE: Final = 2
-    HELD: Final = 3
-    """Until its site's robots.txt is known."""
-    SHELVED: Final = 4
-    """Given up or out of scope. A better path or other settings revive it."""
-    POSTPONED: Final = 5
-    """It failed in a way that may pass, so the next run tries again."""
-    PARKED: Final = 6
-    """Left by the crawl, and no business of a recrawl."""
+    HELD: Final = 3  # Until its site's robots.txt is known.
+    SHELVED: Final = 4  # Given up or out of scope. A better path or other settings revive it.
+    POSTPONED: Final = 5  # It failed in a way that may pass, so the next run tries again.
+    PARKED: Final = 6  # Left by the crawl, and no business of a recrawl.
 
 
 class Kind:
@@ -60,12 +60,9 @@ class Kind:
 
 class Rest:
     AWAKE: Final = 0
-    PAUSED: Final = 1
-    """The crawl waits for it."""
-    FAILING: Final = 2
-    """Tried again if the crawl lasts that long, and by the next run."""
-    AWAY: Final = 3
-    """It asked for a longer pause than a crawl waits."""
+    PAUSED: Final = 1  # The crawl waits for it.
+    FAILING: Final = 2  # Tried again if the crawl lasts that long, and by the next run.
+    AWAY: Final = 3  # It asked for a longer pause than a crawl waits.
     SHARE_SPENT: Final = 4
     """Its domain has had its share of the budget, and waits while other domains give pages on the topic."""
 
@@ -145,40 +142,30 @@ class Fate(StrEnum):
 
 @dataclass(slots=True)
 class Address:
+    """As with `Host`, SQLite gives its truth values as 0 and 1."""
+
     id: int
     url: str
-    host: str
-    """The queue that it waits in: its own site's, or that of a web archive."""
+    host: str  # The queue that it waits in: its own site's, or that of a web archive.
     kind: str = Kind.PAGE
     state: int = State.WAITING
     priority: float = 0.0
-    seq: int = 0
-    """The order of discovery."""
+    seq: int = 0  # The order of discovery.
     depth: int = 0
-    misses: int = 0
-    """Irrelevant pages in a row at the end of the best path here."""
-    chain: int = 0
-    """Steps between addresses of one shape at the end of the best path here, as in a calendar."""
+    misses: int = 0  # Irrelevant pages in a row at the end of the best path here.
+    chain: int = 0  # Steps between addresses of one shape at the end of the best path here, as in a calendar.
     parent: int | None = None
     seed: bool = False
     evidence: bytes | None = None
     attempts: int = 0
     redirects: int = 0
-    note: str | None = None
-    """Why it was not fetched, or what came of it if not a page."""
-    target: str | None = None
-    """Where it redirects. For a robots.txt, the origin that it speaks for."""
-    request: bytes | None = None
-    """A spider's own request, serialised."""
+    note: str | None = None  # Why it was not fetched, or what came of it if not a page.
+    target: str | None = None  # Where it redirects. For a robots.txt, the origin that it speaks for.
+    request: bytes | None = None  # A spider's own request, serialised.
     revisit: bool = False
-    lookup: str | None = None
-    """How far its lookup in web archives has come, as JSON."""
-    spider_priority: int = 0
-    """The `Request.priority` that a spider gave its own request."""
-
-    def __post_init__(self) -> None:
-        # SQLite gives 0 and 1.
-        self.seed, self.revisit = bool(self.seed), bool(self.revisit)
+    lookup: str | None = None  # How far its lookup in web archives has come, as JSON.
+    spider_priority: int = 0  # The `Request.priority` that a spider gave its own request.
+    probe: bool = False  # It is asked again ahead of its turn, to see whether a wall on its site stands.
 
     @property
     def redirects_to(self) -> str | None:
@@ -188,8 +175,7 @@ class Address:
 @dataclass(slots=True)
 class Host:
     name: str
-    best: float | None = None
-    """The highest priority that waits. The store works it out."""
+    best: float | None = None  # The highest priority that waits. The store works it out.
     ready_at: float = 0.0
     rest: int = Rest.AWAKE
     busy: int = 0
@@ -197,21 +183,107 @@ class Host:
     latency: float = 0.0
     crawl_delay: float = 0.0
     failures: int = 0
-    denials: int = 0
-    """Answers in a row that said "not for you"."""
+    denials: int = 0  # Answers in a row that said "not for you".
     error: str | None = None
     seed: bool = False
     pages: int = 0
     kept: int = 0
     indexes: int = 0
-    answers: int = 0
-    """As a web archive, the lookups that it has answered."""
-    gone_at: float = 0.0
-    """When its name was last given up as not found, in a crawl that rescues dead links."""
-    domain: str | None = None
-    """Its registrable domain, from its first request on."""
+    answers: int = 0  # As a web archive, the lookups that it has answered.
+    gone_at: float = 0.0  # When its name was last given up as not found, in a crawl that rescues dead links.
+    domain: str | None = None  # Its registrable domain, from its first request on.
     search: str | None = None
     """The template of its own search's addresses, or the address of an OpenSearch description."""
+
+
+@dataclass(slots=True)
+class Domain:
+    name: str
+    ready_at: float = 0.0
+    hosts: int = 0
+    requests: int = 0
+    pages: int = 0
+    seed: bool = False
+
+
+class Doubt:
+    """How far it is known whether a reply is its address's own."""
+
+    NONE: Final = 0
+    NEXT_RUN: Final = 1  # It was taken for the address's own, but could be a wall. The next run may ask again.
+    SUSPECTED: Final = 2
+    TESTED: Final = 3  # The site has given a real page since, and the address is being asked again.
+    CONFIRMED: Final = 4  # It has lasted while the site gave real pages.
+
+
+@dataclass(slots=True)
+class Reply:
+    id: int
+    signature: int  # A hash of the page's host and text, of the redirect's target, or of the status.
+    host: str
+    length: int = 0  # Of the page's title and text. 0 if the reply was no page.
+    wall: str | None = None  # What wall it is taken for.
+    doubt: int = Doubt.NONE
+
+
+@dataclass(slots=True)
+class Worker:
+    name: str
+    place: str = ""  # Its machine and process, for people.
+    seen: float = 0.0
+    expires: float = 0.0
+    quota: int = 0  # Pages of the budget that it has drawn and not leased yet.
+    bar: float = 0.0  # The priority that its prompt hosts offer.
+    pages: int = 0
+    rate: float = 0.0  # Pages a second, lately.
+    first_part: int = 0
+    end_part: int = len(EVERY_PART)
+    tally: str = "{}"  # What it has added to the counters, as JSON.
+
+    @property
+    def share(self) -> range:
+        return range(self.first_part, self.end_part)
+
+
+@dataclass
+class Counters:
+    """A crawl's running totals."""
+
+    addresses: int = 0  # The last `seq` given to an address. Two workers may give the same.
+    pages: int = 0  # The last `seq` given to a page.
+    leases: int = 0  # How many were given.
+    lessons: int = 0  # Only format 1 counted them.
+    draws: int = 0  # How often a worker has taken a block of the budget.
+    spent: int = 0  # Pages counted against the budget.
+    kept: int = 0
+    assets: int = 0
+    indexes: int = 0  # Feeds and sitemaps.
+    edits: int = 0  # Changes to the stored lists of sites. Workers read the lists again when it grows.
+    pipeline_edits: int = 0  # Pages that a user's pipeline changed, scored or dropped.
+    reviewer_questions: int = 0
+    reviewer_tokens: int = 0
+    built: int = 0  # How often the final files were written.
+    built_at_lease: int = 0  # The value of `leases` when they were last written.
+
+    recrawl_spent: int = 0
+    recrawl_due: int = 0
+    recrawl_changed: int = 0
+    recrawl_unchanged: int = 0
+    recrawl_gone: int = 0
+    recrawl_dropped: int = 0
+    recrawl_after_page: int = 0  # The value of `pages` when the recrawl began.
+
+    def budget_used(self, recrawl: bool) -> int:
+        return self.recrawl_spent if recrawl else self.spent
+
+    def use_budget(self, recrawl: bool) -> None:
+        self.recrawl_spent += recrawl
+        self.spent += not recrawl
+
+    def start_recrawl(self) -> None:
+        self.recrawl_spent = self.recrawl_due = self.recrawl_changed = 0
+        self.recrawl_unchanged = self.recrawl_gone = self.recrawl_dropped = 0
+        self.recrawl_after_page = self.pages
 
 
 @dataclass(slots=True)
@@ -223,12 +295,10 @@ class Robots:
 
 @dataclass(slots=True)
 class Page:
-    RELEVANT_FROM: ClassVar[float] = 0.5
-    """The score from which a page counts as on topic in steering the crawl."""
+    RELEVANT_FROM: ClassVar[float] = 0.5  # The score from which a page counts as on topic in steering the crawl.
 
     id: int
-    seq: int
-    """The order of fetching."""
+    seq: int  # The order of fetching.
     url: str
     host: str
     fate: Fate
@@ -243,8 +313,7 @@ class Page:
     score: float = 0.0
     reason: str | None = None
     seed: bool = False
-    answer: bool | None = None
-    """The user's own verdict, which nothing overrules."""
+    answer: bool | None = None  # The user's own verdict, which nothing overrules.
     replica_of: int | None = None
     empty_shell: bool = False
     archive_file: str | None = None
@@ -259,17 +328,14 @@ class Page:
     visited: float = 0.0
     revisit_after: float = 0.0
     """Seconds from `visited` until a watching recrawl comes back; 0 before the first revisit."""
-    captured_at: str | None = None
-    """When a web archive captured it. None for a live page."""
+    captured_at: str | None = None  # When a web archive captured it. None for a live page.
     capture_url: str | None = None
     revisable: bool = True
     """False if a user's pipeline gave the verdict, which the built-in scorer must then leave alone."""
-    edited: bool = False
-    """A user's code changed the title or the text, so neither can be had again from the archive."""
+    edited: bool = False  # A user's code changed the title or the text, so neither can be had again from the archive.
     markup_rights: str | None = None
     """The licence and opt-outs in the page itself, separated by spaces. None if an earlier release stored it."""
-    header_rights: str | None = None
-    """Those in its response's headers."""
+    header_rights: str | None = None  # Those in its response's headers.
     former_fate: str | None = None
     """The fate that it gets back when its site is unblocked, or its language is wanted again."""
     has_item: bool = True
@@ -315,12 +381,10 @@ class Content:
     sample: bytes | None = None
     packed_links: bytes = b""
     fields: bytes | None = None
-    outline: str = ""
-    """A letter for each line of `whole_text`, in lower case where the line is its site's boilerplate."""
+    outline: str = ""  # A letter for each line of `whole_text`, in lower case where the line is its site's boilerplate.
     packed_details: bytes | None = None
     packed_items: bytes | None = None
-    refinements: bytes | None = None
-    """`Visit.refinements` as JSON, until the page is kept."""
+    refinements: bytes | None = None  # `Visit.refinements` as JSON, until the page is kept.
 
     @property
     def items(self) -> str:
@@ -383,8 +447,11 @@ def _as_json(value: Any) -> Any:
     return list(value) if isinstance(value, set) else value.tolist() if hasattr(value, "tolist") else str(value)
 
 
+_COMPRESSOR = zstd.ZstdCompressor(level=1)  # It has a lock, and making one costs as much as packing a page.
+
+
 def _pack(text: str) -> bytes:
-    return zstd.compress(text.encode(errors="replace"), 1)
+    return _COMPRESSOR.compress(text.encode(errors="replace"), zstd.ZstdCompressor.FLUSH_FRAME)
 
 
 def _unpack(packed: bytes) -> str:

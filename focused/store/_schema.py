@@ -6,7 +6,7 @@ from functools import partial
 from focused.clustering import replica_keys
 from focused.errors import InputError
 from focused.store._database import Database
-from focused.store._repeats import Repeats
+from focused.store._pages import Repeats
 from focused.store._rows import Content, Fate, part_of
 
 _VERSION_1 = """
@@ -157,9 +157,7 @@ CREATE INDEX replies_of_host ON replies (host);
 CREATE INDEX replies_in_doubt ON replies (doubt, host) WHERE doubt > 0;
 DROP TABLE mirrors;
 DROP TABLE shapes;
-CREATE TABLE shapes (
-    host TEXT NOT NULL, shape TEXT NOT NULL, waste DOUBLE PRECISION NOT NULL, PRIMARY KEY (host, shape)
-);
+ALTER TABLE addresses ADD COLUMN probe BOOLEAN NOT NULL DEFAULT FALSE;
 UPDATE addresses SET state = 0, note = NULL WHERE state = 4 AND note IS NOT NULL
     AND (substr(note, 1, 6) = 'trap: ' OR note = 'mirror of another page');
 ALTER TABLE contents ADD COLUMN packed_details {bytes};
@@ -216,18 +214,8 @@ MIGRATIONS: list[Callable[[Database], None]] = [partial(_run, _VERSION_1), _to_v
 """The step at index n takes a store from version n to n + 1. A released step never changes: add one."""
 
 
-def _refuse_under_older_workers(database: Database) -> None:
-    if database.has_other_users and database.execute("SELECT 1 FROM workers WHERE expires > ?", database.now()):
-        raise InputError(
-            f"Workers of an older release are running on {database.description}, and can't share it with this one. "
-            "Stop them, or use their release."
-        )
-
-
 def _version(database: Database) -> int:
-    if not database.has_table("facts"):
-        return 0
-    return int(database.execute("SELECT value FROM facts WHERE name = 'format'")[0][0])
+    return int(database.value("SELECT value FROM facts WHERE name = 'format'")) if database.has_table("facts") else 0
 
 
 def migrate(database: Database) -> None:
@@ -236,15 +224,18 @@ def migrate(database: Database) -> None:
     def upgrade() -> None:
         # Read again under the lock: another worker may have been first.
         steps = MIGRATIONS[_version(database) :]
-        if 0 < len(steps) < len(MIGRATIONS):
-            _refuse_under_older_workers(database)
+        is_in_use = 0 < len(steps) < len(MIGRATIONS) and database.has_other_users
+        if is_in_use and database.value("SELECT 1 FROM workers WHERE expires > ?", database.now()):
+            raise InputError(
+                f"Workers of an older release are running on {database.description}, and can't share it with this one. "
+                "Stop them, or use their release."
+            )
         for step in steps:
             step(database)
         database.execute("DELETE FROM facts WHERE name = 'format'")
         database.execute("INSERT INTO facts VALUES ('format', ?)", str(len(MIGRATIONS)).encode())
 
-    version = _version(database)
-    if version > len(MIGRATIONS):
+    if (version := _version(database)) > len(MIGRATIONS):
         raise InputError(
             f"{database.description} has format {version}, and this release reads up to {len(MIGRATIONS)}. "
             "Upgrade focused."

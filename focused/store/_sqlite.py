@@ -6,19 +6,14 @@ import sqlite3
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from focused.store._database import Asked, Database, Row, Rows, StoreError, T, overwriting
 
-_SECONDS_TO_WAIT_FOR_A_WRITER = 120
-
-
-def _connect(name: Path | str, uri: bool = False) -> sqlite3.Connection:
-    return sqlite3.connect(
-        name, timeout=_SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level=None, check_same_thread=False, uri=uri
-    )
+_SECONDS_TO_WAIT = 120  # For another writer.
+_connect = partial(sqlite3.connect, timeout=_SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False)
 
 
 def _is_in_wal_mode(path: Path) -> bool:
@@ -43,7 +38,7 @@ class Sqlite(Database):
         try:
             # A read-only copy of a running crawl's store lacks the log's files, which SQLite would have to write.
             is_frozen = not self._writable and _is_in_wal_mode(path) and not Path(f"{path}-wal").exists()
-            self._connection = _connect(f"{path.resolve().as_uri()}?immutable=1" if is_frozen else path, is_frozen)
+            self._connection = _connect(f"{path.resolve().as_uri()}?immutable=1" if is_frozen else path, uri=is_frozen)
         except sqlite3.Error as error:
             raise self._explained(error) from error
         if self._writable:
@@ -69,7 +64,7 @@ class Sqlite(Database):
 
     def _switch_to_wal(self) -> None:
         """SQLite's own timeout does not cover this: it fails at once while another connection writes or switches."""
-        deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_A_WRITER
+        deadline = time.monotonic() + _SECONDS_TO_WAIT
         while True:
             try:
                 self._connection.execute("PRAGMA journal_mode = WAL")
@@ -93,15 +88,9 @@ class Sqlite(Database):
         return lambda: rows
 
     def insert(self, table: str, columns: tuple[str, ...], rows: Rows, overwrite: bool = False) -> None:
-        self.execute_many(_insertion(table, columns, overwrite), rows)
-
-    def update(self, table: str, key: str, column: str, rows: Rows) -> None:
-        self.execute_many(f"UPDATE {table} SET {column} = ? WHERE {key} = ?", [row[::-1] for row in rows])
-
-    def execute_many(self, statement: str, rows: Rows) -> None:
         try:
             if rows:
-                self._connection.executemany(statement, rows)
+                self._connection.executemany(_insertion(table, columns, overwrite), rows)
         except sqlite3.Error as error:
             raise self._explained(error) from error
 
@@ -128,11 +117,10 @@ class Sqlite(Database):
             copy = _connect("")
             self._connection.backup(copy)
             self._connection.close()
-            self._connection = copy
-            self.has_other_users = False
+            self._connection, self.has_other_users = copy, False
         elif self.has_table("facts"):
             self.has_other_users = not self._leave_wal_mode()
-            self.execute(f"PRAGMA busy_timeout = {_SECONDS_TO_WAIT_FOR_A_WRITER * 1000}")
+            self.execute(f"PRAGMA busy_timeout = {_SECONDS_TO_WAIT * 1000}")
             try:
                 self._switch_to_wal()
             except sqlite3.Error as error:

@@ -8,25 +8,14 @@ from typing import Any, Self
 
 from focused.archive import Location
 from focused.documents import origin_of
-from focused.store._addresses import Addresses
+from focused.store._addresses import Addresses, Inbox
 from focused.store._browsing import Browsing
-from focused.store._counters import Counters
-from focused.store._database import Asked, Database
-from focused.store._domains import Domains
-from focused.store._hosts import Hosts
-from focused.store._inbox import Inbox
-from focused.store._languages import LanguageCounts
-from focused.store._leases import LeaseTable
-from focused.store._lessons import LessonLog
-from focused.store._pages import Pages
-from focused.store._repeats import Repeats
-from focused.store._replies import Replies
-from focused.store._resources import Resources
-from focused.store._rows import Address, Content, Fate, Page, Rest, Robots, stable_id
+from focused.store._database import Asked, Database, Table
+from focused.store._hosts import Domains, Hosts, LanguageCounts
+from focused.store._pages import Pages, Repeats, Replies, Resources
+from focused.store._rows import Address, Content, Counters, Domain, Fate, Page, Reply, Rest, Robots, Worker, robots_id
 from focused.store._schema import migrate
-from focused.store._shapes import ShapeTable
-from focused.store._table import Table
-from focused.store._workers import Worker, Workers
+from focused.store._workers import LeaseTable, LessonLog, Workers
 
 
 class Store:
@@ -39,7 +28,7 @@ class Store:
             database.close()
             raise
         self._database = database
-        self.folder = folder
+        self.folder, self._own_archive = folder, str(folder.resolve() / "archive")
         self.shared = database.shared
         self.round_trip = database.round_trip
         self.description = database.description
@@ -48,23 +37,22 @@ class Store:
         self.now = database.now
         self.stop_waiting = database.stop_waiting
         self.close = database.close
-        self.addresses = Addresses(database)
+        self.addresses = Addresses(database, "addresses", Address)
         self.hosts = Hosts(database)
         self.robots = Table(database, "robots", Robots)
         self.tdm_files = Table(database, "tdm_files", Robots)
         self.languages = LanguageCounts(database)
         self.leases = LeaseTable(database)
-        self.workers = Workers(database)
+        self.workers = Workers(database, "workers", Worker)
         self.inbox = Inbox(database)
         self.lessons = LessonLog(database)
-        self.pages = Pages(database)
+        self.pages = Pages(database, "pages", Page)
         self.contents = Table(database, "contents", Content)
         self.resources = Resources(database)
         self.browsing = Browsing(database)
-        self.replies = Replies(database)
-        self.domains = Domains(database)
+        self.replies = Replies(database, "replies", Reply)
+        self.domains = Domains(database, "domains", Domain)
         self.repeats = Repeats(database)
-        self.shapes = ShapeTable(database)
         self._archive_folders: dict[str, str] = {}
 
     def __enter__(self) -> Self:
@@ -89,29 +77,24 @@ class Store:
         self.set_blob(name, json.dumps(value).encode())
 
     def counters(self) -> Counters:
-        return self.ask_counters()()[0]
+        return self.ask_counters(self.workers.ask_all() if self.shared else list)()
 
-    def ask_counters(self) -> Asked[tuple[Counters, list[Worker]]]:
-        """With the workers, as each of a fleet counts in its own row: all would collide on a common one."""
-        statement = "SELECT name, value FROM counters"
-        if self.shared:
-            statement += " WHERE name <> 'pages' UNION ALL SELECT 'pages', max(seq) FROM pages"
-        rows, asked_workers = self._database.ask(statement), self.workers.ask_all()
+    def ask_counters(self, workers: Asked[list[Worker]]) -> Asked[Counters]:
+        """Each worker of a fleet counts in its own row, as all would collide on a common one."""
+        latest = " WHERE name <> 'pages' UNION ALL SELECT 'pages', coalesce(max(seq), 0) FROM pages"
+        rows = self._database.ask(f"SELECT name, value FROM counters{latest if self.shared else ''}")
 
-        def add_up() -> tuple[Counters, list[Worker]]:
-            totals, workers = Counter({name: value or 0 for name, value in rows()}), asked_workers()
-            for worker in workers if self.shared else ():
-                totals.update({name: value for name, value in worker.counted.items() if name != "pages"})
-            return Counters(**totals), workers
+        def add_up() -> Counters:
+            totals = Counter[str](dict(rows()))
+            for worker in workers() if self.shared else ():
+                totals.update(json.loads(worker.tally) | {"pages": 0})
+            return Counters(**totals)
 
         return add_up
 
     def add_to_counters(self, changes: Mapping[str, int]) -> None:
-        self._database.execute_many(
-            "INSERT INTO counters VALUES (?, ?) "
-            "ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value",
-            list(changes.items()),
-        )
+        adding = "ON CONFLICT (name) DO UPDATE SET value = counters.value + excluded.value"
+        self._database.execute_many(f"INSERT INTO counters VALUES (?, ?) {adding}", changes.items())
 
     def read_pages(self, fates: Collection[str] | None = None) -> Iterator[tuple[Page, Content]]:
         """Pages with their texts, in the order of fetching and in constant memory."""
@@ -127,9 +110,8 @@ class Store:
         return [(page, contents[page.id]) for page in pages]
 
     def links_of(self, pages: Collection[int]) -> dict[int, tuple[int, ...]]:
-        rows = (
-            self._database.execute("SELECT id, packed_links FROM contents WHERE id IN ??", list(pages)) if pages else []
-        )
+        statement = "SELECT id, packed_links FROM contents WHERE id IN ??"
+        rows = self._database.execute(statement, list(pages)) if pages else []
         return {id_: Content(id_, packed_links=packed).links for id_, packed in rows}
 
     def fate_of(self, address: Address) -> str:
@@ -143,7 +125,7 @@ class Store:
     def obstacle(self, address: Address) -> str | None:
         """What keeps a waiting address's host from being asked."""
         host = self.hosts.get(address.host)
-        robots = self.addresses.get(stable_id(f"robots {origin_of(address.url)}"))
+        robots = self.addresses.get(robots_id(origin_of(address.url)))
         if robots and robots.note:
             return f"robots.txt could not be fetched: {robots.note}"
         if host and host.rest == Rest.AWAY and not host.error:
@@ -154,19 +136,15 @@ class Store:
         return dict(self._database.execute("SELECT name, length FROM archives"))
 
     def set_archive_lengths(self, lengths: Mapping[str, int]) -> None:
-        folder = str(self.folder.resolve() / "archive")
-        self._database.execute_many(
-            "INSERT INTO archives VALUES (?, ?, ?) ON CONFLICT (name) DO UPDATE SET length = excluded.length",
-            [(name, folder, length) for name, length in lengths.items()],
-        )
+        rows = [(name, self._own_archive, length) for name, length in lengths.items()]
+        self._database.insert("archives", ("name", "folder", "length"), rows, overwrite=True)
 
     def locate(self, page: Page) -> tuple[Path, Location] | None:
         """The archive folder and place of a page's record, if it has one that this machine can read."""
         if page.archive_file is None or page.archive_offset is None:
             return None
-        location = Location(page.archive_file, page.archive_offset)
-        folder = self.archive_folder(location.file)
-        return (folder, location) if folder else None
+        folder = self.archive_folder(page.archive_file)
+        return (folder, Location(page.archive_file, page.archive_offset)) if folder else None
 
     def archive_folder(self, file: str) -> Path | None:
         """This crawl's own, or that of the worker that wrote the file."""

@@ -8,7 +8,7 @@ from focused.collection.rights import licence_test
 from focused.documents import header_hreflangs, header_rights, parse
 from focused.errors import InputError
 from focused.frontier.content_signals import content_signals, is_reserved, refused_uses, tdm_rules
-from focused.frontier.rights import stored_markup_rights
+from focused.frontier.page_rows import stored_markup_rights
 from focused.option_values import languages
 from tests.harness import page
 

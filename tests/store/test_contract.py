@@ -173,7 +173,7 @@ def test_whatever_happens_to_leases_the_books_balance(stores, seed):
         store = crawl.store
         known = store.addresses.get_many(map(address_id, everything)).values()
         assert sorted(it.url for it in known if it.state == State.LEASED) == sorted(it.address.url for it in held)
-        assert store.leases.ask_count()()[0] == len(held)
+        assert store.leases.ask_counts("")()[0] == len(held)
         assert max(committed.values(), default=0) <= 1
         assert store.counters().spent == committed.total() <= budget - len(held)
         for name, host in store.hosts.get_many({it.host for it in known}).items():
