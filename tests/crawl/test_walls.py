@@ -311,7 +311,10 @@ def test_short_pages_that_differ_in_their_figures_are_kept_and_may_change(out):
     assert sum("45 euros" in text for *_, text in found) == 6
 
 
-@pytest.mark.parametrize("notice", ["<title>Page not found</title>", FINNISH], ids=["known", "unknown"])
+NUMBERED = "<title>Violin story {0} removed</title><p>Story {0} on the orchestra and its concert was taken down."
+
+
+@pytest.mark.parametrize("notice", ["<title>Page not found</title>", FINNISH.format(""), NUMBERED])
 def test_deleted_stories_that_answer_200_cost_no_other_page_and_none_is_kept(out, notice):
     gone = [(f"/article/{n}", "violin concert orchestra") for n in range(100, 130)]
     pages = SITE | {f"{HOSTS[0]}/": page("home", links=[*gone, *(f"/article/{n}" for n in range(24))])}
@@ -319,7 +322,7 @@ def test_deleted_stories_that_answer_200_cost_no_other_page_and_none_is_kept(out
 
     def deleted(url):
         asked.append(url)
-        return None if url in pages or url.endswith((".txt", ".json")) else (200, notice, [])
+        return None if url in pages or url.endswith((".txt", ".json")) else (200, notice.format(url[-3:]), [])
 
     assert {it[0] for it in run_once(out, [time.time()], deleted, pages)} == set(pages)
     assert len(asked) <= len(set(asked)) + 4
