@@ -1,7 +1,7 @@
 """Orders to a crawl from outside. They are stored, and `engine/steering.py` has running workers follow them."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,32 +20,34 @@ _REPLACED_BUDGETS = "replaced_budgets"
 _OBJECT = "<an object>"
 
 
-def _count_order(ledger: Ledger, name: str) -> None:
-    ledger.store.set_fact(name, ledger.store.fact(name, 0) + 1)
-    ledger.counters.edits += 1
+def edit_facts(store: Store, new_facts: Callable[[], Mapping[str, Any]]) -> None:
+    """Store what `new_facts` gives within the transaction, and have running workers read the facts again."""
+
+    def run(ledger: Ledger) -> None:
+        for name, value in new_facts().items():
+            store.set_fact(name, value)
+        ledger.counters.edits += 1
+
+    transact(store, run)
 
 
 def stop(store: Store) -> None:
     """Have the workers that run now finish their requests and close. Later runs are not affected."""
-    transact(store, lambda ledger: _count_order(ledger, STOPS))
+    edit_facts(store, lambda: {STOPS: store.fact(STOPS, 0) + 1})
 
 
 def order_relearning(ledger: Ledger) -> None:
     """Have running workers fit their judges afresh. That is the only way for them to forget an answer."""
-    _count_order(ledger, RELEARNINGS)
+    ledger.store.set_fact(RELEARNINGS, ledger.store.fact(RELEARNINGS, 0) + 1)
+    ledger.counters.edits += 1
 
 
 def set_budget(store: Store, pages: int) -> int:
     """Gives the budget before. The new one is no lower than what is spent."""
-
-    def run(ledger: Ledger) -> int:
-        before: int = store.fact("budget", 0)
-        store.set_fact(_REPLACED_BUDGETS, sorted({*store.fact(_REPLACED_BUDGETS, []), before}))
-        store.set_fact("budget", max(pages, ledger.counters.spent))
-        ledger.counters.edits += 1
-        return before
-
-    return transact(store, run)
+    before: int = store.fact("budget", 0)
+    replaced = sorted({*store.fact(_REPLACED_BUDGETS, []), before})
+    edit_facts(store, lambda: {_REPLACED_BUDGETS: replaced, "budget": max(pages, store.counters().spent)})
+    return before
 
 
 def with_edited_budget(store: Store, pages: int) -> int:
@@ -77,13 +79,8 @@ def set_keywords(store: Store, name: str, keywords: Sequence[str]) -> tuple[str,
     topics = [replace(old, keywords=tuple(keywords)) if it.name == name else it for it in stored_topics(store)]
     # Keywords that no judge can be made of must not reach the workers.
     stored_judge(store, replace(stored_options(store), topics=topics))
-
-    def run(ledger: Ledger) -> None:
-        store.set_fact("topics", [topic_to_dict(topic) for topic in topics])
-        store.set_fact(REPLACED_KEYWORDS, [*store.fact(REPLACED_KEYWORDS, []), [name, list(old.keywords)]])
-        ledger.counters.edits += 1
-
-    transact(store, run)
+    stored, was = list(map(topic_to_dict, topics)), [name, list(old.keywords)]
+    edit_facts(store, lambda: {"topics": stored, REPLACED_KEYWORDS: [*store.fact(REPLACED_KEYWORDS, []), was]})
     return old.keywords
 
 
@@ -92,8 +89,6 @@ def with_edited_keywords(store: Store, topics: list[Topic]) -> list[Topic]:
     replaced = store.fact(REPLACED_KEYWORDS, [])
     current = {topic.name: topic.keywords for topic in stored_topics(store)}
     return [
-        replace(topic, keywords=current[topic.name])
-        if topic.name in current and [topic.name, list(topic.keywords)] in replaced
-        else topic
-        for topic in topics
+        replace(it, keywords=current.get(it.name, it.keywords)) if [it.name, list(it.keywords)] in replaced else it
+        for it in topics
     ]

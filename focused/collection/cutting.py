@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
-from markdown_it.token import Token
 
 from focused.documents import origin_of
 
@@ -23,8 +22,10 @@ _CUTS_IN_TEXT = (
     rf"(?s)(?>{_CODE_SPAN}|.)+?(?:[.!?]\s+|[。！？]\s*|\Z)",
     rf"\s*(?:[{_UNSPACED}][。，、！？]*|(?:{_CODE_SPAN}|[^\s{_UNSPACED}])+)\s*",
 )
-_LONGEST_LABEL = 3
-_MARKDOWN = MarkdownIt("commonmark").enable("table").disable("reference")
+_LONGEST_LABEL, _LONGEST_ENTRY = 3, 500
+"""In a table of contents: words, and characters."""
+_MARKDOWN = MarkdownIt("commonmark").enable("table").disable(["reference", "inline"])
+_INLINE = MarkdownIt("commonmark")
 
 
 class Chunk(NamedTuple):
@@ -34,83 +35,62 @@ class Chunk(NamedTuple):
 
 def cut(markdown: str, words: int, url: str = "") -> Iterator[Chunk]:
     """A heading starts a chunk, which then takes whole blocks while they fit. `url` is the page's address."""
-    sections = list(_sections(markdown))
-    names = {_letters(heading) for headings, _ in sections for heading in headings} - {""}
+    sections = _sections(re.sub(r"\r\n?", "\n", markdown))
+    names = {_letters(heading) for headings, _ in sections for heading in headings.values()} - {""}
+    inner_link = rf"[\W\d_]*\[[^\]]*\]\(<?(#|{re.escape(origin_of(url)) + '/' if url else '#'})\S*\)[\W\d_]*"
     for headings, blocks in sections:
-        parts = (part for kind, text in blocks for part in _fitted(kind, text, words))
-        texts = map("\n\n".join, _packed(parts, words))
-        yield from (Chunk(headings, text) for text in texts if not _is_contents(text, names, url))
+        parts = (part for kind, text in blocks for part in _fitted(kind, text.strip("\n"), words))
+        for text in map("\n\n".join, _packed(parts, words)):
+            if not _is_contents(text, names, inner_link):
+                yield Chunk(tuple(filter(None, headings.values())), text)
 
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalpha, text)).casefold()
 
 
-def _is_contents(markdown: str, headings: set[str], url: str) -> bool:
+def _is_contents(markdown: str, headings: set[str], inner_link: str) -> bool:
     """Whether its lines only name the page's headings or link to its own site, but for a label such as "Contents"."""
-    tokens = _MARKDOWN.parse(markdown)
-    if any(token.type in ("fence", "code_block") for token in tokens):
-        return False
-    lines = [token for token in tokens if token.type == "inline" and _letters(_plain(token))]
-    others = [line for line in lines if _letters(_plain(line)) not in headings and not _is_inner_link(line, url)]
-    has_only_a_label = others in ([], lines[:1]) and all(_count(_plain(line)) <= _LONGEST_LABEL for line in others)
-    return has_only_a_label and len(lines) - len(others) >= 2
+
+    def is_entry(line: str) -> bool:
+        return len(line) < _LONGEST_ENTRY and (_letters(line) in headings or bool(re.fullmatch(inner_link, line)))
+
+    lines = [line for line in markdown.split("\n") if any(map(str.isalpha, line))]
+    if lines and not is_entry(lines[0]) and _count(lines[0]) <= _LONGEST_LABEL:
+        del lines[0]
+    return len(lines) >= 2 and "```" not in markdown and all(map(is_entry, lines))
 
 
-def _is_inner_link(line: Token, url: str) -> bool:
-    parts = [it for it in line.children or () if it.type.startswith("link") or _letters(it.content)]
-    marks = [it for it in parts if it.type.startswith("link")]
-    href = str(marks[0].attrs["href"]) if marks else ""
-    is_whole = len(marks) == 2 and (parts[0], parts[-1]) == tuple(marks)
-    return is_whole and href.startswith(("#", f"{origin_of(url)}/" if url else "#"))
+def _sections(markdown: str) -> list[tuple[dict[int, str], list[tuple[str, str]]]]:
+    """Each section's headings by level, and the kind and source of its blocks.
 
-
-def _sections(markdown: str) -> Iterator[tuple[tuple[str, ...], list[tuple[str, str]]]]:
-    """The path of headings to each section, and the kind and source of its blocks."""
-    markdown = re.sub(r"\r\n?", "\n", markdown)
-    lines, tokens = markdown.split("\n"), _MARKDOWN.parse(markdown)
-    path: dict[int, str] = {}
-    blocks: list[tuple[str, str]] = []
+    Code and tables are blocks even within a list or a quotation, so that they stay whole, and code stays code.
+    """
+    lines, tokens, done = markdown.split("\n"), _MARKDOWN.parse(markdown), 0
+    sections = [(headings := dict[int, str](), blocks := list[tuple[str, str]]())]
     for index, token in enumerate(tokens):
-        if token.level or token.map is None:
+        if not token.map or (token.level and token.type not in ("fence", "table_open")):
             continue
+        start, end = token.map
+        blocks.append(("text", "\n".join(lines[done:start])))
+        done = end if token.type in ("heading_open", "fence", "table_open", "hr") else start
         if token.type == "heading_open":
-            yield tuple(filter(None, path.values())), blocks
-            level, blocks = int(token.tag[1]), []
-            path = {above: text for above, text in path.items() if above < level} | {level: _plain(tokens[index + 1])}
-        elif token.type.endswith(("list_open", "blockquote_open")):
-            blocks += _inner_blocks(lines, tokens, index)
-        elif token.type != "hr":
-            blocks.append(_block(lines, token))
-    yield tuple(filter(None, path.values())), blocks
-
-
-def _inner_blocks(lines: list[str], tokens: list[Token], start: int) -> Iterator[tuple[str, str]]:
-    """A list or a quotation, as its code blocks and tables, which should stay whole, and the text between them."""
-    at, end = tokens[start].map or (0, 0)
-    index = start + 1
-    while (token := tokens[index]).level:
-        if token.type in ("fence", "table_open") and token.map:
-            yield "text", "\n".join(lines[at : token.map[0]]).strip("\n")
-            yield _block(lines, token)
-            at = token.map[1]
-        index += 1
-    yield "text", "\n".join(lines[at:end]).strip("\n")
-
-
-def _block(lines: list[str], token: Token) -> tuple[str, str]:
-    """Code is taken out of its list or quotation, so that it is still code in a chunk of its own."""
-    if token.type == "fence":
-        return token.type, f"{token.markup}{token.info}\n{token.content.removesuffix(chr(10))}\n{token.markup}"
-    return token.type, "\n".join(lines[slice(*token.map or ())]).strip("\n")
-
-
-def _plain(inline: Token) -> str:
-    return "".join(child.content for child in inline.children or () if child.type in ("text", "code_inline")).strip()
+            level, [inline] = int(token.tag[1]), _INLINE.parseInline(tokens[index + 1].content)
+            text = "".join(it.content for it in inline.children or () if it.type in ("text", "code_inline")).strip()
+            headings = {above: it for above, it in headings.items() if above < level} | {level: text}
+            sections.append((headings, blocks := []))
+        elif token.type == "fence":
+            blocks.append(
+                ("fence", f"{token.markup}{token.info}\n{token.content.removesuffix(chr(10))}\n{token.markup}")
+            )
+        elif token.type == "table_open":
+            blocks.append(("table", "\n".join(lines[start:end])))
+    blocks.append(("text", "\n".join(lines[done:])))
+    return sections
 
 
 def _count(text: str) -> int:
-    return len(_WORD.findall(text))
+    return len(text.split() if text.isascii() else _WORD.findall(text))
 
 
 def _fitted(kind: str, text: str, words: int) -> list[str]:
@@ -119,7 +99,7 @@ def _fitted(kind: str, text: str, words: int) -> list[str]:
         return [text] if text.strip() else []
     lines = text.split("\n")
     head, tail = (lines[:1], lines[-1:]) if kind == "fence" else ([], [])
-    if kind == "table_open" and 2 * _count("\n".join(lines[:2])) <= words:
+    if kind == "table" and 2 * _count("\n".join(lines[:2])) <= words:
         head = lines[:2]
     body, room = "\n".join(lines[len(head) : len(lines) - len(tail)]), max(1, words - _count("\n".join(head + tail)))
     if kind != "fence":
@@ -146,8 +126,7 @@ def _split(text: str, words: int, cuts: Sequence[str]) -> Iterator[str]:
 
 
 def _packed(parts: Iterable[str], words: int) -> Iterator[list[str]]:
-    group: list[str] = []
-    total = 0
+    group, total = list[str](), 0
     for part in parts:
         count = _count(part)
         if group and total + count > words:

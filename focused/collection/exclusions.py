@@ -5,6 +5,7 @@ from functools import partial
 
 from focused.clustering import replica_keys
 from focused.collection.judging import stored_options
+from focused.collection.revision import set_fate
 from focused.frontier.languages import is_wanted
 from focused.frontier.ledger import Ledger, transact
 from focused.frontier.replicas import ReplicaIndex, stored_analysis, take_over
@@ -15,8 +16,8 @@ _EXCLUDED = (Fate.REMOVED, Fate.OTHER_LANGUAGE)
 _EXCLUDABLE = (*Fate.JUDGED, Fate.DROPPED, Fate.REPLICA)
 
 
-def apply_exclusions(store: Store) -> int:
-    """Bring the pages in line with the stored `removed_sites` and `languages`. Gives the change in kept pages."""
+def apply_exclusions(store: Store) -> None:
+    """Bring the pages in line with the stored `removed_sites` and `languages`."""
     removed, languages = set(store.fact("removed_sites", [])), store.fact("languages")
 
     def exclusion(page: Page) -> Fate | None:
@@ -24,39 +25,26 @@ def apply_exclusions(store: Store) -> int:
             return Fate.REMOVED
         return None if page.answer or is_wanted(page.language, languages) else Fate.OTHER_LANGUAGE
 
-    change = 0
     for batch in store.pages.batches([*_EXCLUDABLE, *_EXCLUDED], size=500):
         if ids := [page.id for page in batch if exclusion(page) != (page.fate if page.fate in _EXCLUDED else None)]:
-            change += transact(store, partial(_apply, ids=ids, exclusion=exclusion))
-    return change
+            transact(store, partial(_apply, ids=ids, exclusion=exclusion))
 
 
-def _apply(ledger: Ledger, ids: list[int], exclusion: Callable[[Page], Fate | None]) -> int:
-    kept = ledger.counters.kept
-    for id_ in ids:
-        page = ledger.store.pages.get(id_)
-        assert page is not None
+def _apply(ledger: Ledger, ids: list[int], exclusion: Callable[[Page], Fate | None]) -> None:
+    # One at a time, since a page's fate may change those of its copies.
+    for page in filter(None, map(ledger.store.pages.get, ids)):
         fate = exclusion(page)
         if fate and page.fate in _EXCLUDABLE:
             page.former_fate = page.fate
-            _set_fate(ledger, page, fate)
+            set_fate(ledger, page, fate)
             # Removing a site that copies others must not take their pages along.
             copies = ledger.store.pages.replicas_of(page.id)
             if first := next((copy for copy in copies if copy.fate == Fate.REPLICA and not exclusion(copy)), None):
                 take_over(ledger.store, first, copies)
         elif fate and page.fate in _EXCLUDED:
-            _set_fate(ledger, page, fate)
+            set_fate(ledger, page, fate)
         elif page.fate in _EXCLUDED:
             _restore(ledger, page)
-    return ledger.counters.kept - kept
-
-
-def _set_fate(ledger: Ledger, page: Page, fate: Fate) -> None:
-    if change := (fate == Fate.KEPT) - (page.fate == Fate.KEPT):
-        ledger.count_kept(page.host, change)
-        page.revise(ledger.now)
-    page.fate = fate
-    ledger.store.pages.save(page)
 
 
 def _restore(ledger: Ledger, page: Page) -> None:
@@ -72,6 +60,6 @@ def _restore(ledger: Ledger, page: Page) -> None:
         elif twin and not twin.answer:
             for copy in (*store.pages.replicas_of(twin.id), twin):
                 copy.replica_of = page.id
-                _set_fate(ledger, copy, Fate.REPLICA if copy is twin else copy.fate)
+                set_fate(ledger, copy, Fate.REPLICA if copy is twin else copy.fate)
         store.repeats.index_page(page.id, replica_keys(analysis.text))
-    _set_fate(ledger, page, fate)
+    set_fate(ledger, page, fate)

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from focused.collection.addresses import destinations
 from focused.documents import Document
 from focused.errors import InputError
 from focused.options import Options
@@ -18,7 +19,6 @@ from focused.topics import Topic, topic_from_dict
 
 logger = logging.getLogger(__name__)
 
-_MAX_REDIRECTS = 10
 _SCORE_DIGITS = 4
 
 
@@ -49,7 +49,7 @@ def stored_judge(store: Store, options: Options | None = None) -> Judge:
         return new_judge(options.topics, options)
 
 
-def analyse_again(store: Store, judge: Judge) -> None:
+def _analyse_again(store: Store, judge: Judge) -> None:
     """Make the stored terms again if the keywords, the stemmer or the release changed what a term is."""
     if store.fact("fingerprint") == judge.fingerprint:
         return
@@ -84,63 +84,39 @@ def settle(store: Store, judge: Judge, most: int | None = None) -> None:
         for batch in store.pages.for_learning():
             yield from ((sample, page.seed, page.answer) for page, sample in samples_of(store, judge, batch))
 
-    analyse_again(store, judge)
-    judge.like(_liked_pages(store, judge))
+    _analyse_again(store, judge)
+    judge.like({url: page for url, _, page in _examples(store, judge) if page})
     judge.settle(lambda: islice(pages(), most))
 
 
 def take_example(store: Store, judge: Judge, id_: int | None = None, document: Document | None = None) -> None:
     """Give the judge the `like` pages that it lacks: stored ones, and perhaps the `document` just read from `id_`."""
-    if liked := _liked_pages(store, judge, id_, document):
+    fresh = {id_: replace(document, links=[])} if document else {}
+    if liked := {url: page for url, it, stored in _examples(store, judge) if (page := fresh.get(it.id, stored))}:
         judge.like(liked)
         settle(store, judge)
         log_derived_terms(judge)
 
 
-def _liked_pages(
-    store: Store, judge: Judge, id_: int | None = None, document: Document | None = None
-) -> dict[str, Document]:
-    found = {}
+def _examples(store: Store, judge: Judge) -> Iterator[tuple[str, Address, Document | None]]:
+    """The `like` addresses that the judge waits for, each with where it leads and its page if that is stored."""
+    ends = destinations(store, map(address_id, judge.awaited()))
     for url in judge.awaited():
-        address = _destination(store, url)
-        if address and document and address.id == id_:
-            found[url] = replace(document, links=[])
-        elif address and (page := store.pages.get(address.id)) and (content := store.contents.get(address.id)):
-            found |= {url: page.document(content.text)} if content.sample else {}
-    return found
-
-
-def _destination(store: Store, url: str) -> Address | None:
-    address = store.addresses.get(address_id(url))
-    for _ in range(_MAX_REDIRECTS):
-        if address and address.redirects_to:
-            address = store.addresses.get(address_id(address.redirects_to))
-    return address
+        if address := ends.get(address_id(url)):
+            page, content = store.page_with_content(address.id)
+            yield url, address, page.document(content.text) if page and content and content.sample else None
 
 
 def failed_examples(store: Store, judge: Judge) -> dict[str, str]:
     """The `like` addresses that were tried and gave no page, each with the reason."""
-    tried = ((url, _destination(store, url)) for url in judge.awaited())
-    return {
-        url: store.fate_of(address)
-        for url, address in tried
-        if address and address.state in (State.DONE, State.POSTPONED, State.SHELVED) and not _has_text(store, address)
-    }
-
-
-def _has_text(store: Store, address: Address) -> bool:
-    return bool((content := store.contents.get(address.id)) and content.sample)
+    tried = (State.DONE, State.POSTPONED, State.SHELVED)
+    return {url: store.fate_of(it) for url, it, page in _examples(store, judge) if it.state in tried and not page}
 
 
 def is_left_without_terms(store: Store, judge: Judge) -> bool:
     """Whether all topics depend on their `like` pages, and none of those gave a word."""
-    if judge.trained or any(not topic.like or _has_terms(topic) for topic in judge.topics):
-        return False
-    return len(failed_examples(store, judge)) == len(set(judge.awaited()))
-
-
-def _has_terms(topic: Topic) -> bool:
-    return bool(topic.keywords or topic.keywords_by_language or topic.dictionary or topic.examples)
+    own = (not it.like or it.keywords or it.keywords_by_language or it.dictionary or it.examples for it in judge.topics)
+    return not (judge.trained or any(own)) and len(failed_examples(store, judge)) == len(set(judge.awaited()))
 
 
 def log_derived_terms(judge: Judge) -> None:

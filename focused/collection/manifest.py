@@ -4,7 +4,6 @@ import hashlib
 import json
 import platform
 import zipfile
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from focused.collection.addresses import given_seeds
 from focused.documents import normalise
 from focused.errors import InputError
 from focused.escaping import without_passwords
-from focused.files import atomic_file
 from focused.option_values import switch
 from focused.options import ARGUMENTS
 from focused.store import Note, Store, address_id
@@ -41,6 +39,7 @@ def manifest(store: Store) -> dict[str, Any]:
     }
     arguments |= {name: switch(name, arguments[name]) for name in _SWITCHES if arguments.get(name)}
     answered = sorted(store.browsing.pages_of(store.browsing.answers()), key=lambda page: page.url)
+    libraries = {name: it.version for name in _LIBRARIES for it in metadata.distributions(name=name)}
     described = {
         "format": _FORMAT,
         "spider": store.fact("spider") or "focused",
@@ -54,26 +53,13 @@ def manifest(store: Store) -> dict[str, Any]:
         "reviewer_answers": store.browsing.reviewer_answers(),
         "sites": {name: store.fact(f"{name}_sites", []) for name in ("blocked", "removed")},
         "runs": [{name: it for name, it in run.items() if name != "spent_before"} for run in store.fact("runs", [])],
-        "versions": _versions(),
+        "versions": {"focused": __version__, "Python": platform.python_version()} | libraries,
     }
     return dict(json.loads(without_passwords(json.dumps(described))))
 
 
-def _versions() -> dict[str, str]:
-    versions = {"focused": __version__, "Python": platform.python_version()}
-    for name in _LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
-
-
 def manifest_text(store: Store) -> str:
     return json.dumps(manifest(store), ensure_ascii=False, indent=1) + "\n"
-
-
-def write_manifest(store: Store) -> None:
-    with atomic_file(store.folder / FILE) as file:
-        file.write(manifest_text(store))
 
 
 def read_manifest(path: Path) -> dict[str, Any]:

@@ -3,10 +3,9 @@
 import json
 
 from focused.collection.clusters import update_clusters
-from focused.collection.manifest import write_manifest
+from focused.collection.manifest import FILE, manifest_text
 from focused.collection.records import BATCH, RecordReader, to_json
 from focused.collection.report import write_report
-from focused.collection.runs import count_kept
 from focused.collection.sites import tidy_sites
 from focused.files import atomic_file
 from focused.options import Options
@@ -30,8 +29,14 @@ def write_clusters(store: Store, judge: Judge, options: Options) -> None:
 
 
 def write_report_file(store: Store, judge: Judge) -> None:
-    count_kept(store)
-    write_manifest(store)
+    def count_kept() -> None:
+        """For a run that has just ended, now that its pages have been judged again."""
+        if (runs := store.fact("runs")) and runs[-1]["ended"] and "kept" not in runs[-1]:
+            store.set_fact("runs", [*runs[:-1], runs[-1] | {"kept": store.counters().kept}])
+
+    store.atomically(count_kept)
+    with atomic_file(store.folder / FILE) as file:
+        file.write(manifest_text(store))
     write_report(store, store.folder / "report.html", judge)
 
 

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 from focused import __version__
 from focused.frontier.ledger import Ledger
-from focused.store import Store
 
 
 def _time(seconds: float) -> str:
@@ -25,13 +24,3 @@ def end_run(ledger: Ledger, reason: str) -> None:
         fetched = counters.spent - runs[-1]["spent_before"] if is_crawl else counters.recrawl_spent + revisited
         runs[-1] |= {"ended": _time(ledger.now), "finish_reason": reason, "fetched": fetched}
         ledger.store.set_fact("runs", runs)
-
-
-def count_kept(store: Store) -> None:
-    """For a run that has just ended, once its pages have been judged again."""
-
-    def run() -> None:
-        if (runs := store.fact("runs")) and runs[-1]["ended"] and "kept" not in runs[-1]:
-            store.set_fact("runs", [*runs[:-1], runs[-1] | {"kept": store.counters().kept}])
-
-    store.atomically(run)

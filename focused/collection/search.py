@@ -31,11 +31,7 @@ def search(selection: Selection, query: str, limit: int) -> list[Record]:
 
 
 def _hits(index: Index, selection: Selection, query: str, limit: int, every: bool) -> list[Record]:
-    # The query has no language of its own: each page is matched against the stems of the page's language.
-    readings: dict[tuple[Phrase, ...], list[str]] = {}
-    for language in index.languages():
-        readings.setdefault(tuple(index.terms(language).phrases(query, loosely=not every)), []).append(language)
-    ranks = {id_: rank for phrases, codes in readings.items() for id_, rank in index.ranks(phrases, every, codes)}
+    ranks = index.ranks(query, every)
 
     def selected() -> Iterator[Page]:
         for ids in batched(sorted(ranks, key=lambda id_: (ranks[id_], id_))):

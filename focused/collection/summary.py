@@ -22,17 +22,14 @@ ENDINGS: dict[str, str] = {
     FinishReason.SHUTDOWN: "it was stopped; the same command resumes",
 }
 _EXAMPLES = 3
+_NOUNS = (Fate.REPLICA, Fate.ERROR_PAGE, Fate.LISTING)
+_FIXES: dict[str, str] = {Note.PRIVATE: " Set FOCUSED_ALLOW_NETWORKS if the network is yours.", Note.FORBIDDEN: ""}
 _CHECK = "Check the addresses, the network and any proxy."
 
 
 def counted(number: int, noun: str) -> str:
     plural = f"{noun}es" if noun.endswith("s") else f"{noun}s"
     return f"{number:,} {noun if number == 1 else plural}"
-
-
-def _listed(counts: list[tuple[str, int]]) -> str:
-    nouns = (Fate.WORDING[Fate.REPLICA], Fate.WORDING[Fate.ERROR_PAGE], Fate.WORDING[Fate.LISTING])
-    return ", ".join(counted(count, name) if name in nouns else f"{count:,} {name}" for name, count in counts)
 
 
 def seed_failure(store: Store) -> str:
@@ -62,7 +59,10 @@ def describe(store: Store) -> list[str]:
     ]
     lines += _describe_sites(store)
     if fates:
-        lines.append(f"Dropped: {_listed([(Fate.WORDING[fate], count) for fate, count in fates.items()])}.")
+        dropped = (
+            counted(n, Fate.WORDING[it]) if it in _NOUNS else f"{n:,} {Fate.WORDING[it]}" for it, n in fates.items()
+        )
+        lines.append(f"Dropped: {', '.join(dropped)}.")
     if counters.reviewer_questions:
         asked, tokens = counted(counters.reviewer_questions, "question"), counted(counters.reviewer_tokens, "token")
         lines.append(f"The reviewer was asked {asked}, for {tokens}.")
@@ -81,8 +81,7 @@ def describe(store: Store) -> list[str]:
         lines.append(share_spent(spent[0]))
     for page in store.pages.broken_indexes(_EXAMPLES):
         lines.append(f"Could not read {page.url}: {page.reason}.")
-    shells = store.pages.count_empty_shells()
-    if shells:
+    if shells := store.pages.count_empty_shells():
         lines.append(
             f"{counted(shells, 'page')} looked like an empty shell that scripts fill. To get such pages, install "
             "the browser extra and set FOCUSED_RENDER=shells."
@@ -90,7 +89,7 @@ def describe(store: Store) -> list[str]:
     if fetched and not kept:
         lines.append(f"Nothing was kept. The likeliest cause: {_likeliest_cause(store, fates, dict(skipped), shells)}")
     elif fetched and waiting:
-        lines.append(describe_forecast(forecast(store), budget_spent=counters.spent >= store.fact("budget", 0)))
+        lines.append(_describe_forecast(forecast(store), budget_spent=counters.spent >= store.fact("budget", 0)))
     return lines
 
 
@@ -105,7 +104,7 @@ def _describe_sites(store: Store) -> Iterator[str]:
         yield f"{site} has its own search. With site_search=true the crawl sends it keywords, and finds unlinked pages."
 
 
-def describe_forecast(ahead: Forecast, budget_spent: bool) -> str:
+def _describe_forecast(ahead: Forecast, budget_spent: bool) -> str:
     if ahead.worthwhile:
         advice = " A higher `pages` extends the crawl." * budget_spent
     else:
@@ -124,11 +123,7 @@ def _likeliest_cause(store: Store, fates: dict[Fate, int], skipped: dict[str, in
         return "the pages are written by JavaScript."
     barrier = max(skipped, key=lambda note: skipped[note], default=None)
     if barrier and barrier != Note.TUNNEL_ENDED and skipped[barrier] >= fetched:
-        fixes: dict[str, str] = {
-            Note.PRIVATE: " Set FOCUSED_ALLOW_NETWORKS if the network is yours.",
-            Note.FORBIDDEN: "",
-        }
-        return f"most links could not be followed ({barrier}).{fixes.get(barrier, ' Check the scope.')}"
+        return f"most links could not be followed ({barrier}).{_FIXES.get(barrier, ' Check the scope.')}"
     languages = ", ".join(store.pages.commonest_languages(2))
     return {
         Fate.NO_TERMS: f"the pages (language: {languages}) lack the keywords. Check their spelling and language.",
@@ -144,10 +139,7 @@ def recrawl_counts(store: Store) -> Counter[str]:
     counters = store.counters()
     counts = Counter(changed=counters.recrawl_changed, unchanged=counters.recrawl_unchanged, gone=counters.recrawl_gone)
     counts["missed"] = max(0, counters.recrawl_due - counts.total())
-    counts["new"], counts["dropped"] = (
-        store.pages.count_kept_after(counters.recrawl_after_page),
-        counters.recrawl_dropped,
-    )
+    counts.update(new=store.pages.count_kept_after(counters.recrawl_after_page), dropped=counters.recrawl_dropped)
     return counts
 
 

@@ -1,6 +1,5 @@
 """The terms that count for and against a page, in the page's own words."""
 
-from collections.abc import Iterator
 from functools import cache
 from typing import TypedDict
 
@@ -13,8 +12,6 @@ from focused.text import Analyzer
 _MOST_COUNTED, _MOST_KEYWORDS = 10_000, 8
 _MOST_WEIGHED, _MOST_BYTES_WEIGHED = 500, 300_000
 """Pages, and their packed text. Weighing a page takes as long as reading it did."""
-_PLACES, _AROUND = 4, 30
-"""A term is spelt from so many characters around its first places in the text."""
 
 
 class WeighedTerms(TypedDict):
@@ -32,16 +29,16 @@ def terms_near_the_threshold(
     analyzer = judge.analyzer if judge else Analyzer(store.fact("options", {}).get("stemmer", "snowball"), keywords)
 
     @cache
-    def by_term(language: str) -> dict[str, str]:
-        return {analyzer.keyword_term(keyword, language): keyword for keyword in keywords}
+    def by_term(language: str) -> dict[bytes, str]:
+        return {analyzer.keyword_term(keyword, language).encode(): keyword for keyword in keywords}
 
     pages, room = store.pages.least_sure(_MOST_COUNTED), _MOST_BYTES_WEIGHED
     counted, weighed = dict[int, str](), dict[int, WeighedTerms | None]()
     pages[:_MOST_WEIGHED] = sorted(pages[:_MOST_WEIGHED], key=lambda page: page.fate == Fate.KEPT)
     for page, content in zip(pages, read_contents(store, (page.id for page in pages)), strict=True):
         if content.sample:
-            counts, terms = Sample.from_bytes(content.sample).counts, by_term(page.language)
-            held = sorted((-counts[term], terms[term]) for term in terms.keys() & counts.keys())
+            counts = Sample.counts_in(content.sample, terms := by_term(page.language))
+            held = sorted((-count, terms[term]) for term, count in counts.items())
             counted[page.id] = ", ".join(f"{keyword} ×{-count}" for count, keyword in held[:_MOST_KEYWORDS])
         if judge and len(weighed) < _MOST_WEIGHED and room > 0:
             room -= len(content.packed_text)
@@ -54,21 +51,8 @@ def weigh_terms(judge: Judge, page: Page, content: Content) -> WeighedTerms | No
     if page.fate not in Fate.JUDGED or not page.revisable or not content.sample:
         return None
     sample = Sample.from_bytes(content.sample)
-    terms, text = judge.explain(sample), f" {page.title} {content.text} ".lower()
-    stems = dict.fromkeys(stem for term, _ in terms for stem in term.split())
-    words = judge.analyzer.spellings(" ".join(it for stem in stems for it in _passages(text, stem)), page.language)
-    if not stems.keys() <= words.keys():  # A stem may have lost its accents.
-        words = judge.analyzer.spellings(text, page.language) | words
+    terms, words = judge.explain(sample), judge.analyzer.spellings(f"{page.title}\n{content.text}", page.language)
     weights = [(" ".join(words.get(stem, stem) for stem in term.split()), weight) for term, weight in terms]
     pro, contra = ([word for word, weight in weights if sign * weight > 0] for sign in (1, -1))
     rules = [f"Its score is cut to {share:.0%}: {rule}." for rule, share in judge.penalties(sample).items()]
     return WeighedTerms(pro=pro, contra=contra, rules=rules)
-
-
-def _passages(text: str, stem: str) -> Iterator[str]:
-    """Whole words around the places where a word starts as the stem does. A stemmer may change its last letter."""
-    start, place = f" {stem[:-1] if len(stem) > 3 else stem}", -1
-    for _ in range(_PLACES):
-        if (place := text.find(start, place + 1)) < 0:
-            return
-        yield text[place : place + len(start) + _AROUND].rpartition(" ")[0]

@@ -4,10 +4,10 @@ import json
 import re
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
@@ -105,6 +105,13 @@ class Sample:
         counts = struct.pack(f"<{len(self.counts)}I", *self.counts.values())
         sizes = struct.pack("<3I", len(head), len(counts), len(self.embedding))
         return zstd.compress(b"".join((sizes, head, counts, self.embedding, "\n".join(self.counts).encode())), 1)
+
+    @staticmethod
+    def counts_in(data: bytes, wanted: Container[bytes]) -> dict[bytes, int]:
+        """The counts of a few terms in a packed sample, for half of what unpacking it costs."""
+        sizes = struct.unpack_from("<3I", data := zstd.decompress(data))
+        terms, counts = data[12 + sum(sizes) :].split(b"\n"), np.frombuffer(data, "<u4", sizes[1] // 4, 12 + sizes[0])
+        return {terms[at]: int(counts[at]) for at in compress(range(len(counts)), map(wanted.__contains__, terms))}
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
