@@ -45,9 +45,10 @@ def finish(process):
                 held += sum(map(int, re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{member.pid}/status").read_text())))
         kilobytes = max(kilobytes, held)
         time.sleep(0.05)
-        ended, process.returncode, usage = os.wait4(process.pid, os.WNOHANG)
+        ended, status, usage = os.wait4(process.pid, os.WNOHANG)
+    process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(process.returncode), process.args)
+        raise subprocess.CalledProcessError(process.returncode, process.args)
     # `usage` is exact, but lacks the children that nobody waited for.
     return Usage(max(usage.ru_utime + usage.ru_stime, sum(seconds.values())), kilobytes // 1024)
 

@@ -18,7 +18,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache, partial
-from itertools import accumulate, islice
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import NamedTuple
@@ -35,16 +35,21 @@ FORMATS = ("jsonl", "csv", "parquet", "xml", "markdown", "chunks", "seeds", "lin
 VIEWS = ("pages?count=25", "pages?count=25&order=unsure", "pages?count=25&words=honey", "sites", "seeds", "manifest")
 KEYWORDS = ["beekeeping", "hive", "honey", "apiary", "nectar", "pollen", "swarm", "honeycomb"]
 ENGLISH = [word for word in top_n_list("en", 60_000) if word.isascii() and word.isalpha() and word not in KEYWORDS]
-WEB = GeneratedWeb(200_000, 200, 400, 0.2, KEYWORDS + ENGLISH[9000:9200], ENGLISH[:4500], seed=1851)
-SEEDS = WEB.seeds(20)
+CHINESE_KEYWORDS = ["蜜蜂", "蜂蜜", "花粉", "养蜂"]
 
 
 class Bench:
-    """A scratch folder, and a proxy that serves the generated web and the `pages` that a row adds."""
+    """A scratch folder, and a proxy that serves a generated web and the `pages` that a row adds.
 
-    def __init__(self, stack, peers):
-        self.scratch, self.peers, self.pages = Path(stack.enter_context(TemporaryDirectory())), peers, {}
-        self.env = stack.enter_context(WEB.serve(log=False, intercept=self._answer)).environment()
+    The web grows with `factor`, as every input does, so that crawls of both sizes keep the same share of their pages.
+    """
+
+    def __init__(self, stack, factor, peers):
+        self.scratch, self.factor, self.peers = Path(stack.enter_context(TemporaryDirectory())), factor, peers
+        size, topic = round(3000 * factor), KEYWORDS + ENGLISH[9000:9200]
+        self.web, self.pages = GeneratedWeb(size, max(1, size // 100), 400, 0.2, topic, ENGLISH[:4500], seed=1851), {}
+        self.seeds = self.web.seeds(10)
+        self.env = stack.enter_context(self.web.serve(log=False, intercept=self._answer)).environment()
 
     async def _answer(self, url, headers, writer):
         if (body := self.pages.get(url)) is not None:
@@ -93,7 +98,7 @@ def crawled(bench, pages):
     """A crawl of the generated web, and what it took."""
     out = bench.path()
     return out, bench.crawl(
-        "--keywords", ",".join(KEYWORDS), "--seeds", ",".join(SEEDS), "--pages", pages, "--out", out
+        "--keywords", ",".join(KEYWORDS), "--seeds", ",".join(bench.seeds), "--pages", pages, "--out", out
     )
 
 
@@ -103,10 +108,13 @@ def a_crawl(bench, pages, made_by=crawled):
 
 
 def command(name, *words):
-    """`focused NAME CRAWL WORDS`. The word OUT stands for a new path."""
-    return lambda bench, pages: bench.focused(
-        name, a_crawl(bench, pages), *(bench.path() if word == "OUT" else word for word in words)
-    )
+    """`focused NAME CRAWL WORDS`. The word OUT stands for a new path, and SEED for the first seed."""
+
+    def run(bench, pages):
+        places = {"OUT": bench.path(), "SEED": bench.seeds[0]}
+        return bench.focused(name, a_crawl(bench, pages), *(places.get(word, word) for word in words))
+
+    return run
 
 
 def script(code):
@@ -129,13 +137,15 @@ def search_again(bench, pages):
 
 
 def stream(bench, pages):
-    call = f"keywords={KEYWORDS}, seeds={SEEDS}, pages={pages}, out=sys.argv[1], settings={{'DOWNLOAD_DELAY': 0}}"
+    call = f"keywords={KEYWORDS}, seeds={bench.seeds}, pages={pages}, out=sys.argv[1], settings={{'DOWNLOAD_DELAY': 0}}"
     return bench.run("-c", f"import focused, sys; assert sum(1 for _ in focused.stream({call}))", bench.path())
 
 
 def many_seeds(bench, count):
-    seeds = bench.file("seeds.txt", "\n".join(islice(WEB.urls(), count)))
-    return bench.crawl("--keywords", ",".join(KEYWORDS), "--seeds", seeds, "--pages", 10, "--out", bench.path())
+    """The budget is spent on the first."""
+    more = (f"http://host{number // 10}.test/{number}" for number in range(count))
+    seeds = bench.file("seeds.txt", "\n".join([*bench.seeds, *more]))
+    return bench.crawl("--keywords", ",".join(KEYWORDS), "--seeds", seeds, "--pages", 1, "--out", bench.path())
 
 
 def console(bench, pages, correct=False):
@@ -211,9 +221,6 @@ def large_pages(bench, count):
     return crawl_of(bench, (large_page(1_900_000, seed) for seed in range(count)), KEYWORDS)
 
 
-CHINESE_KEYWORDS = ["蜜蜂", "蜂蜜", "花粉", "养蜂"]
-
-
 @cache
 def chinese_page(kilobytes):
     words = [word for word in top_n_list("zh", 40_000) if not word.isascii()]
@@ -222,7 +229,7 @@ def chinese_page(kilobytes):
 
 def long_list(bench, count, prefix=""):
     keywords = [*KEYWORDS, *(prefix + word for word in ENGLISH[20_000 : 20_000 + count])]
-    topic = bench.file("long.toml", f"keywords = {json.dumps(keywords)}\nseeds = {json.dumps(SEEDS)}\n")
+    topic = bench.file("long.toml", f"keywords = {json.dumps(keywords)}\nseeds = {json.dumps(bench.seeds)}\n")
     return bench.crawl(topic, "--pages", 200, "--out", bench.path())
 
 
@@ -241,8 +248,8 @@ ROWS = {
     "status": Row(1000, "pages", command("status")),
     "search": Row(1000, "pages", command("search", "honey swarm")),
     "search-again": Row(1000, "pages", search_again),
-    "explain": Row(1000, "pages", command("explain", SEEDS[0])),
-    "review": Row(1000, "pages", command("review", "--no", SEEDS[0])),
+    "explain": Row(1000, "pages", command("explain", "SEED")),
+    "review": Row(1000, "pages", command("review", "--no", "SEED")),
     **{f"export-{it}": Row(1000, "pages", command("export", "--format", it, "--out", "OUT")) for it in FORMATS},
     "train": Row(
         1000,
@@ -287,12 +294,12 @@ ROWS = {
 }
 
 
-def measure(bench, name, row, scale):
+def measure(benches, name, row):
     """Prints the row, and tells whether it is within the limits."""
-    sizes = [max(1, round(row.size * scale)) * times for times in (1, 10)]
+    sizes = [max(1, round(row.size * bench.factor)) for bench in benches]
     start = f"| `{name}` | {sizes[0]:,} {row.unit} |"
     try:
-        small, large = (row.ours(bench, size) for size in sizes)
+        small, large = map(row.ours, benches, sizes)
     except (subprocess.CalledProcessError, AssertionError) as error:
         print(f"{start} failed | | | | | | |", flush=True)
         print(f"{error!r:.500}", file=sys.stderr)
@@ -301,7 +308,7 @@ def measure(bench, name, row, scale):
     peer = ""
     if row.peer:
         try:
-            peer = "{:.1f} s, {} MB".format(*row.peer(bench, sizes[1]))
+            peer = "{:.1f} s, {} MB".format(*row.peer(benches[1], sizes[1]))
         except subprocess.CalledProcessError:
             peer = "did not run"
     times, memory = f"{small.cpu:.1f} | {large.cpu:.1f}", f"{small.megabytes} | {large.megabytes}"
@@ -322,6 +329,6 @@ if __name__ == "__main__":
         "| Job | Usual size | CPU s | At 10× | Ratio | Peak MB | At 10× | Ratio | Peer, at 10× |\n" + "|---" * 9 + "|"
     )
     with ExitStack() as stack:
-        bench = Bench(stack, options.peers)
-        missed = [name for name, row in chosen.items() if not measure(bench, name, row, options.scale)]
+        benches = [Bench(stack, times * options.scale, options.peers) for times in (1, 10)]
+        missed = [name for name, row in chosen.items() if not measure(benches, name, row)]
     sys.exit(f"Beyond the limits: {', '.join(missed)}" if missed else 0)

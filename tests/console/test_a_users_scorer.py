@@ -25,9 +25,9 @@ class ByNumber:
 """
 
 
-@pytest.fixture(scope="module")
-def sitting(browser, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("scorer")
+@pytest.fixture
+def sitting(browser, tmp_path):
+    folder = tmp_path
     (folder / "mine.py").write_text(SCORER)
     pipelines = {"focused.pipelines.ScorerPipeline": None, "mine.ByNumber": 40}
     with ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""Chromium, a console and a running crawl. The tests are the steps of one sitting, and go in order."""
+"""Chromium, a console and a running crawl. Each test that changes the crawl has one of its own."""
 
 import json
 import re
@@ -24,10 +24,7 @@ MARKUP = " ".join(HOSTILE[:2])
 _QUICK_PAGES = 30
 
 
-@pytest.fixture(scope="module")
-def sitting(browser, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("console")
-
+def open_console(browser, folder):
     def answer(request):
         """An endless web. After its first pages it is slow, so that the crawl lasts and costs little."""
         url = request.url
@@ -63,6 +60,11 @@ def sitting(browser, tmp_path_factory):
 
 
 @pytest.fixture
+def sitting(browser, tmp_path):
+    yield from open_console(browser, tmp_path)
+
+
+@pytest.fixture
 def visit(sitting):
     def go(view):
         sitting.tab.goto(f"{sitting.console.address}#{view}")
@@ -84,14 +86,60 @@ def stored(out, url):
         return store.pages.get(address_id(url))
 
 
-def test_watching(visit):
-    tab = visit("overview")
-    assert text(tab, "#run") == "running"
-    assert re.match(r"\d+ more pages would keep about \d+", text(tab, "#forecast"))
-    assert tab.locator("#next li").count() == 4
-    expect(tab.locator("#reading")).not_to_have_text(text(tab, "#reading"))
-    tab.get_by_role("link", name="HTTP 404").click()
-    expect(tab.locator("#address-list")).to_contain_text("http://a.test/gone")
+class TestWithoutChanges:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def sitting(browser, tmp_path_factory):
+        yield from open_console(browser, tmp_path_factory.mktemp("console"))
+
+    def test_watching(self, visit):
+        tab = visit("overview")
+        assert text(tab, "#run") == "running"
+        assert re.match(r"\d+ more pages would keep about \d+", text(tab, "#forecast"))
+        assert tab.locator("#next li").count() == 4
+        expect(tab.locator("#reading")).not_to_have_text(text(tab, "#reading"))
+        tab.get_by_role("link", name="HTTP 404").click()
+        expect(tab.locator("#address-list")).to_contain_text("http://a.test/gone")
+
+    def test_links_that_lead_nowhere(self, visit):
+        tab = visit("pages?open=12ab")
+        expect(tab.locator("#reader")).to_contain_text("The crawl has no such page.")
+        tab = visit("pages?words=evil&start=900")
+        expect(tab.locator("#position")).to_have_text("The list ends before this.")
+        tab.get_by_role("link", name="Previous").click()
+        expect(tab.locator(ROWS)).to_have_count(1)
+
+    def test_a_redrawing_keeps_what_is_being_typed(self, visit):
+        tab = visit("topic")
+        tab.get_by_label("New seeds").fill("http://")
+        assert tab.evaluate("render(true, inUse)") is False
+        tab.evaluate("render(true)")
+        expect(tab.get_by_label("New seeds")).to_be_focused()
+        expect(tab.get_by_label("New seeds")).to_have_value("http://")
+
+    def test_a_notice_does_not_hide_the_focus(self, visit):
+        tab = visit("pages")
+        tab.locator(f"{ROWS} a").first.focus()
+        for _ in range(30):
+            tab.evaluate("tell('Saving…')")
+            press(tab, "Tab")
+            focus, notice = tab.evaluate(
+                "[document.activeElement, notice].map((it) => it.getBoundingClientRect().toJSON())"
+            )
+            assert focus["bottom"] <= notice["top"]
+
+    def test_a_review_of_no_pages_says_so(self, visit):
+        tab = visit("overview")
+        tab.route("**/api/pages?*", lambda route: route.fulfill(json={"total": 0, "pages": []}))
+        tab.get_by_role("button", name="Review").click()
+        expect(tab.locator("#notice")).to_have_text("There is no page to review.")
+        tab.unroute("**/api/pages?*")
+
+    def test_the_list_follows_the_open_page(self, visit):
+        tab = visit("pages?order=fetched")
+        press(tab, *"j" * 16)
+        expect(tab.locator(f"{ROWS}:nth-child(16)[aria-current=true]")).to_be_in_viewport()
+        expect(tab.get_by_role("button", name="Keep")).to_be_in_viewport()
 
 
 def test_reading_a_hostile_page(visit):
@@ -113,7 +161,7 @@ def test_reading_a_hostile_page(visit):
 
 def test_answers_by_keyboard_and_undo(visit, sitting):
     url = "http://a.test/f"
-    sitting.console.until(lambda state: not state["busy"])  # The last test's answer may yet move this page.
+    wait_until(lambda: stored(sitting.out, f"{url}f"))  # The second row.
     before = stored(sitting.out, url)
     tab = visit("pages?site=a.test&fate=not+kept&order=fetched&words=a.test/f")
     press(tab, "j", "y")
@@ -175,24 +223,6 @@ def test_a_slow_action_shows_and_is_not_sent_twice(visit):
     tab.unroute("**/api/block")
 
 
-def test_links_that_lead_nowhere(visit):
-    tab = visit("pages?open=12ab")
-    expect(tab.locator("#reader")).to_contain_text("The crawl has no such page.")
-    tab = visit("pages?words=evil&start=900")
-    expect(tab.locator("#position")).to_have_text("The list ends before this.")
-    tab.get_by_role("link", name="Previous").click()
-    expect(tab.locator(ROWS)).to_have_count(1)
-
-
-def test_a_redrawing_keeps_what_is_being_typed(visit):
-    tab = visit("topic")
-    tab.get_by_label("New seeds").fill("http://")
-    assert tab.evaluate("render(true, inUse)") is False
-    tab.evaluate("render(true)")
-    expect(tab.get_by_label("New seeds")).to_be_focused()
-    expect(tab.get_by_label("New seeds")).to_have_value("http://")
-
-
 def test_seeds_and_sites(visit, sitting):
     tab = visit("topic")
     tab.get_by_label("New seeds").fill("ftp://c.test/")
@@ -236,34 +266,8 @@ def test_verdicts_stay_current_while_a_page_is_open(visit, sitting):
     expect(tab.locator("#notice")).to_contain_text("Undid: Dropped 2 pages.")
 
 
-def test_a_notice_does_not_hide_the_focus(visit):
-    tab = visit("pages")
-    tab.locator(f"{ROWS} a").first.focus()
-    for _ in range(30):
-        tab.evaluate("tell('Saving…')")
-        press(tab, "Tab")
-        focus, notice = tab.evaluate(
-            "[document.activeElement, notice].map((it) => it.getBoundingClientRect().toJSON())"
-        )
-        assert focus["bottom"] <= notice["top"]
-
-
-def test_a_review_of_no_pages_says_so(visit):
-    tab = visit("overview")
-    tab.route("**/api/pages?*", lambda route: route.fulfill(json={"total": 0, "pages": []}))
-    tab.get_by_role("button", name="Review").click()
-    expect(tab.locator("#notice")).to_have_text("There is no page to review.")
-    tab.unroute("**/api/pages?*")
-
-
-def test_the_list_follows_the_open_page(visit):
-    tab = visit("pages?site=a.test&order=fetched")
-    press(tab, *"j" * 16)
-    expect(tab.locator(f"{ROWS}:nth-child(16)[aria-current=true]")).to_be_in_viewport()
-    expect(tab.get_by_role("button", name="Keep")).to_be_in_viewport()
-
-
-def test_a_phone(visit):
+def test_a_phone(visit, sitting):
+    sitting.console.post("block", site="d.test", remove=False)
     tab = visit("overview")
     tab.set_viewport_size({"width": 320, "height": 640})
     for view in ("overview", "pages", "sites", "addresses", "topic", "corrections", "pages?words=evil"):
@@ -282,6 +286,9 @@ def test_a_phone(visit):
 
 
 def test_corrections_survive_a_kill_and_the_crawl_goes_on(visit, sitting):
+    sitting.console.post("answer", ids=[public_id(address_id(EVIL))], keep=False)
+    sitting.console.post("answer", ids=[public_id(address_id("http://a.test/f"))], keep=True)
+    sitting.console.post("block", site="b.test", remove=True)
     tab = visit("pages?words=a.test/m&order=fetched")
     tab.get_by_label("More pages").fill("50")
     tab.get_by_role("button", name="Extend").click()

@@ -1,9 +1,10 @@
-"""Chromium on one prepared crawl, with the clicks of a real user. The tests are the steps of one sitting."""
+"""Chromium and the clicks of a real user. Each test has a console on its own copy of one crawl."""
 
 import json
 import re
+import shutil
 import threading
-from contextlib import ExitStack, closing
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -46,12 +47,10 @@ class Sites:
 
 
 @pytest.fixture(scope="module")
-def sitting(browser, tmp_path_factory):
+def prepared(tmp_path_factory):
     folder, sites = tmp_path_factory.mktemp("clicks"), Sites()
-    with ExitStack() as stack:
-        web = stack.enter_context(closing(Web()))
+    with closing(Web()) as web:
         web.fallback = sites
-        stack.callback(sites.open.set)
         seeds = ",".join(f"http://{site}.test/" for site in SUBJECTS)
         command = ["focused", "crawl", "--keywords", KEYWORDS, "--seeds", seeds, "--out", "out", "-o", "feed.jsonl"]
         command += ["--pages", BUDGET, "-s", "DOWNLOAD_DELAY=0", "-s", "FOCUSED_STRATEGY=breadth_first"]
@@ -60,12 +59,21 @@ def sitting(browser, tmp_path_factory):
         # With these answers, no correction moves another of their pages in or out.
         pages = focused.open(folder / "out")
         pages.keep(f"http://{site}.test/{path}" for site in SUBJECTS for path in ("", *range(22)))
-        console = Console(folder / "log", "serve", folder / "out", env=web.environment())
-        stack.callback(console.kill)
-        expect.set_options(timeout=60_000)
-        yield SimpleNamespace(
-            console=console, folder=folder, out=folder / "out", web=web, sites=sites, command=command, browser=browser
-        )
+        copy = shutil.copytree(folder, tmp_path_factory.mktemp("copy"), dirs_exist_ok=True)
+        yield SimpleNamespace(folder=folder, copy=copy, out=folder / "out", web=web, sites=sites, command=command)
+
+
+@pytest.fixture
+def sitting(prepared, browser):
+    """The copy goes back to the crawl's own folder, because the store names the feed by its whole path."""
+    shutil.rmtree(prepared.folder)
+    shutil.copytree(prepared.copy, prepared.folder)
+    console = Console(prepared.folder / "log", "serve", prepared.out, env=prepared.web.environment())
+    expect.set_options(timeout=60_000)
+    yield SimpleNamespace(**vars(prepared), console=console, browser=browser)
+    console.kill()
+    prepared.sites.cut = False
+    prepared.sites.open.set()
 
 
 @pytest.fixture
@@ -289,14 +297,20 @@ def test_stop_while_the_crawl_starts(visit, sitting):
 def test_going_on_without_a_network_names_the_cause(visit, sitting):
     sitting.sites.cut = True
     tab = visit("overview")
+    tab.get_by_label("More pages").fill("60")
     tab.get_by_role("button", name="Go on").click()
     expect(tab.locator("#trouble")).to_contain_text("connection broken")
     expect(tab.locator(".card:has(> h2:text-is('Failed'))")).to_contain_text("connection broken")
+
+
+def go_on_but_hold_the_pages(sitting, budget):
     sitting.sites.open.clear()
-    sitting.sites.cut = False
+    sitting.console.post("go-on", budget=budget)
+    sitting.console.until(lambda state: state["run"] == "running")
 
 
 def test_a_double_click_extends_once_and_the_budget_can_be_lowered(visit, sitting):
+    go_on_but_hold_the_pages(sitting, 150)
     tab = visit("overview")
     extend = tab.get_by_role("button", name="Extend")
     double_click(tab, extend, lambda: expect(tab.locator("#ending")).to_contain_text("of 300 pages"))
@@ -313,7 +327,7 @@ def test_a_double_click_extends_once_and_the_budget_can_be_lowered(visit, sittin
 
 
 def test_a_run_moves_no_row_under_the_pointer_and_changes_no_download(visit, sitting):
-    sitting.fed = (sitting.folder / "feed.jsonl").read_text()
+    go_on_but_hold_the_pages(sitting, 160)
     pages, sites = visit(f"pages?cluster={cluster_on(sitting, 'food')['id']}"), visit("sites")
     pages.locator(f"{ROWS} a").first.click()
     pages.wait_for_selector("#reader-title")
@@ -334,14 +348,16 @@ def test_a_run_moves_no_row_under_the_pointer_and_changes_no_download(visit, sit
     assert len(focused.open(sitting.out).filter(site="late.test")) > len(early)
 
 
-def test_the_feed_went_on(visit, sitting):
+def test_the_feed_goes_on_and_the_first_command_resumes_with_the_higher_budget(visit, sitting):
+    fed = (sitting.folder / "feed.jsonl").read_text()
+    focused.open(sitting.out).drop("http://music.test/7")
+    sitting.console.post("go-on", budget=160)
+    assert settled(sitting)["spent"] == 160
     feed = (sitting.folder / "feed.jsonl").read_text()
-    assert feed.startswith(sitting.fed)
+    assert feed.startswith(fed)
     late = {record["url"] for record in focused.open(sitting.out).filter(site="late.test")}
     assert late and late <= {json.loads(line)["url"] for line in feed.splitlines()}
 
-
-def test_the_first_command_resumes_with_the_higher_budget(visit, sitting):
     run(*sitting.command, env=sitting.web.environment(), cwd=sitting.folder)
     tab = visit("manifest")
     expect(tab.locator("#ending")).to_contain_text("160 of 160 pages")

@@ -34,11 +34,10 @@ def crawl_into(out, **options):
     return out
 
 
-@pytest.fixture(scope="module", params=["sqlite", "postgres"])
-def console(request, tmp_path_factory):
-    folder, options, env = tmp_path_factory.mktemp("requests"), {}, environment()
+def open_console(request, folder):
+    options, env = {}, environment()
     if request.param == "postgres":
-        options = {"store": request.getfixturevalue("postgres").address, "crawl": "console"}
+        options = {"store": request.getfixturevalue("postgres").address, "crawl": folder.name}
         env["FOCUSED_STORE"] = options["store"]
     console = Console(folder / "log", "serve", crawl_into(folder / "out", **options), env=env)
     console.out = folder / "out"
@@ -46,6 +45,17 @@ def console(request, tmp_path_factory):
     console.process.terminate()
     assert console.process.wait() == 0
     assert "Traceback" not in console.log.read_text()
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def console(request, tmp_path_factory):
+    """For the tests that change nothing."""
+    yield from open_console(request, tmp_path_factory.mktemp("shared"))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def own_console(request, tmp_path_factory):
+    yield from open_console(request, tmp_path_factory.mktemp("own"))
 
 
 def listed(console, **query):
@@ -129,7 +139,9 @@ def test_every_export_of_a_selection(console):
     assert len(zipfile.ZipFile(io.BytesIO(files["markdown"])).namelist()) == 2
 
 
-def test_corrections_reach_the_files_and_are_undone_in_turn(console):
+def test_corrections_reach_the_files_and_are_undone_in_turn(own_console):
+    console = own_console
+
     def settled():
         console.until(lambda state: not state["busy"])
         return {URLS.index(url) for url in kept(console.out)}
