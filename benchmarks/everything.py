@@ -21,8 +21,7 @@ RUNS = [
     "replicas.py",
     "speed.py",
     "closing.py",
-    "console.py",
-    "console.py --slowdown",
+    "timings.py",
     "wayback.py",
     "iterating.py",
 ]

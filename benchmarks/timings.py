@@ -283,9 +283,9 @@ ROWS = {
         lambda bench, size: crawl_of(bench, [chinese_page(size)], CHINESE_KEYWORDS)[1],
         lambda bench, size: bench.peer("classify", saved(bench, [chinese_page(size)]), CHINESE_KEYWORDS[0]),
     ),
-    "large-crawl": Row(5, "pages of 1.9 MB", lambda bench, count: large_pages(bench, count)[1]),
+    "large-crawl": Row(10, "pages of 1.9 MB", lambda bench, count: large_pages(bench, count)[1]),
     "large-closing": Row(
-        5,
+        10,
         "pages of 1.9 MB",
         lambda bench, count: bench.focused(
             "report", a_crawl(bench, count, large_pages), "--clustering", "method=refined"
