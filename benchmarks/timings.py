@@ -35,7 +35,7 @@ FORMATS = ("jsonl", "csv", "parquet", "xml", "markdown", "chunks", "seeds", "lin
 VIEWS = ("pages?count=25", "pages?count=25&order=unsure", "pages?count=25&words=honey", "sites", "seeds", "manifest")
 KEYWORDS = ["beekeeping", "hive", "honey", "apiary", "nectar", "pollen", "swarm", "honeycomb"]
 ENGLISH = [word for word in top_n_list("en", 60_000) if word.isascii() and word.isalpha() and word not in KEYWORDS]
-CHINESE_KEYWORDS = ["蜜蜂", "蜂蜜", "花粉", "养蜂"]
+CHINESE_KEYWORDS = ["蜜蜂", "蜂蜜", "花粉", "养蜂", "蜂巢", "蜂王", "花蜜", "蜂箱"]
 
 
 class Bench:
@@ -52,12 +52,12 @@ class Bench:
         self.env = stack.enter_context(self.web.serve(log=False, intercept=self._answer)).environment()
 
     async def _answer(self, url, headers, writer):
-        if (body := self.pages.get(url)) is not None:
-            head = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
-            writer.write(head % len(body) + body)
-        elif url.startswith("http://large.test/"):
-            writer.write(b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n")
-        return url.startswith("http://large.test/")
+        if url.startswith("http://site-"):
+            return False
+        body = self.pages.get(url, b"")
+        head = b"HTTP/1.1 %d -\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: %d\r\n\r\n"
+        writer.write(head % (200 if body else 404, len(body)) + body)
+        return True
 
     def path(self, name="out"):
         return Path(mkdtemp(dir=self.scratch), name)
@@ -142,10 +142,9 @@ def stream(bench, pages):
 
 
 def many_seeds(bench, count):
-    """The budget is spent on the first."""
-    more = (f"http://host{number // 10}.test/{number}" for number in range(count))
-    seeds = bench.file("seeds.txt", "\n".join([*bench.seeds, *more]))
-    return bench.crawl("--keywords", ",".join(KEYWORDS), "--seeds", seeds, "--pages", 1, "--out", bench.path())
+    bench.pages = dict.fromkeys((f"http://host{n // 10}.test/{n}" for n in range(count)), large_page(3000, 0))
+    seeds = bench.file("seeds.txt", "\n".join(bench.pages))
+    return bench.crawl("--keywords", ",".join(KEYWORDS), "--seeds", seeds, "--pages", 10, "--out", bench.path())
 
 
 def console(bench, pages, correct=False):
@@ -197,14 +196,15 @@ def articles(bench, count):
 def large_page(size, seed, words=ENGLISH, keywords=KEYWORDS, space=" ", stop=". "):
     """About `size` bytes of paragraphs. Words have Zipf's frequencies, and the page has favourites of its own."""
     chance = random.Random(seed)
-    words = [*words[:100], *keywords, *chance.sample(words[100:], 400), *words[100:]]
+    words = [*words[:30], *keywords, *chance.sample(words[30:], 400), *words[30:]]
     weights, paragraphs = list(accumulate(1 / (rank + 10) for rank in range(len(words)))), []
     while size > 0:
         sentences = (space.join(chance.choices(words, cum_weights=weights, k=16)) + stop for _ in range(6))
         paragraphs.append(f"<p>{''.join(sentences)}</p>".encode())
         size -= len(paragraphs[-1])
     title = space.join([*keywords[:2], words[200]])
-    return f"<meta charset=utf-8><title>{title}</title><article><h1>{title}</h1>".encode() + b"".join(paragraphs)
+    head = f"<!doctype html><html><meta charset=utf-8><title>{title}</title><body><article><h1>{title}</h1>"
+    return head.encode() + b"".join(paragraphs) + b"</article></body></html>"
 
 
 def crawl_of(bench, bodies, keywords):
