@@ -23,7 +23,6 @@ RUNS = [
     "closing.py",
     "timings.py",
     "wayback.py",
-    "iterating.py",
 ]
 
 if __name__ == "__main__":

@@ -1,11 +1,14 @@
-"""From pages to the content of clusters.json."""
+"""From a stream of pages to the content of clusters.json."""
 
 import math
+import pickle
 import shutil
+import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from hashlib import blake2b
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,12 +19,12 @@ from focused.clustering._fit import Fit
 from focused.clustering._labels import Profiles, label, spell
 from focused.clustering._layout import layout
 from focused.clustering._options import ClusterOptions
-from focused.clustering._spool import TABLE, Spool, opening
 from focused.clustering._vectors import Counts, Vectors, columns_of, distance_rows, most_frequent
 from focused.errors import FocusedError
 from focused.files import atomic_binary_file, atomic_file
 from focused.scratch import scratch_database
 from focused.text import Analyzer
+from focused.zstd import zstd
 
 Cluster = dict[str, Any]
 
@@ -38,6 +41,44 @@ _PAGES_SPELT_FROM = 8
 _LARGE, _LEAST_SHARE = 50, 0.02
 _SMALLEST_SPLIT, _LARGE_SHARE = 20, 0.35
 _DEEPEST = 3
+_TABLE = "CREATE TABLE pages (id INTEGER PRIMARY KEY, vector BLOB, opening BLOB)"
+_LONGEST_TITLE, _LONGEST_OPENING = 200, 6000
+
+
+def _opening(text: str, length: int) -> str:
+    # Half a word would pass for a spelling.
+    return text if len(text) <= length else text[:length].rpartition(" ")[0] or text[:length]
+
+
+class _Spool:
+    """Only the addresses stay in memory. An id is a hash, so the lowest are a fair sample, in any order of adding."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self.urls: dict[int, str] = {}
+        self.groups: dict[tuple[str, str], list[int]] = {}
+        """The ids of each topic and language."""
+
+    def add(self, group: tuple[str, str], url: str, title: str, text: str, vector: Counts) -> None:
+        """A page that comes twice counts once."""
+        id_ = int.from_bytes(blake2b("\n".join([*group, url]).encode(errors="surrogatepass"), digest_size=7).digest())
+        if id_ not in self.urls:
+            self.urls[id_] = url
+            self.groups.setdefault(group, []).append(id_)
+            start = " ".join(title[:_LONGEST_TITLE].split()), _opening(text, _LONGEST_OPENING)
+            row = id_, pickle.dumps(vector), zstd.compress(pickle.dumps(start), 1)
+            self._database.execute("INSERT INTO pages VALUES (?, ?, ?)", row)
+
+    def vectors(self, ids: Iterable[int]) -> Iterator[Counts]:
+        return (pickle.loads(self._read("vector", id_)) for id_ in ids)
+
+    def start_of(self, id_: int) -> tuple[str, str]:
+        """The page's title, and the start of its text."""
+        title, text = pickle.loads(zstd.decompress(self._read("opening", id_)))
+        return title, text
+
+    def _read(self, column: str, id_: int) -> bytes:
+        return bytes(self._database.execute(f"SELECT {column} FROM pages WHERE id = ?", (id_,)).fetchone()[0])
 
 
 class ClusterPage(NamedTuple):
@@ -69,8 +110,8 @@ def cluster_pages(
     distance matrix is saved there, which takes all its pages into memory.
     """
     options, analyzer, clusters, runs = options or ClusterOptions(), analyzer or Analyzer(), list[Cluster](), []
-    with scratch_database(TABLE) as database:
-        spool = Spool(database)
+    with scratch_database(_TABLE) as database:
+        spool = _Spool(database)
         for page in pages:
             vector = _vector(page, options, analyzer)
             spool.add((page.topic or "", page.language or "und"), page.url, page.title, page.text, vector)
@@ -109,7 +150,7 @@ def nearest_clusters(
 def _vector(page: ClusterPage, options: ClusterOptions, analyzer: Analyzer) -> Counts:
     language, counts = page.language or "und", page.counts
     if counts is None:
-        counts = analyzer.counts(f"{page.title}\n{opening(page.text, _LONGEST_TEXT)}", language)
+        counts = analyzer.counts(f"{page.title}\n{_opening(page.text, _LONGEST_TEXT)}", language)
     if isinstance(options.dictionary, tuple):
         counts = {term: counts[term] for term in _terms(options.dictionary, analyzer, language).intersection(counts)}
     return most_frequent(counts, _DICTIONARY_SIZE if options.dictionary is True else options.terms_per_page)
@@ -120,7 +161,7 @@ def _terms(words: tuple[str, ...], analyzer: Analyzer, language: str) -> frozens
     return frozenset(term for word in words for term in analyzer.terms(word, language))
 
 
-def _grown_dictionary(spool: Spool, ids: list[int]) -> Collection[str]:
+def _grown_dictionary(spool: _Spool, ids: list[int]) -> Collection[str]:
     """The terms with the highest frequency in these pages × rarity in the whole collection."""
     holders, totals = Counter(chain.from_iterable(spool.vectors(sorted(spool.urls)[:_SAMPLE]))), Counter[str]()
     for vector in spool.vectors(sorted(ids)[:_SAMPLE]):
@@ -134,7 +175,7 @@ def _grown_dictionary(spool: Spool, ids: list[int]) -> Collection[str]:
 class _Group:
     """The pages of one topic and language."""
 
-    spool: Spool
+    spool: _Spool
     options: ClusterOptions
     analyzer: Analyzer
     topic: str

@@ -6,6 +6,7 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from operator import ne
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ _PHRASE = 8  # Any two texts share some phrases, but not of this many words.
 _FEWEST_SHINGLES = 0.25  # As a share. Each edit spoils about six.
 _CREDIT = 20  # A line that a copy adds, such as a credit, is no longer.
 _LABEL = 2  # Such as "Advertisement" or "Read more".
+_FILLED_IN = 3  # Such as a name and an outcome.
 _BYLINE = 30  # Among the first words, a site that republishes puts its own date.
 # Per unit of cosine given up. So at a threshold of 0.95:
 _OWN_SHARE = 5  # the longer text may lack 25% of the shorter,
@@ -94,6 +96,9 @@ def is_replica(page: PageText, first: PageText, threshold: float = 0.95) -> bool
     if shorter < _SHORT and (missing or (surrounding and not (adds_little and shorter > _SHORT // 4))):
         return False
     swaps = list(_swaps(own, others))
+    # An editor adds and drops words. Where all keep their places and a few are swapped, a form was filled in.
+    if len(words) == len(first_words) and 0 < sum(map(ne, words[_BYLINE:], first_words[_BYLINE:])) <= _FILLED_IN:
+        return False
     if is_one_site:
         # A site copies its own text word for word. Where it swaps a word or adds a table, it has filled in a form.
         adds_much = len(added) > _CREDIT or sum(map(_is_figure, added)) > 1

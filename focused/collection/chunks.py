@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from focused.collection.destination import Destination
-from focused.collection.markdown import page_markdown
+from focused.collection.formats import page_markdown
 from focused.collection.records import Entry, Record, to_json
 from focused.store import Store, stable_id
 

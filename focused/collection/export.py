@@ -11,7 +11,7 @@ from functools import partial
 from numbers import Integral
 from typing import NamedTuple
 
-from focused.collection import archives, chunks, formats, markdown
+from focused.collection import archives, chunks, formats
 from focused.collection.destination import COMPRESSORS, Destination
 from focused.collection.selection import Changes, Selection, moment
 from focused.documents import origin_of
@@ -35,7 +35,7 @@ _FORMATS = {
     "csv": _Format(formats.write_csv, (".csv",)),
     "parquet": _Format(formats.write_parquet, (".parquet",), compressions=()),
     "xml": _Format(formats.write_xml, (".xml",)),
-    "markdown": _Format(markdown.write_markdown, compressions=()),
+    "markdown": _Format(formats.write_markdown, compressions=()),
     "chunks": _Format(chunks.write_chunks),
     "seeds": _Format(formats.write_seeds, (".txt",), has_records=False),
     "links": _Format(formats.write_links, has_records=False),

@@ -1,17 +1,26 @@
-"""Writes records as JSON Lines, CSV, Parquet and XML, and pages as a seed list or a link graph."""
+"""Writes records as JSON Lines, CSV, Parquet, XML and Markdown, and pages as a seed list or a link graph."""
 
 import csv
+import logging
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
+from urllib.parse import unquote
 from xml.sax.saxutils import escape, quoteattr
 
+from focused.archive import read_at
 from focused.collection.addresses import destinations
 from focused.collection.destination import Destination
 from focused.collection.records import Entry, to_json
-from focused.documents import DETAILS
-from focused.errors import missing_extra
-from focused.escaping import for_spreadsheet, for_xml
+from focused.documents import DETAILS, Unreadable, paragraphs, titled, to_markdown
+from focused.errors import FocusedError, missing_extra
+from focused.escaping import for_spreadsheet, for_xml, printable
+from focused.files import atomic_binary_file, clear_drafts
 from focused.store import Page, Store
+from focused.text import fold
+
+logger = logging.getLogger(__name__)
 
 _COLUMNS = (
     *("id", "status", "url", "title", "topic", "score", "language", "fetched_at", "published", "author", "canonical"),
@@ -23,6 +32,7 @@ _TYPES |= {"score": "float64", "list_chance": "float64", "reviewed": "bool"}
 _XML_ITEMS = {"replicas": "replica", "opt_outs": "opt_out", "tags": "tag"}
 _CHARACTERS_IN_A_ROW_GROUP = 8_000_000
 _CHARACTERS_BESIDE_THE_TEXT = 1000
+_LONGEST_SLUG = 80
 
 
 def write_json_lines(store: Store, entries: Iterable[Entry], out: Destination) -> None:
@@ -140,3 +150,50 @@ def _xml_lines(entry: Entry) -> Iterator[str]:
 def _xml_text(value: object) -> str:
     # A parser would turn a bare carriage return into a line feed.
     return escape(for_xml(_text(value)), {"\r": "&#13;"})
+
+
+def write_markdown(store: Store, entries: Iterable[Entry], out: Destination) -> None:
+    """A page's earlier file is replaced, or removed if the page is gone. Other files stay."""
+    out.path.mkdir(exist_ok=True)
+    clear_drafts(out.path)
+    for entry in entries:
+        path = out.path / _file_name(entry)
+        if entry.record["status"] == "gone":
+            path.unlink(missing_ok=True)
+        else:
+            with atomic_binary_file(path, one_of_many=True) as file:
+                file.write(_document(store, entry).encode(errors="replace"))
+
+
+def _file_name(entry: Entry) -> str:
+    """From the address, which unlike the title stays the same."""
+    address = re.sub(r"^https?://(www\.)?|\.(s?html?|php|aspx?)$", "", entry.page.url)
+    slug = "-".join(re.findall("[a-z0-9]+", fold(unquote(address))))[:_LONGEST_SLUG].strip("-")
+    return f"{slug or 'page'}-{entry.page.public_id}.md"
+
+
+def _document(store: Store, entry: Entry) -> str:
+    # JSON values are YAML too. A renderer that knows no front matter must find no markup in them.
+    front = "".join(
+        f"{name if name.isidentifier() else _front_value(name)}: {_front_value(value)}\n"
+        for name, value in entry.record.items()
+        if name != "text" and value not in (None, [])
+    )
+    return f"---\n{front}---\n\n{printable(page_markdown(store, entry)).strip()}\n"
+
+
+def page_markdown(store: Store, entry: Entry) -> str:
+    """The page under its title, with its structure if the archive has it."""
+    page, text, structured = entry.page, entry.record["text"], None
+    if not page.edited and page.kind not in ("pdf", "text") and (found := store.locate(page)):
+        try:
+            with suppress(Unreadable):
+                exchange = read_at(*found)
+                structured = to_markdown(page.url, exchange.content(), exchange.header("Content-Type"), text)
+        except (FocusedError, OSError) as error:
+            logger.warning("%s is exported as plain text. %s", page.url, error)
+    return titled(structured or paragraphs(text), page.title)
+
+
+def _front_value(value: object) -> str:
+    return to_json(value).replace("<", "\\u003c").replace("](", "]\\u0028")

@@ -1,9 +1,10 @@
-"""manifest.json: how a collection was made, in enough detail to make it again. It holds no secret."""
+"""manifest.json: how a collection was made, run by run, in enough detail to make it again. It holds no secret."""
 
 import hashlib
 import json
 import platform
 import zipfile
+from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from focused.collection.addresses import given_seeds
 from focused.documents import normalise
 from focused.errors import InputError
 from focused.escaping import without_passwords
+from focused.frontier.ledger import Ledger
 from focused.option_values import switch
 from focused.options import ARGUMENTS
 from focused.store import Note, Store, address_id
@@ -101,3 +103,23 @@ def adopt_corrections(store: Store, described: dict[str, Any]) -> None:
 def awaited_answers(store: Store) -> dict[int, bool]:
     """By page id, the answers that came with a manifest."""
     return {address_id(url): keep for url, keep in store.fact(_AWAITED_ANSWERS, {}).items()}
+
+
+def _time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def begin_run(ledger: Ledger, recrawl: bool) -> None:
+    run = {"kind": "recrawl" if recrawl else "crawl", "version": __version__, "started": _time(ledger.now)}
+    run_so_far = run | {"ended": None, "finish_reason": None, "spent_before": ledger.counters.spent}
+    ledger.store.set_fact("runs", [*ledger.store.fact("runs", []), run_so_far])
+
+
+def end_run(ledger: Ledger, reason: str) -> None:
+    if runs := ledger.store.fact("runs"):
+        counters = ledger.counters
+        revisited = counters.recrawl_changed + counters.recrawl_unchanged + counters.recrawl_gone
+        is_crawl = runs[-1]["kind"] == "crawl"
+        fetched = counters.spent - runs[-1]["spent_before"] if is_crawl else counters.recrawl_spent + revisited
+        runs[-1] |= {"ended": _time(ledger.now), "finish_reason": reason, "fetched": fetched}
+        ledger.store.set_fact("runs", runs)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from focused.archive import without_query_secrets
 from focused.collection.addresses import destinations
-from focused.collection.controls import order_relearning
-from focused.collection.editing import available_judge, rebuild
+from focused.collection.editing import available_judge, order_relearning, rebuild
 from focused.collection.judging import settle
 from focused.collection.records import read_contents
 from focused.collection.revision import pages_to_change, set_fate

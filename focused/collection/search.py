@@ -1,18 +1,117 @@
-"""Ranked full-text search of a crawl's kept pages."""
+"""Ranked full-text search of a crawl's kept pages. The index is an SQLite file, which can always be made again."""
 
+import logging
+import os
+import shutil
+import sqlite3
+import zlib
 from collections import deque
 from collections.abc import Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import lru_cache
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from focused.collection.records import Record, batched, read_contents
-from focused.collection.search_index import DamagedIndex, Index, open_index
+from focused import __version__
+from focused.collection.records import BATCH, Record, batched, read_contents
 from focused.collection.search_terms import Match, Phrase, Terms
 from focused.collection.selection import Selection
-from focused.errors import InputError
-from focused.store import Page
+from focused.errors import FocusedError, InputError
+from focused.store import Fate, Page, Store
+
+logger = logging.getLogger(__name__)
 
 _MOST_TERMS = 200
 _SNIPPET_LENGTH, _LONGEST_WORD, _MOST_MATCHES = 200, 25, 300
+# Another release may make other terms of the same text.
+_VERSION = zlib.crc32(f"1 {__version__}".encode()) >> 1
+_LEAST_ROOM = 20_000_000
+_TITLE_WEIGHT = 4.0
+_CACHED_LANGUAGES = 12
+_SECONDS_TO_WAIT_FOR_A_WRITER = 600
+_PAGES_WORTH_A_NOTICE = 3000
+# The terms table holds no text, so nothing can be taken out of it. A page leaves by losing its row in `pages`.
+_SCHEMA = f"""
+DROP TABLE IF EXISTS pages; DROP TABLE IF EXISTS terms; DROP TABLE IF EXISTS state;
+CREATE TABLE state AS SELECT NULL AS last_revised;
+CREATE TABLE pages (row INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER UNIQUE, revised REAL, language TEXT);
+CREATE INDEX pages_language ON pages (language);
+CREATE VIRTUAL TABLE terms USING fts5(title, text, content='', tokenize='ascii');
+PRAGMA user_version = {_VERSION}"""
+_IS_WORN_OUT = "SELECT (SELECT seq FROM sqlite_sequence) > 2 * count(*) FROM pages"
+
+
+class DamagedIndex(FocusedError):
+    """The file has been removed, so another try may succeed."""
+
+
+class Index:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection, self._execute = connection, connection.execute
+        self.terms = lru_cache(_CACHED_LANGUAGES)(Terms)
+
+    def catch_up(self, store: Store) -> None:
+        """Index what is new or changed, and forget what has left. An interrupted run goes on where it stopped."""
+        execute, last_revised = self._execute, store.pages.last_revised() or 0
+        with self._connection:
+            execute("BEGIN IMMEDIATE")
+            if execute("PRAGMA user_version").fetchone()[0] != _VERSION or execute(_IS_WORN_OUT).fetchone()[0]:
+                for statement in _SCHEMA.split(";"):
+                    execute(statement)
+        if execute("SELECT last_revised FROM state").fetchone()[0] == last_revised:
+            return
+        indexed = dict(execute("SELECT id, revised FROM pages"))
+        if store.counters().kept - len(indexed) > _PAGES_WORTH_A_NOTICE:
+            logger.warning("Indexing the pages. Later searches index only what is new.")
+        for batch in store.pages.batches([Fate.KEPT], BATCH):
+            with self._connection:
+                for page, content in store.with_contents([it for it in batch if indexed.pop(it.id, -1) != it.revised]):
+                    row = execute("REPLACE INTO pages VALUES (NULL, ?, ?, ?)", (page.id, page.revised, page.language))
+                    parts = (" ".join(self.terms(page.language).of(it)) for it in (page.title, content.clean_text))
+                    execute("INSERT INTO terms (rowid, title, text) VALUES (?, ?, ?)", (row.lastrowid, *parts))
+        with self._connection:
+            self._connection.executemany("DELETE FROM pages WHERE id = ?", zip(indexed))
+            execute("UPDATE state SET last_revised = ?", (last_revised,))
+
+    def ranks(self, query: str, every: bool) -> dict[int, float]:
+        """By page id, the BM25 rank of the pages with `every` word, or with any. The lowest is the best."""
+        # The query has no language of its own: each page is matched against the stems of the page's language.
+        readings, ranks = dict[str, list[str]](), dict[int, float]()
+        for (language,) in self._execute("SELECT DISTINCT language FROM pages").fetchall():
+            # A term has only letters, digits and marks, and in quotes it is no operator.
+            if phrases := [f'"{" ".join(it)}"' for it in self.terms(language).phrases(query, loosely=not every)]:
+                readings.setdefault((" AND " if every else " OR ").join(phrases), []).append(language)
+        for expression, languages in readings.items():
+            ranks.update(
+                self._execute(
+                    f"SELECT id, bm25(terms, {_TITLE_WEIGHT}, 1.0) FROM terms CROSS JOIN pages ON row = terms.rowid "
+                    f"WHERE terms MATCH ? AND language IN ({', '.join('?' * len(languages))})",
+                    (expression, *languages),
+                )
+            )
+        return ranks
+
+
+@contextmanager
+def open_index(store: Store) -> Iterator[Index]:
+    """The crawl's index, up to date. Where it can't be written to, a temporary copy."""
+    path = own = store.folder / "search.sqlite"
+    is_writable = all(os.access(it, os.W_OK) for it in (own, store.folder) if it.exists())
+    with ExitStack() as stack:
+        if not is_writable or shutil.disk_usage(store.folder).free < _LEAST_ROOM:
+            path = Path(stack.enter_context(TemporaryDirectory(prefix="focused-")), own.name)
+            with suppress(FileNotFoundError, PermissionError):
+                shutil.copyfile(own, path)
+        try:
+            with closing(sqlite3.connect(path, _SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level="IMMEDIATE")) as database:
+                (index := Index(database)).catch_up(store)
+                yield index
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+                path.unlink()
+                raise DamagedIndex(f"{own} is damaged. Delete it, and it is made again.") from error
+            raise FocusedError(f"{path}: {error}. Check that the disk has room and that SQLite has FTS5.") from error
 
 
 def search(selection: Selection, query: str, limit: int) -> list[Record]:

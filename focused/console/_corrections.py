@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from focused.collection import controls, editing
+from focused.collection import editing
 from focused.collection.judging import stored_topics
 from focused.collection.review import Standing, lack_of_effect, record_answers, takes_answer, undo_answers
 from focused.collection.revision import admit_without_pipelines
@@ -108,7 +108,7 @@ class Corrections:
         new = [word for word in dict.fromkeys([*keywords, *old]) if word not in taken_out]
         if tuple(new) == old:
             return {"message": "These are the keywords already."}
-        controls.set_keywords(self._store, topic, new)
+        editing.set_keywords(self._store, topic, new)
         changes = [_named("added", new, {*old}), _named("took out", old, {*new})]
         what = f"Keywords: {'; '.join(filter(None, changes)) or 'saved'}."
         return self._note(what + " Edits made elsewhere stand too." * (old != base), ["keywords", topic, old])
@@ -118,9 +118,9 @@ class Corrections:
         what, (kind, *details) = _history.how_to_undo(store, number)
         before = {id_: Standing(*was) for id_, was in details[0]} if kind == "answers" else {}
         if kind == "keywords":
-            controls.set_keywords(store, *details)
+            editing.set_keywords(store, *details)
         elif kind == "budget":
-            controls.set_budget(store, *details)
+            editing.set_budget(store, *details)
         elif kind == "site":
             site, was = details
             if _treatment(store, site) not in (None, was):

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, Literal
 
-from focused.collection import controls
+from focused.collection import editing
 from focused.collection.summary import ENDINGS
 from focused.engine.folder import is_claimed
 from focused.errors import FocusedError, InputError
@@ -58,7 +58,7 @@ class Runs:
             raise InputError("The crawl is not running.")
         self._closings_at_the_stop = store.counters().built
         self._stopped.set()
-        controls.stop(store)
+        editing.stop(store)
         if self._process and state == "starting":
             # It would take the order for one to an earlier run.
             self._process.terminate()
@@ -76,7 +76,7 @@ class Runs:
             if store.counters().spent >= budget:
                 raise InputError("The budget is spent. Give a number of pages to add.")
             _continued_feeds(store)
-        before = controls.set_budget(store, budget)
+        before = editing.set_budget(store, budget)
         self.error, self._started = None, state == "running"
         self._stopped.clear()
         self._starter = threading.Thread(target=self._see_to_a_run, args=(state == "running",), daemon=True)

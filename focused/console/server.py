@@ -22,7 +22,7 @@ from werkzeug.exceptions import HTTPException
 from focused.collection.addresses import address_rows, seed_rows
 from focused.collection.export import export
 from focused.collection.manifest import manifest
-from focused.collection.report import render_shell
+from focused.collection.outputs import render_shell
 from focused.collection.selection import Selection
 from focused.console import _history
 from focused.console._catalogue import Catalogue

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from focused.archive import Replay
 from focused.clustering import ClusterOptions
-from focused.collection import exclusions, judging, revision, runs, summary
+from focused.collection import exclusions, judging, manifest, revision, summary
 from focused.documents import Document, Unreadable
 from focused.engine import resuming
 from focused.engine.folder import Claim, prepare
@@ -215,7 +215,7 @@ class Crawl:
             if counters.built > self._built and counters.built_at_lease == counters.leases:
                 return False
             counters.built, counters.built_at_lease = counters.built + 1, counters.leases
-            runs.end_run(ledger, reason)
+            manifest.end_run(ledger, reason)
             self.frontier.learning.save()
             if not self.options.recrawl:
                 self.store.set_fact("ending", summary.ENDINGS[reason])

@@ -15,7 +15,7 @@ from scrapy.settings import Settings
 from scrapy.utils.log import get_scrapy_root_handler
 
 from focused.archive import MAX_CODINGS, is_secret_name
-from focused.collection.controls import remember_feeds
+from focused.collection.editing import remember_feeds
 from focused.engine import scrapy_internals
 from focused.engine.arguments import read_options
 from focused.engine.components import DEFAULT_PLACES, Components, loaded

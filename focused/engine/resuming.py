@@ -7,11 +7,9 @@ from dataclasses import replace
 from datetime import date
 
 from focused.collection import judging, revision
-from focused.collection.controls import with_edited_budget, with_edited_keywords
-from focused.collection.editing import is_given_object, set_metadata
+from focused.collection.editing import is_given_object, set_metadata, with_edited_budget, with_edited_keywords
 from focused.collection.exclusions import apply_exclusions
-from focused.collection.manifest import adopt_corrections, read_manifest
-from focused.collection.runs import begin_run
+from focused.collection.manifest import adopt_corrections, begin_run, read_manifest
 from focused.errors import InputError
 from focused.frontier import revisits
 from focused.frontier.frontier import Frontier

@@ -1,10 +1,10 @@
-"""Follows the orders that `collection/controls.py` stores while a worker runs."""
+"""Follows the orders that `collection/editing.py` stores while a worker runs."""
 
 import logging
 from dataclasses import replace
 
 from focused.collection import judging
-from focused.collection.controls import RELEARNINGS, STOPS
+from focused.collection.editing import RELEARNINGS, STOPS
 from focused.engine import resuming
 from focused.frontier.frontier import Frontier
 from focused.links import load_strategy

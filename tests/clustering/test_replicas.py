@@ -88,6 +88,14 @@ def test_another_site_may_change_the_headline_and_the_date_but_no_figure_or_subj
     assert not merged(first, text.format(3, "Udaipur", 40), (title, "Licence for Udaipur"))
 
 
+@pytest.mark.parametrize("form", ["{0} {said} {1}", "{0} {1} {said}"])
+@pytest.mark.parametrize("said", [("Alice Brandt won.", "Maria Costa won."), ("It is approved.", "It is refused.")])
+def test_two_sites_fill_in_one_form(form, said):
+    one, other = (form.format(prose(1), prose(2), said=it) for it in said)
+    assert not merged(one, other)
+    assert merged(f"By Ann Lee. {one}", f"By our staff. {one}")
+
+
 def test_pages_of_one_small_vocabulary_are_distinct():
     assert not merged(prose(1, 2000, 40), prose(2, 2000, 40))
     assert not merged(prose(1, 5000, 12), prose(2, 5000, 12))

@@ -1,4 +1,4 @@
-"""Iterating holds no pages. `benchmarks/iterating.py` measures the whole of it on 100,000."""
+"""Iterating holds no pages."""
 
 import sys
 import tracemalloc

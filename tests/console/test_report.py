@@ -8,7 +8,7 @@ import pytest
 
 import focused
 from focused.collection.forecast import forecast
-from focused.collection.report import write_report
+from focused.collection.outputs import write_report
 from focused.store import Fate, Page, State, address_id
 from tests.collection.stores import HOSTILE, Builder
 from tests.console.chromium import SEARCHES, TITLES, text
@@ -260,9 +260,9 @@ def test_from_a_zip_and_without_heavy_imports(crawl, tmp_path):
     program = f"""
 import pathlib, sys
 sys.path.insert(0, {str(egg)!r})
-import focused.collection.report, focused.store
-assert "focused.egg" in focused.collection.report.__file__
-focused.collection.report.write_report(focused.store.open_crawl(pathlib.Path("crawl")), pathlib.Path("report.html"))
+import focused.collection.outputs, focused.store
+assert "focused.egg" in focused.collection.outputs.__file__
+focused.collection.outputs.write_report(focused.store.open_crawl(pathlib.Path("crawl")), pathlib.Path("report.html"))
 assert not {{"scipy", "scrapy", "jinja2"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from focused.collection import controls
+from focused.collection import editing
 from focused.engine.crawl import Crawl
 from focused.errors import InputError
 from focused.options import Options
@@ -35,10 +35,10 @@ def run(crawl, most=1000):
 def test_a_running_crawl_takes_up_a_higher_budget_and_a_stop(out):
     with opened(out, pages=5) as crawl, open_crawl(out) as store:
         run(crawl, 3)
-        assert controls.set_budget(store, 9) == 5
+        assert editing.set_budget(store, 9) == 5
         assert (run(crawl), crawl.spent) == ("budget_spent", 9)
-        controls.set_budget(store, 59)
-        controls.stop(store)
+        editing.set_budget(store, 59)
+        editing.stop(store)
         assert run(crawl) == "stopped"
         assert crawl.spent <= 10
     with opened(out, pages=12) as crawl:
@@ -50,8 +50,8 @@ def test_edited_keywords_steer_the_crawl_and_outlast_its_command(out):
     with opened(out, tunnel=0) as crawl, open_crawl(out) as store:
         run(crawl, 8)
         with pytest.raises(InputError, match="at least one"):
-            controls.set_keywords(store, "music", [])
-        assert controls.set_keywords(store, "music", farming) == TOPIC.keywords
+            editing.set_keywords(store, "music", [])
+        assert editing.set_keywords(store, "music", farming) == TOPIC.keywords
         run(crawl, 8)
         latest = store.browsing.pages_after(10)
         assert {it.url[-1] for it in latest if it.fate == Fate.KEPT} == {"f"}

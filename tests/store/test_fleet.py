@@ -15,7 +15,7 @@ from itertools import pairwise
 import pytest
 
 from focused.cli import main
-from focused.collection import controls, editing
+from focused.collection import editing
 from focused.engine.crawl import Crawl
 from focused.errors import InputError
 from focused.frontier.learning import Learning
@@ -285,7 +285,7 @@ def test_whatever_the_interleaving_the_books_balance(fleet, seed):
     with ThreadPoolExecutor(3) as threads, open_crawl(workers[0].store.folder) as store:
         endings = threads.map(work, workers)
         try:
-            controls.set_budget(store, store.fact("budget") + 20)
+            editing.set_budget(store, store.fact("budget") + 20)
             editing.add_seeds(store, everything[1::40])
         finally:
             ordered.set()
