@@ -9,8 +9,7 @@ from typing import Any, Literal
 
 from focused.errors import InputError
 from focused.relevance.choice import SCORERS, scorer_name
-from focused.relevance.inputs import Labelled, from_layout, from_table
-from focused.relevance.labels import label_by_keywords
+from focused.relevance.labels import Labelled, from_layout, from_table, label_by_keywords
 from focused.relevance.model_file import save_model
 from focused.relevance.training import Training, train
 from focused.sources import read_source

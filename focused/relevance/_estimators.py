@@ -1,6 +1,7 @@
 """Every scorer as a scikit-learn classifier over texts."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -33,18 +34,18 @@ terms chi-square keeps for each topic, or None for all. `language` is the ISO 63
 """
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class _Scorer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     name: ClassVar[str]
-    kernel = "linear"
+    features: FeatureCount = "auto"
+    stemmer: str = "snowball"
+    language: str = "en"
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         for name, estimator in SCORERS.items():
             if (cls.__module__, cls.__name__) == (__name__, estimator):
                 cls.name, cls.__doc__ = name, f"{cls.__doc__}{_SHARED_DOCSTRING.format(estimator)}"
-
-    def __init__(self, *, features: FeatureCount = "auto", stemmer: str = "snowball", language: str = "en") -> None:
-        self.features, self.stemmer, self.language = features, stemmer, language
 
     def fit(self, X: Pages, y: Iterable[Any] | None = None) -> Self:
         if y is None:
@@ -60,7 +61,8 @@ class _Scorer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._analyzer = Analyzer(self.stemmer)
         topics = ([] if label in negatives else [str(label)] for label in labels)
         collection = TrainingSet(zip(pages, topics, strict=True), self._analyzer)
-        self._model = collection.model(collection.try_scorer(self.name, self.features, self.kernel))
+        trial = collection.try_scorer(self.name, self.features, getattr(self, "kernel", "linear"))
+        self._model = collection.model(trial)
         return self._with_classes([named[topic] for topic in collection.topics], negatives[0] if negatives else None)
 
     def _with_classes(self, topics: list[Any], negative: Any) -> Self:
@@ -102,17 +104,9 @@ class _Scorer(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
+@dataclass(eq=False, repr=False)
 class _KeywordScorer(_Scorer):
-    def __init__(
-        self,
-        keywords: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
-        *,
-        features: FeatureCount = "auto",
-        stemmer: str = "snowball",
-        language: str = "en",
-    ) -> None:
-        super().__init__(features=features, stemmer=stemmer, language=language)
-        self.keywords = keywords
+    keywords: Sequence[str] | Mapping[str, Sequence[str]] | None = None
 
     def fit(self, X: Pages, y: Iterable[Any] | None = None) -> Self:
         pages = self._documents(X)
@@ -151,19 +145,11 @@ class NaiveBayesScorer(_Scorer):
     """Multinomial Naive Bayes, with the classes given equal weight."""
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SVMScorer(_Scorer):
     """A class-weighted support vector machine. Its `kernel` is "linear" or "rbf"."""
 
-    def __init__(
-        self,
-        *,
-        kernel: str = "linear",
-        features: FeatureCount = "auto",
-        stemmer: str = "snowball",
-        language: str = "en",
-    ) -> None:
-        super().__init__(features=features, stemmer=stemmer, language=language)
-        self.kernel = kernel
+    kernel: str = "linear"
 
 
 class LogisticScorer(_Scorer):

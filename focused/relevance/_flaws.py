@@ -53,7 +53,7 @@ class Stuffing:
         if use.density > min(max(_TOO_DENSE, 3.3 * self._density), _NOTHING_ELSE):
             return True
         # Either sign counts if the page's other words are far from the topic, and both if they are not near it.
-        signs = (use.density > max(_DENSE, 2.6 * self._density)) + _is_even(use)
+        signs = (use.density > _DENSE) + _is_even(use) if use.density > 2.6 * self._density else 0
         return bool(use.meaning < (-1, min(self._meaning - _MEANING_GAP, _UNRELATED_MEANING), self._meaning)[signs])
 
 

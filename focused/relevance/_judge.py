@@ -172,9 +172,9 @@ class Judge:
 
     def _warn_of_unseen_keywords(self) -> None:
         """They are often misspelt. The phrases that were derived from a sentence are not named."""
-        queries = [query for language in self._learner.fits for query in self._weigher.queries(language)]
+        queries = [query for code in self._learner.fits for query in self._weigher.queries(code)]
         excused = {word for parts in self._parts for it in parts for word, share in it.words.items() if share < 1}
-        excused |= {query.keywords[term] for query in queries for term in query.seen}
+        excused |= self._weigher.seen
         if unseen := list({word: None for it in queries for word in it.keywords.values() if word not in excused}):
             seen, named = sorted(set(words(b" ".join(set(chunks(" ".join(self._recent_texts))))))), []
             for keyword in unseen[:_NAMED_KEYWORDS]:

@@ -6,19 +6,21 @@ from itertools import islice
 
 import numpy as np
 
-from focused.relevance._answers import MODEL_ERRS, PERSON_ERRS, Correction
 from focused.relevance._arrays import Floats, logistic, logit
 from focused.relevance._feedback import WEIGHTS, Feedback, Weights
 from focused.relevance._flaws import Boilerplate, Stuffing
-from focused.relevance._query import Query
+from focused.relevance._query import HEADING, HELD, MOST_PARTS, Query
 from focused.relevance._sample import Flaw
-from focused.relevance._weighing import WeighedPage
+from focused.relevance._weighing import COLUMNS, WeighedPage
 
 MAX_SETTLED = 5000
 _ORDINARY_PAGES, _ANSWERED_PAGES, _SEED_PAGES = 2000, 300, 200
 _GROWTH, _LATER_GROWTH, _YOUNG, _LONGEST_WAIT = 0.15, 0.4, 500, 2000
 _SUREST = 8.0
 """The largest log odds that answers have to overcome."""
+_PERSON_ERRS, _MODEL_ERRS = 0.01, 0.1
+# Prior deviations, in log odds: of all scores together, of their slope, and of what only similar pages share.
+_SHIFT, _SLOPE, _PARTS, _GIST, _TERMS, _FAMILY = 1.0, 0.3, 1.5, 2.0, 3.0, 0.5
 
 
 class Learner:
@@ -61,7 +63,7 @@ class Learner:
 
     def hear(self, page: WeighedPage, reviewed: bool) -> None:
         """Takes a model's answer about a page that has been observed."""
-        self._add_answer(page, reviewed, MODEL_ERRS)
+        self._add_answer(page, reviewed, _MODEL_ERRS)
         self._correct()
 
     def odds(self, page: WeighedPage) -> Floats:
@@ -82,7 +84,7 @@ class Learner:
             odds = min(max(odds, -_SUREST), _SUREST)
             odds += self._correction.shift(page, topic, odds)
         if page.matches[topic].penalty and reviewed is not None:
-            odds += float(logit(abs(reviewed - MODEL_ERRS)))
+            odds += float(logit(abs(reviewed - _MODEL_ERRS)))
         return topic, odds
 
     def flaw(self, page: WeighedPage) -> Flaw | None:
@@ -97,9 +99,9 @@ class Learner:
     def _remember(self, page: WeighedPage, seed: bool, answer: bool | None, reviewed: bool | None) -> None:
         self._boilerplate.add(page)
         if answer is not None:
-            self._add_answer(page, answer, PERSON_ERRS)
+            self._add_answer(page, answer, _PERSON_ERRS)
         elif reviewed is not None:
-            self._add_answer(page, reviewed, MODEL_ERRS)
+            self._add_answer(page, reviewed, _MODEL_ERRS)
         elif not page.listing:  # Its text is scraps of other pages.
             self.offered += 1
             if seed and len(self._seeds) < _SEED_PAGES:
@@ -111,7 +113,7 @@ class Learner:
 
     def _add_answer(self, page: WeighedPage, answer: bool, errs: float) -> None:
         """A person's answers are the last to be forgotten, and no model's replaces one."""
-        if errs == PERSON_ERRS or page.key not in self._answered:
+        if errs == _PERSON_ERRS or page.key not in self._answered:
             self._answered[page.key] = page, abs(answer - errs)
         if len(self._answered) > _ANSWERED_PAGES:
             del self._answered[min(self._answered, key=lambda key: round(abs(self._answered[key][1] - 0.5), 3))]
@@ -142,8 +144,53 @@ class Learner:
         return [Feedback(query, at, pages, chances[at], self._weights) for at, query in enumerate(queries)]
 
     def _correct(self) -> None:
-        self._correction: Correction | None = None
+        self._correction: _Correction | None = None
         if answered := [it for it in self._answered.values() if any(match.penalty for match in it[0].matches)]:
             pages, chances = zip(*answered, strict=True)
             topics, odds = zip(*map(self.best, pages), strict=True)
-            self._correction = Correction(pages, topics, np.array(odds), np.array(chances))
+            self._correction = _Correction(pages, topics, np.array(odds), np.array(chances))
+
+
+class _Correction:
+    """A Gaussian process on top of the log odds that the answered pages had. `chances` are those of the answers."""
+
+    def __init__(self, pages: Sequence[WeighedPage], topics: Sequence[int], odds: Floats, chances: Floats) -> None:
+        rows = np.array(list(map(_describe, pages, topics, odds.tolist())))
+        self._centre = rows.mean(axis=0) * (np.arange(rows.shape[1]) > 1)
+        rows -= self._centre
+        columns, weights = (np.array(it) for it in zip(*(page.matches[0][:2] for page in pages), strict=True))
+        used, places = np.unique(columns, return_inverse=True)
+        terms = np.zeros((len(pages), len(used)), np.float32)
+        np.add.at(terms, (np.arange(len(pages))[:, None], places.reshape(columns.shape)), _TERMS * weights)
+        self._families = np.array([page.family for page in pages])
+        kernel = rows @ rows.T + terms @ terms.T + _FAMILY**2 * (self._families == self._families[:, None])
+        # A fixed bound on the curvature makes every step an improvement, which Newton's own steps are not.
+        step = np.linalg.inv(np.eye(len(pages)) + kernel / 4)
+        odds, shares = np.clip(odds, -4, 4), np.zeros(len(pages))
+        for _ in range(40):
+            belief = logistic(odds + kernel @ shares)
+            heard = belief * chances / (belief * chances + (1 - belief) * (1 - chances))
+            shares += step @ (heard - belief - shares)
+        self._shares, self._weights = shares, shares @ rows
+        self._terms = np.zeros(COLUMNS, np.float32)
+        self._terms[used] = _TERMS * shares @ terms
+        noise = 1 / np.maximum(belief * (1 - belief), 0.01)
+        variances = 1 / np.linalg.inv(kernel + np.diag(noise)).diagonal() - noise
+        self._own = dict(zip((it.key for it in pages), kernel @ shares - variances * shares, strict=True))
+        """For an answered page, what the other answers say of it."""
+
+    def shift(self, page: WeighedPage, topic: int, odds: float) -> float:
+        if page.key in self._own:
+            return float(self._own[page.key])
+        alike = self._terms.take(page.matches[0].columns) @ page.matches[0].weights
+        alike += _FAMILY**2 * self._shares @ (self._families == page.family)
+        # One answer doesn't show what it was about the page that mattered.
+        trust = len(self._shares) / (len(self._shares) + 1)
+        return trust * float(alike + (_describe(page, topic, odds) - self._centre) @ self._weights)
+
+
+def _describe(page: WeighedPage, topic: int, odds: float) -> Floats:
+    parts = np.zeros((2, MOST_PARTS))
+    own = page.matches[topic].parts[[HELD, HEADING], :MOST_PARTS]
+    parts[:, : own.shape[1]] = own * [[_PARTS], [_PARTS / 3]]
+    return np.concatenate([[_SHIFT, _SLOPE * min(max(odds, -4), 4)], parts.ravel(), _GIST * page.matches[0].gist])

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
@@ -73,8 +74,6 @@ class Query:
         self._topic, self._analyzer = topic, analyzer
         self.keywords, self.unwanted = terms_of(keywords_in(topic, language)), terms_of(topic.unwanted)
         """Their spellings, by term."""
-        self.seen: set[str] = set()
-        """The keywords that some page has held."""
         self.keyword_words = {word for term in self.keywords for word in term.split()}
         people = [place + ending for place in topic.places if len(place) > 3 for ending in _PEOPLE_ENDINGS]
         self._places = terms_of([*topic.places, *people])
@@ -110,10 +109,11 @@ class Query:
         self.is_optional[len(sentence) :] |= self.needs_all
         self.weights = np.where(self.is_optional, _OPTIONAL_WEIGHT, np.where(self.is_name, _NAME_WEIGHT, 1.0))
 
-    def measure(self, sample: Sample, length: int, tags: list[list[str]]) -> tuple[Floats, int, float, float, float]:
+    def measure(self, sample: Sample, length: int, tags: list[list[str]], seen: set[str]) -> tuple[Any, ...]:
         """The parts, the keywords' mentions, their share of the terms, their evenness, and the product of penalties.
 
         Each part gets four numbers from 0 to 1: how fully the page holds it, and has it in its heading, lead and tags.
+        The keywords that it holds are added to `seen`.
         """
         held = {term: sample.counts[term] for term in sorted(self._terms.keys() & sample.counts.keys())}
         mentions, heading, lead, tagged = rows = [[0.0] * len(self.weights) for _ in range(4)]
@@ -135,7 +135,7 @@ class Query:
         for part, _ in self._parts_of.get((sample.published or "")[:4], ()):
             rows[HELD][part] = max(rows[HELD][part], _DECLARED)
         used = {term: times for term, times in held.items() if term in self.keywords}
-        self.seen.update(used)
+        seen.update(map(self.keywords.__getitem__, used))
         total, density = sum(used.values()), sum(held[it] for it in held if it in self.keyword_words) / max(length, 1)
         entropy = -sum(times / total * math.log(times / total) for times in used.values())
         evenness = entropy / math.log(min(len(self.keywords), total)) if len(used) > 3 else 0.0

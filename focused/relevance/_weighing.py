@@ -73,6 +73,8 @@ class Weigher:
         self._queries, self._analyzer = lru_cache(256)(queries), analyzer
         self._scores = choice.scores or (self._dictionary_scores if choice.name == "dictionary" else None)
         self._last: tuple[Sample, WeighedPage] | None = None
+        self.seen: set[str] = set()
+        """The keywords that some page has held, as they are spelled."""
 
     def queries(self, language: str) -> list[Query]:
         return self._queries(known_language(language))
@@ -112,7 +114,7 @@ class Weigher:
             gist = unit(np.concatenate([gist, np.frombuffer(sample.embedding, "<f2")]))
         tags = self._analyzer.terms_of_each([*sample.tags, *sample.kinds], language)
         matches = [
-            Match(columns, weights, gist, length, meaning, *query.measure(sample, length, tags))
+            Match(columns, weights, gist, length, meaning, *query.measure(sample, length, tags, self.seen))
             for query, meaning in zip(queries, meanings, strict=True)
         ]
         given = None if sample.given_score is None else np.full(len(queries), sample.given_score)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from http.client import HTTPException
 from typing import Any
 from urllib import request
-from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from focused.documents import Document
@@ -40,20 +39,14 @@ class _Refused(Exception):
 
 
 class _Down(Exception):
-    pass
-
-
-class _NoRedirects(request.HTTPRedirectHandler):
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        """The key would follow a redirect to any host."""
+    """It may answer later."""
 
 
 class Reviewer:
     """Adapts its requests to what the server accepts. Several threads may ask at once."""
 
     def __init__(self, address: str, model: str | None, key: str | None, topics: Callable[[], Sequence[Topic]]) -> None:
-        self._address, self._key = address, (key or "").strip()
-        self._url = _endpoint(address)
+        self._address, self._url, self._key = address, _endpoint(address), (key or "").strip()
         self._headers = {"Content-Type": "application/json", "User-Agent": "focused"}
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("FOCUSED_REVIEWER_KEY holds characters that no key has. Copy it again.")
@@ -61,10 +54,11 @@ class Reviewer:
             self._headers["Authorization"] = f"Bearer {self._key}"
         self._model = {"model": model} if model else {}
         self._parameters: dict[str, int] = {"temperature": 0, "max_tokens": _ANSWER_TOKENS}
-        self._text_bytes = _TEXT_BYTES
-        self._topics = topics
-        self._opener = request.build_opener(_NoRedirects)
-        self._rests_until = 0.0
+        self._topics, self._text_bytes, self._rests_until = topics, _TEXT_BYTES, 0.0
+        # It has no handler for redirects, as the key would follow one to any host.
+        self._opener = request.OpenerDirector()
+        for handler in (request.ProxyHandler, request.HTTPHandler, request.HTTPSHandler, request.UnknownHandler):
+            self._opener.add_handler(handler())
 
     @property
     def available(self) -> bool:
@@ -142,14 +136,9 @@ class Reviewer:
 
     def _post(self, body: dict[str, Any], timeout: float) -> tuple[int, str, float]:
         """The status, the body, and the seconds of Retry-After."""
+        question = request.Request(self._url, json.dumps(body).encode(), self._headers)
         try:
-            try:
-                response = self._opener.open(
-                    request.Request(self._url, json.dumps(body).encode(), self._headers), timeout=timeout
-                )
-            except HTTPError as error:
-                response = error
-            with response:
+            with self._opener.open(question, timeout=timeout) as response:
                 text, wait = response.read(_LONGEST_REPLY).decode(errors="replace"), response.headers["Retry-After"]
         except (OSError, HTTPException) as error:
             raise _Down(getattr(error, "reason", None) or repr(error)) from None

@@ -8,8 +8,7 @@ from itertools import chain, compress, count, groupby, repeat
 from typing import TYPE_CHECKING, Any
 
 from focused.errors import InputError
-from focused.text._compounds import LINKS, Compounds
-from focused.text._literals import Literals
+from focused.text._keywords import LINKS, Compounds, Literals
 from focused.text._stemmers import STEMMERS, make_stemmer
 from focused.text._word_lists import RAREST, rarities, stop_words
 from focused.text._words import chunks, fold, is_unspaced, letter_pairs, letters, spaced_chunks, words
@@ -47,23 +46,18 @@ class Analyzer:
     def terms(self, text: str, language: str = "en") -> list[str]:
         """The terms of `text` in order, a phrase after its last word."""
         known = self._language(language)
-        if len(text) < _SHORT_TEXT:
-            return known.with_phrases(known.sequence(text))
         if len(text) <= _PIECE:
-            return self.terms_of_each([text], language)[0]
+            return known.with_phrases(self._sequences([text], known)[0])
         seen, terms = {term: term for term in known.keyword_terms}, list[str]()
         most = len(seen) + _MOST_DIFFERENT_TERMS
         for piece in re.finditer(rf"(?s).{{1,{_PIECE}}}\S{{0,100}}", text):
-            [found] = self.terms_of_each([piece[0]], language)
+            [found] = self._sequences([piece[0]], known)
             terms += map(seen.setdefault, found, found) if len(seen) < most else filter(None, map(seen.get, found))
-        return terms
+        return known.with_phrases(terms)
 
     def terms_of_each(self, texts: Sequence[str], language: str = "en") -> list[list[str]]:
         known = self._language(language)
-        if sum(map(len, texts)) < _SHORT_TEXT:
-            return list(map(known.with_phrases, map(known.sequence, texts)))
-        spaced = list(map(spaced_chunks, map(self._literals.protect, texts)))
-        return list(map(known.with_phrases, self._table.terms(spaced, known.code, known.terms_of)))
+        return list(map(known.with_phrases, self._sequences(texts, known)))
 
     def counts(self, text: str, language: str = "en") -> Counter[str]:
         """How often each term occurs in `text`, in the order of first occurrence."""
@@ -85,6 +79,12 @@ class Analyzer:
     def rarities(self, terms: Iterable[str], language: str = "en") -> list[float]:
         """Each term's IDF in the language at large: near 0 for the commonest, and `RAREST` if it is not listed."""
         return list(map(rarities(self.stemmer, self._language(language).code).get, terms, repeat(RAREST)))
+
+    def _sequences(self, texts: Sequence[str], known: "_Language") -> list[list[str]]:
+        if sum(map(len, texts)) < _SHORT_TEXT:
+            return list(map(known.sequence, texts))
+        spaced = list(map(spaced_chunks, map(self._literals.protect, texts)))
+        return self._table.terms(spaced, known.code, known.terms_of)
 
     @cached_property
     def _table(self) -> "ChunkTable":
@@ -123,7 +123,7 @@ class _Language(dict[bytes, Sequence[str]]):
         self._phrases: dict[str, Any] = {}
         """A trie of terms. The empty key holds the phrase that ends there."""
         for phrase in map(self.sequence, keywords):
-            self.keyword_terms.update(phrase, [" ".join(phrase)])
+            self.keyword_terms.update(phrase)
             if len(phrase) > 1:
                 node = self._phrases
                 for term in phrase:
