@@ -68,9 +68,9 @@ class Analyzer:
         return " ".join(self._language(language).sequence(keyword))
 
     def spellings(self, text: str, language: str = "en") -> dict[str, str]:
-        """The commonest word, in lower case, for each term of `text`. One that is no whole word spells itself."""
+        """The commonest word for each term, from the start of a very long `text`. A part of a word spells itself."""
         known, found = self._language(language), dict[str, str]()
-        for word, _ in Counter(words(spaced_chunks(self._literals.protect(text)))).most_common():
+        for word, _ in Counter(words(spaced_chunks(self._literals.protect(text[: 3 * _PIECE])))).most_common():
             is_plain = not is_unspaced(word) and word.encode() not in self._literals.terms
             for place, term in enumerate(known[word.encode()]):
                 found.setdefault(term, word if is_plain and not place else term)

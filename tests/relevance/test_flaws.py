@@ -96,6 +96,14 @@ def test_a_crawl_whose_pages_are_all_dense_is_not_stuffed():
     assert all(verdict.kept for verdict in verdicts([document("site", prose(n)) for n in range(40)], MUSIC))
 
 
+def test_a_page_as_dense_as_the_crawl_s_articles_is_not_stuffed_however_even():
+    chance = random.Random(0)
+    dense = [document(f"on{n}", article(chance, RELATED, KEYWORDS[:2], 0.1)) for n in range(10)]
+    even = document("even", " ".join([article(chance, UNRELATED), article(chance, UNRELATED), *KEYWORDS * 3]))
+    thin = [document(f"on{n}", article(chance, RELATED, KEYWORDS[:2], 0.025)) for n in range(10)]
+    assert [verdicts([*pages, even])[-1].flaw for pages in (dense, thin)] == [None, Flaw.STUFFED]
+
+
 def test_the_smaller_side_of_a_topic_is_kept_where_all_pages_are_on_it():
     pages = [document("site", prose(f"m{n}")) for n in range(4)] + [
         document("site", prose(n, FARMING)) for n in range(7)

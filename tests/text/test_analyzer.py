@@ -160,6 +160,11 @@ def test_the_table_for_long_texts_changes_no_term(texts):
             assert analyzer.terms_of_each(texts, code) == expected == [analyzer.terms(text, code) for text in texts]
 
 
+def test_a_text_read_in_pieces_loses_no_phrase(monkeypatch):
+    monkeypatch.setattr(_analyzer, "_PIECE", 50)
+    assert Analyzer(keywords=["string quartet"]).counts("a string quartet plays " * 99)["string quartet"] == 99
+
+
 def test_a_copy_behaves_the_same():
     assert copy.deepcopy(Analyzer("porter", ["C++"])).terms("C++ generously") == ["c++", "gener"]
 
