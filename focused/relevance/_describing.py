@@ -1,8 +1,8 @@
-"""Keywords for a topic that was given as a sentence (`about`) or as example pages (`like`)."""
+"""A topic's words: its own, and those derived from its sentence (`about`) or its example pages (`like`)."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from focused.documents import Document, detect_language
 from focused.errors import InputError
 from focused.relevance._arrays import unit
 from focused.relevance._sample import make_sample, tfidf
-from focused.relevance.labels import all_keywords, required_words
 from focused.text import RAREST, Analyzer, is_unspaced, split_unspaced, stop_words, word_embedder
 from focused.topics import Topic
 
@@ -51,6 +50,27 @@ class Part(NamedTuple):
     words: dict[str, float]
     """How much a mention of each counts."""
     is_name: bool = False
+
+
+def all_keywords(topic: Topic) -> list[str]:
+    return [*topic.keywords, *(word for words in topic.keywords_by_language.values() for word in words)]
+
+
+def keywords_in(topic: Topic, language: str) -> list[str]:
+    """A language without keywords of its own gets those of all languages."""
+    own = topic.keywords_by_language.get(language)
+    return [*topic.keywords, *own] if own else all_keywords(topic)
+
+
+def protected_words(topics: Iterable[Topic]) -> list[str]:
+    """What an analyzer must leave whole for these topics."""
+    lists = (words for it in topics for words in (all_keywords(it), it.unwanted, it.places, *required_words(it)))
+    return sorted({word for words in lists for word in words})
+
+
+def required_words(topic: Topic) -> list[list[str]]:
+    """A kept page holds one of each list."""
+    return [[word.strip() for word in words.split("|")] for words in topic.required]
 
 
 def read_sentence(text: str, stemmer: str = "snowball") -> tuple[list[Part], list[str]]:

@@ -15,14 +15,19 @@ from numpy.typing import NDArray
 from focused.documents import Document
 from focused.errors import InputError
 from focused.relevance._arrays import logistic, unit
-from focused.relevance._describing import Part, with_terms_of_pages, with_terms_of_sentence
+from focused.relevance._describing import (
+    Part,
+    all_keywords,
+    protected_words,
+    with_terms_of_pages,
+    with_terms_of_sentence,
+)
 from focused.relevance._flaws import keyword_contexts
 from focused.relevance._learning import MAX_SETTLED, Learner
 from focused.relevance._query import Query, grow_dictionary
 from focused.relevance._sample import OUTLIER, THRESHOLD, Flaw, Sample, Verdict, known_language, make_sample
 from focused.relevance._weighing import WeighedPage, Weigher
 from focused.relevance.choice import choose_scorer, read_examples
-from focused.relevance.labels import all_keywords, protected_words
 from focused.text import Analyzer, Embedder, chunks, words
 from focused.topics import Topic
 

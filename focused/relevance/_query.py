@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 
 from focused.relevance._arrays import Floats
-from focused.relevance._describing import Part
+from focused.relevance._describing import Part, keywords_in, required_words
 from focused.relevance._sample import Sample, known_language, tfidf
-from focused.relevance.labels import keywords_in, required_words
 from focused.text import Analyzer
 from focused.topics import Topic
 
@@ -120,8 +119,8 @@ class Query:
         for term, times in held.items():
             for part, share in self._parts_of.get(term, ()):
                 mentions[part] += share * times
-        opening = enumerate(islice(sample.counts, 6 * _LEAD_TERMS if held else 0))
-        marks = [(lead, term, math.exp(-place / _LEAD_TERMS)) for place, term in opening if term in held]
+        opening = list(islice(sample.counts, 6 * _LEAD_TERMS if held else 0))
+        marks = [(lead, term, math.exp(-opening.index(term) / _LEAD_TERMS)) for term in held.keys() & opening]
         labels = [(heading, list(sample.title), 1.0), (heading, list(sample.address), _IN_ADDRESS)]
         labels += [(tagged, tag, 1 / sum(" " not in term for term in tag)) for tag in tags if tag]
         marks += [(row, it, min(weight * (1 + it.count(" ")), 1)) for row, terms, weight in labels for it in terms]

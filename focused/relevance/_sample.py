@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from io import BytesIO
 from itertools import compress, groupby
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
@@ -14,7 +15,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from focused.documents import Document, Link
-from focused.relevance._arrays import Floats
+from focused.relevance._arrays import Floats, Indices
 from focused.text import Analyzer
 from focused.zstd import zstd
 
@@ -109,24 +110,25 @@ class Sample:
     @staticmethod
     def counts_in(data: bytes, wanted: Container[bytes]) -> dict[bytes, int]:
         """The counts of a few terms in a packed sample, for half of what unpacking it costs."""
-        sizes = struct.unpack_from("<3I", data := zstd.decompress(data))
-        terms, counts = data[12 + sum(sizes) :].split(b"\n"), np.frombuffer(data, "<u4", sizes[1] // 4, 12 + sizes[0])
+        _, counts, _, joined = _unpacked(data)
+        terms = joined.split(b"\n")
         return {terms[at]: int(counts[at]) for at in compress(range(len(counts)), map(wanted.__contains__, terms))}
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        data = zstd.decompress(data)
-        head_size, counts_size, embedding_size = struct.unpack_from("<3I", data)
-        counts_at = 12 + head_size
-        embedding_at = counts_at + counts_size
-        terms_at = embedding_at + embedding_size
-        language, title, address, published, text, *later = json.loads(data[12:counts_at])
-        numbers = struct.unpack_from(f"<{counts_size // 4}I", data, counts_at)
-        counts = Counter(dict(zip(data[terms_at:].decode().split("\n"), numbers, strict=False)))
-        sample = cls(counts, language, tuple(title), tuple(address), published, text, data[embedding_at:terms_at])
+        head, numbers, embedding, terms = _unpacked(data)
+        language, title, address, published, text, *later = json.loads(head)
+        counts = Counter(dict(zip(terms.decode().split("\n"), numbers.tolist(), strict=False)))
+        sample = cls(counts, language, tuple(title), tuple(address), published, text, embedding)
         for name, value in zip(_LATER_FIELDS, later, strict=False):
             setattr(sample, name, tuple(value) if isinstance(value, list) else value)
         return sample
+
+
+def _unpacked(data: bytes) -> tuple[bytes, Indices, bytes, bytes]:
+    file = BytesIO(zstd.decompress(data))
+    head, counts, embedding = map(file.read, struct.unpack("<3I", file.read(12)))
+    return head, np.frombuffer(counts, "<u4"), embedding, file.read()
 
 
 def known_language(code: str) -> str:

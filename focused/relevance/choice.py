@@ -18,8 +18,8 @@ import numpy as np
 from focused.documents import Document
 from focused.errors import InputError
 from focused.relevance._arrays import Floats, logistic
+from focused.relevance._describing import all_keywords
 from focused.relevance._sample import Sample
-from focused.relevance.labels import all_keywords
 from focused.text import word_bands
 from focused.topics import Topic
 
@@ -40,9 +40,10 @@ SCORERS = {
 }
 """Each scorer's name, and the name of its estimator."""
 _LEAST_SAY, _MOST_EXAMPLES = 0.15, 1000
+_METHODS = ("predict_proba", "decision_function", "predict")
+
 Example = tuple[Document, int, bool]
 """A page, the index of its topic, and whether it is an example or a counterexample."""
-_METHODS = ("predict_proba", "decision_function", "predict")
 
 
 class Choice(NamedTuple):
@@ -89,13 +90,12 @@ def choose_scorer(
     topics: Sequence[Topic], scorer: str | None, model: Path | None, stemmer: str, examples: list[Example]
 ) -> Choice:
     name = scorer_name(scorer) if scorer else None
-    if name is None or name in SCORERS:
-        if model is not None:
-            return _from_file(Path(model), name, topics)
-        is_untrained = name in (None, "cosine", "dictionary")
-        return (
-            Choice(name or "cosine", stemmer) if is_untrained else _from_examples(str(name), stemmer, topics, examples)
-        )
+    if model is not None and (name is None or name in SCORERS):
+        return _from_file(Path(model), name, topics)
+    if name is None or name in ("cosine", "dictionary"):
+        return Choice(name or "cosine", stemmer)
+    if name in SCORERS:
+        return _from_examples(name, stemmer, topics, examples)
     if model is not None:
         raise InputError(f"The scorer {name} cannot use the model {model}. Give one or the other.")
     own = []
@@ -171,9 +171,7 @@ def _from_model(model: "Model", columns: list[list[int]]) -> Choice:
     return Choice(model.scorer, model.stemmer, scores, explain, dictionaries, topics=list(map(Topic, model.topics)))
 
 
-def _plug_in(
-    path: str, topic: Topic, examples: Sequence[tuple[Document, bool]], shared: bool
-) -> Callable[[str], float]:
+def _plug_in(path: str, topic: Topic, examples: list[tuple[Document, bool]], shared: bool) -> Callable[[str], float]:
     """From a text to its score for one topic. A scorer that topics have `shared` is copied."""
     try:
         target = pkgutil.resolve_name(path)

@@ -6,14 +6,19 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from focused.documents import Document, address_key
 from focused.errors import InputError
+from focused.relevance._describing import all_keywords, keywords_in, protected_words
 from focused.text import Analyzer
 from focused.topics import Topic, read_labels, read_text
 
 logger = logging.getLogger(__name__)
+
+Reader = Callable[[Path], Iterable[Document]]
+Labelled = Iterator[tuple[Document, Sequence[str]]]
 
 _NEGATIVE = {"0", "-1", "false", "no", "n", "neg", "negative", "negatives", "outlier", "other"}
 _NEGATIVE |= {"bad", "unrelated", "irrelevant", "not relevant", "non relevant", "nonrelevant", "off topic"}
@@ -22,36 +27,9 @@ _OPENING = "\"'“”‘’„«»「([¡"
 # No "+" or "#", which end "c++" and "c#", and no "?", which makes a label a doubtful one.
 _CLOSING = "\"'“”‘’«»」)].,;:!。、"
 _DASHES = str.maketrans("‐‑–—−", "-----")
-_POSITIVE_NAME = "positive"
-_SHOWN_LABELS = 12
-_USUAL_K = 5
-Reader = Callable[[Path], Iterable[Document]]
-Labelled = Iterator[tuple[Document, Sequence[str]]]
-
-_FILE_LIST = "html_files.txt"
-_LABEL_LIST = "labels.txt"
+_SHOWN_LABELS, _USUAL_K = 12, 5
+_FILE_LIST, _LABEL_LIST = "html_files.txt", "labels.txt"
 _LIST_HEADINGS = {"file", "files", "filename", "path", "paths", "page", "pages", "html_file", "html_files"}
-
-
-def all_keywords(topic: Topic) -> list[str]:
-    return [*topic.keywords, *(word for words in topic.keywords_by_language.values() for word in words)]
-
-
-def keywords_in(topic: Topic, language: str) -> list[str]:
-    """A language without keywords of its own gets those of all languages."""
-    own = topic.keywords_by_language.get(language)
-    return [*topic.keywords, *own] if own else all_keywords(topic)
-
-
-def protected_words(topics: Iterable[Topic]) -> list[str]:
-    """What an analyzer must leave whole for these topics."""
-    lists = (words for it in topics for words in (all_keywords(it), it.unwanted, it.places, *required_words(it)))
-    return sorted({word for words in lists for word in words})
-
-
-def required_words(topic: Topic) -> list[list[str]]:
-    """A kept page holds one of each list."""
-    return [[word.strip() for word in words.split("|")] for words in topic.required]
 
 
 def _plain(label: str) -> str:
@@ -78,9 +56,7 @@ def topics_by_label(
     found = Counter(label for own in labels.values() for label in own)
     if not positive:
         return _every_label_a_topic(labels, found)
-    wanted = [
-        part.strip() for each in positive for part in ([each] if each in found else each.split(",")) if part.strip()
-    ]
+    wanted = [it.strip() for each in positive for it in ([each] if each in found else each.split(",")) if it.strip()]
     matching: set[str] = set()
     for each in wanted:
         own = {label for label in found if f"{_plain(label)}.".startswith(f"{_plain(each)}.")}
@@ -104,9 +80,7 @@ def _every_label_a_topic(labels: Mapping[str, Sequence[str]], found: Counter[str
         phrases = [name.split() for name in names if " " in name and not whole.issuperset(name.split())]
         inside = {word for words in phrases for word in words}
         kept = (name for name in names if (name.split() in phrases if " " in name else name not in inside))
-        return sorted(
-            {_POSITIVE_NAME if is_positive(name) else spelling[name] for name in kept if not is_negative(name)}
-        )
+        return sorted({"positive" if is_positive(name) else spelling[name] for name in kept if not is_negative(name)})
 
     return {page: topics(own) for page, own in labels.items()}
 
@@ -116,15 +90,16 @@ def label_by_keywords(
 ) -> Iterator[tuple[Document, list[str]]]:
     """A page is on a topic when it holds `k` distinct keywords of it: by default 5, or all of a shorter list."""
     analyzer = Analyzer(stemmer, protected_words(topics))
+
+    @cache
+    def keywords(language: str) -> list[tuple[str, set[str]]]:
+        lists = (keywords_in(it, language) if language in it.keywords_by_language else it.keywords for it in topics)
+        named = ((topic.name, words or all_keywords(topic)) for topic, words in zip(topics, lists, strict=True))
+        return [(name, {analyzer.keyword_term(word, language) for word in words}) for name, words in named if words]
+
     for page in pages:
-        counts = analyzer.counts(f"{page.title}\n{page.text}", page.language)
-        fitting = []
-        for topic in topics:
-            words = keywords_in(topic, page.language) if page.language in topic.keywords_by_language else topic.keywords
-            terms = {analyzer.keyword_term(word, page.language) for word in words or all_keywords(topic)}
-            if terms and len(terms & counts.keys()) >= min(k or _USUAL_K, len(terms)):
-                fitting.append(topic.name)
-        yield page, fitting
+        held = set(analyzer.terms(f"{page.title}\n{page.text}", page.language))
+        yield page, [name for name, own in keywords(page.language) if len(own & held) >= min(k or _USUAL_K, len(own))]
 
 
 def from_table(pages: Iterable[Document], table: Path, positive: Sequence[str]) -> Labelled:
@@ -181,7 +156,8 @@ def _from_lists(file_list: Path, label_list: Path, read: Reader, positive: Seque
         )
     topics = topics_by_label({str(line): [label] for line, label in labels}, positive, label_list)
     _need_two_classes(topics.values(), label_list)
-    paths = [_find(file_list, line, name) for line, name in files]
+    entries = cache(lambda folder: {entry.name.casefold(): entry for entry in folder.glob("*")})
+    paths = [_find(file_list, line, name, entries) for line, name in files]
     for path, (line, _) in zip(paths, labels, strict=True):
         try:
             yield from ((page, topics[str(line)]) for page in read(path))
@@ -194,7 +170,7 @@ def _lines(path: Path) -> list[tuple[int, str]]:
     return [(number, line) for number, line in lines if line and not line.startswith("# ")]
 
 
-def _find(file_list: Path, line: int, name: str) -> Path:
+def _find(file_list: Path, line: int, name: str, entries: Callable[[Path], dict[str, Path]]) -> Path:
     """The file that a line means, though the list may come from Windows or from before the folder was moved."""
     if (as_written := file_list.parent / name).is_file():
         return as_written
@@ -202,9 +178,7 @@ def _find(file_list: Path, line: int, name: str) -> Path:
     for start in range(len(parts)):
         path = file_list.parent
         for part in parts[start:]:
-            if path.is_dir() and not (path / part).exists():
-                part = next((entry.name for entry in path.iterdir() if entry.name.casefold() == part.casefold()), part)
-            path /= part
+            path = path / part if (path / part).exists() else entries(path).get(part.casefold(), path / part)
         if path.is_file():
             return path
     raise InputError(f"{file_list}, line {line}: there is no file {name}. Give its path from {file_list.parent}.")

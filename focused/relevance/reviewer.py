@@ -12,8 +12,8 @@ from urllib.parse import urlsplit
 
 from focused.documents import Document
 from focused.errors import InputError
+from focused.relevance._describing import all_keywords
 from focused.relevance._sample import Review
-from focused.relevance.labels import all_keywords
 from focused.topics import Topic
 
 logger = logging.getLogger(__name__)
