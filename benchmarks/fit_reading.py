@@ -29,12 +29,14 @@ from focused.documents import registrable_domain
 from focused.documents._classifier import LIST_FROM, PAGE_TYPES, Classifier, block_inputs, content_of
 from focused.documents._elements import CODE, HEADING
 from focused.documents._features import NAME_BUCKETS, TEXT_BITS, Blocks, name_buckets, text_buckets
-from focused.documents._headline import headline
-from focused.documents._html import layout_of, structured_items
+from focused.documents._headline import headline, site_names
+from focused.documents._html import layout_of
 from focused.documents._layout import Layout
 from focused.documents._links import anchor_targets
-from focused.documents._page_features import is_tag_page, page_features, page_words
-from focused.documents._parse import html_page
+from focused.documents._page import html_page
+from focused.documents._page_features import page_features, page_words
+from focused.documents._strings import one_line
+from focused.documents._structured import microdata
 
 SEED = 1
 # From Debian's apache2-doc, python3.11-doc, postgresql-doc-15, git-doc and sqlite3-doc, with their content's element.
@@ -132,13 +134,14 @@ def example(corpus, url, body, kind, truth, site=None):
         labels = np.array([layout.nodes[region].mem_id in inside for region in layout.regions], float)
     else:
         labels = (labels_by_snippets if corpus == "bylines" else labels_by_text)(layout.texts, truth)
-    blocks = Blocks(layout, headline(page.metadata, url, layout)[1], page.metadata.description())
-    about = page_words(page, structured_items(page))
+    description = one_line(page.meta("description", "og:description"))
+    blocks = Blocks(layout, headline(page, layout, site_names(page))[1], description)
+    about = page_words(page, page.items + microdata(page.tree, page.resolve))
     if corpus == "manuals" and blocks.link_share @ (blocks.sizes * labels) > 0.5 * blocks.sizes @ labels:
         kind = None  # A table of contents is as much a list as a part of its manual.
     layout.nodes, layout.parts = [], []
     # Some pages of one site have made-up addresses, and name their own only as the canonical one.
-    own = page.resolve(page.metadata.canonical() or page.metadata.stated("og:url")) if ".example/" in url else url
+    own = page.link("canonical") or page.resolve(page.meta("og:url")) if ".example/" in url else url
     site = site or registrable_domain(documents.host_of(own or url))
     return Example(corpus, site, url, kind, truth, layout, anchor_targets(page, layout), about, blocks, labels)
 
@@ -252,7 +255,7 @@ def fit_network(name, features, labels, weights, rng, sizes, rows, decay, noise)
 
 
 def content(it, chances):
-    return content_of(it.blocks, chances) if it.layout.has_template() else it.layout.outside_navigation()
+    return content_of(it.blocks, chances) if it.layout.has_template else it.layout.outside_navigation
 
 
 def fit(examples):
@@ -282,7 +285,7 @@ def fit(examples):
         own for it, own in zip(examples, type_scores, strict=True) if it.type == "article" and it.corpus != "generated"
     ]
     for it, of_blocks, of_names in zip(examples, scores, type_scores, strict=True):
-        if it.corpus == "generated" and it.type != "forum" and it.layout.has_template() and rng.random() < 0.7:
+        if it.corpus == "generated" and it.type != "forum" and it.layout.has_template and rng.random() < 0.7:
             # A blog's lists have the same theme as its articles.
             of_names = themes[rng.integers(len(themes))]
         if it.type:
@@ -307,8 +310,7 @@ def measure(it, model, figures):
     type_scores = model.type_scores(it.layout, it.about)
     chosen = content(it, model.chances(it.layout, it.blocks, type_scores))
     features = page_features(it.url, it.layout, it.targets, chosen, it.blocks.headline)
-    is_list = is_tag_page(it.url, it.layout, it.targets)
-    (kind, chance), text = model.page_type(features, type_scores, is_list), it.layout.text_of(chosen)
+    (kind, chance), text = model.page_type(features, type_scores), it.layout.text_of(chosen)
     if it.corpus == "page-types":
         measure_text(text, it.truth, it.type, figures)
         figures["page-types: right type"].append(kind == it.type)

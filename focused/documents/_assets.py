@@ -4,21 +4,14 @@ import re
 from collections.abc import Iterator
 
 from focused.documents._addresses import Resolver
-from focused.documents._encodings import decode
 from focused.documents._limits import MAX_HTML_BYTES, MAX_LINKS
-from focused.documents._page import HtmlPage
-from focused.documents._parse import html_page
-from focused.documents._sniffing import media_type
+from focused.documents._page import HtmlPage, html_page
+from focused.documents._sniffing import decode, media_type
 
 _STRING = r""""([^"\n]{0,4096}+)"|'([^'\n]{0,4096}+)'"""
-_CSS_ADDRESS = re.compile(
-    rf"/\*.*?(?:\*/|\Z)|url\(\s*+(?:{_STRING}|((?:[^\s()\\]|\\.){{1,4096}}+))\s*+\)|@import\s*+(?:{_STRING})",
-    re.I | re.S,
-)
-_CSS_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))")
-# One candidate of a `srcset`. A comma inside its address does not end it.
-_CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|[^,]*+)")
-_RELATIONS = frozenset({"stylesheet", "icon"})
+_URL = rf"(?is)/\*.*?(?:\*/|\Z)|url\(\s*+(?:{_STRING}|((?:[^\s()\\]|\\.){{1,4096}}+))\s*+\)|@import\s*+(?:{_STRING})"
+_ESCAPE = r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))"
+_CANDIDATE = r"[\s,]*+(\S++)(?:(?<=,)|[^,]*+)"  # Of a `srcset`. A comma inside its address does not end it.
 
 
 def assets(url: str, body: bytes, content_type: str | None = None) -> list[str]:
@@ -30,32 +23,22 @@ def assets(url: str, body: bytes, content_type: str | None = None) -> list[str]:
         resolve, found = page.resolve, _in_page(page)
     else:
         return []
-    addresses: dict[str, None] = {}
-    for href in found:
-        if href and href.strip() and not href.startswith("#") and (address := resolve(href)):
-            addresses[address] = None
-            if len(addresses) == MAX_LINKS:
-                break
-    return list(addresses)
+    addresses = (resolve(href) for href in found if href and href.strip() and not href.startswith("#"))
+    return list(dict.fromkeys(filter(None, addresses)))[:MAX_LINKS]
 
 
 def _in_page(page: HtmlPage) -> Iterator[str | None]:
-    yield from (link["href"] for relations, link in page.metadata.links if not _RELATIONS.isdisjoint(relations))
+    yield from (link["href"] for relations, link in page.links if "stylesheet" in relations or "icon" in relations)
     for node in page.tree.css("img, picture source, input[type=image], video, style, [style], [background]"):
-        attributes = node.attributes
+        stated = node.attrs.sget
         if node.tag in ("img", "source", "input"):
-            yield attributes.get("src")
-            yield attributes.get("data-src")
-            yield from (
-                found.rstrip(",") for found in _CANDIDATE.findall((attributes.get("srcset") or "").rstrip(", \t\n\r\f"))
-            )
-        yield attributes.get("poster") or attributes.get("background")
-        yield from _in_css(node.text() if node.tag == "style" else attributes.get("style") or "")
+            candidates = re.findall(_CANDIDATE, stated("srcset").rstrip(", \t\n\r\f"))
+            yield from (stated("src"), stated("data-src"), *(it.rstrip(",") for it in candidates))
+        yield stated("poster") or stated("background")
+        yield from _in_css(node.text() if node.tag == "style" else stated("style"))
 
 
 def _in_css(css: str) -> Iterator[str | None]:
-    for found in _CSS_ADDRESS.finditer(css):
+    for found in re.finditer(_URL, css):
         if found.lastindex:
-            yield _CSS_ESCAPE.sub(
-                lambda escape: escape[2] or chr(min(int(escape[1], 16), 0x10FFFF)), found[found.lastindex]
-            )
+            yield re.sub(_ESCAPE, lambda it: it[2] or chr(min(int(it[1], 16), 0x10FFFF)), found[found.lastindex])

@@ -5,18 +5,16 @@ model was doubtful, P if it was sure, H for a heading, and K for a line that is 
 is boilerplate is in lower case.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
 from focused.documents._elements import CODE, HEADING, ROW
 from focused.documents._layout import Layout
 
-_SURE_FROM = 0.8
-_FEWEST_PAGES = 3
+_DIGIT = re.compile(r"\d")
 _SHARE_NEEDED = {"D": 0.3, "H": 0.3, "P": 0.8}
-_LONGEST_OUTCOME = 80
-_MOST_LINES_COUNTED = 1000
-_SHORTEST_OWN_TEXT = 100
+_SURE_FROM, _FEWEST_PAGES, _LONGEST_OUTCOME, _MOST_LINES_COUNTED, _SHORTEST_OWN_TEXT = 0.8, 3, 80, 1000, 100
 
 
 def outline_of(layout: Layout, content: list[int], chances: list[float]) -> str:
@@ -39,8 +37,8 @@ def outline_of(layout: Layout, content: list[int], chances: list[float]) -> str:
 
 def _may_be_an_outcome(line: str) -> bool:
     """One statement or one figure, such as a verdict or a cooking time. Pages may share it, and it is still theirs."""
-    is_one_sentence = line[-1] in ".。" and not any(end in line for end in (". ", "? ", "! "))
-    return "©" not in line and (is_one_sentence or any(map(str.isdigit, line)))
+    is_one_sentence = line[-1] in ".。" and ". " not in line and "? " not in line and "! " not in line
+    return "©" not in line and (is_one_sentence or _DIGIT.search(line) is not None)
 
 
 def without_boilerplate(text: str, outline: str) -> str:
@@ -50,17 +48,11 @@ def without_boilerplate(text: str, outline: str) -> str:
 
 
 class SiteBoilerplate:
-    r"""The lines that are repeated in `texts`, which are pages of one site.
-
-    >>> site = SiteBoilerplate(f"{'Post %d. ' % n * 20}\nBuilt with Hugo" for n in range(3))
-    >>> site.mark(f"{'A new post. ' * 20}\nBuilt with Hugo", "PP")
-    'Pp'
-    """
+    """The lines that are repeated in `texts`, which are pages of one site."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         # The pages that have a line are the bits of a number.
-        pages_with: defaultdict[int, int] = defaultdict(int)
-        pages = 0
+        pages_with, pages = defaultdict[int, int](int), 0
         for pages, text in enumerate(texts, 1):
             lines, half = text.split("\n"), _MOST_LINES_COUNTED // 2
             for line in map(hash, lines[:half] + lines[-half:]):

@@ -17,10 +17,10 @@ from focused.documents._elements import CAPTION, CODE, HEADING, ROW
 from focused.documents._features import Blocks, Floats, logistic, name_buckets, text_buckets
 from focused.documents._layout import Layout
 
-PAGE_TYPES = ("article", "documentation", "forum", "product", "service", "listing", "collection")
-LIST_TYPES = slice(5, 7)
-LIST_FROM = 0.35
-"""Below a half, since few of the fit's pages are lists."""
+_DOCUMENTS, _LISTS = ("article", "documentation", "forum", "product", "service"), ("listing", "collection")
+PAGE_TYPES = _DOCUMENTS + _LISTS
+LIST_FROM = 0.35  # Below a half, since few of the fit's pages are lists.
+_MOST_BLOCKS = 20_000  # The model takes 3 KB of memory for each.
 _SHORT_LINE, _LONGEST_GAP = 60, 4
 _words = attrgetter("words")
 
@@ -70,13 +70,20 @@ class Classifier:
             scores = self.network(name, np.concatenate([fixed, blocks.context_features(scores)]))[0]
         return logistic(scores)
 
-    def page_type(self, features: Floats, type_scores: Floats, is_list: bool = False) -> tuple[str, float]:
+    def content(self, layout: Layout, title: int | None, summary: str, types: Floats) -> tuple[list[int], list[float]]:
+        """The blocks that are content, and the chance of each."""
+        if not layout.has_template or len(layout.texts) > _MOST_BLOCKS:
+            content = layout.outside_navigation or list(range(len(layout.texts)))
+            return content, [1.0] * len(content)
+        chances = self.chances(layout, blocks := Blocks(layout, title, summary), types)
+        return (content := content_of(blocks, chances)), chances[content].tolist()
+
+    def page_type(self, features: list[float], type_scores: Floats) -> tuple[str, float]:
         """The likeliest type that agrees with the chance of being a list, and that chance."""
-        scores = self.network("type", np.concatenate([features, type_scores])[:, None])[:, 0]
-        odds = np.exp(scores - scores.max())
-        chance = 1.0 if is_list else round(float(odds[LIST_TYPES].sum() / odds.sum()), 3)
-        among = LIST_TYPES if chance >= LIST_FROM else slice(LIST_TYPES.start)
-        return PAGE_TYPES[among][odds[among].argmax()], chance
+        scores = self.network("type", np.array([*features, *type_scores.tolist()], np.float32)[:, None])[:, 0]
+        odds = dict(zip(PAGE_TYPES, np.exp(scores - scores.max()).tolist(), strict=True))
+        chance = round(sum(map(odds.__getitem__, _LISTS)) / sum(odds.values()), 3)
+        return max(_LISTS if chance >= LIST_FROM else _DOCUMENTS, key=odds.__getitem__), chance
 
 
 @cache

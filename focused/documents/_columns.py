@@ -3,54 +3,43 @@
 from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
-_MOST_BOXES = 5000
-_FEWEST_LINES, _SHORTEST_LINE = 3, 18
-_FAR = 1e6
-
+_MOST_BOXES, _FEWEST_LINES, _SHORTEST_LINE, _FAR = 5000, 3, 18, 1e6
+_Box = tuple[float, ...]  # Left, bottom, right, top, and its place in the order of drawing.
 _Spans = list[tuple[float, float]]
-
-
-class _Box(NamedTuple):
-    """A piece of text. The origin is at the bottom of the page."""
-
-    left: float
-    bottom: float
-    right: float
-    top: float
-    order: int
 
 
 def page_text(text_page: Any) -> str:
     """PDFium's text, in the order of drawing, but with columns of prose one after the other."""
-    drawn: str = text_page.get_text_range()
-    count = text_page.count_rects()
-    boxes = [_Box._make((*text_page.get_rect(index), index)) for index in range(count if count <= _MOST_BOXES else 0)]
+    drawn, count = str(text_page.get_text_range()), text_page.count_rects()
+    boxes = [(*text_page.get_rect(index), index) for index in range(count if count <= _MOST_BOXES else 0)]
     parts, top = [], _FAR
     for band, spans in _bands(boxes):
         edges = [-_FAR, *((left[1] + right[0]) / 2 for left, right in pairwise(spans)), _FAR]
-        if not _is_drawn_across(band, edges):
-            continue
-        high, low = max(box.top for box in band), min(box.bottom for box in band)
+        order = [sum(edge < box[0] for edge in edges) for box in sorted(band, key=lambda box: box[4])]
+        if sum(later < earlier for earlier, later in pairwise(order)) < _FEWEST_LINES - 1:
+            continue  # Its columns are drawn one after the other.
+        high, low = max(box[3] for box in band), min(box[1] for box in band)
         columns = [text_page.get_text_bounded(left, low, right, high) for left, right in pairwise(edges)]
         if all(map(_is_prose, columns)):
             parts += [text_page.get_text_bounded(-_FAR, high + 0.01, _FAR, top), *columns]
             top = low - 0.01
-    if not parts:
-        return drawn
     text = "\n".join(filter(None, [*parts, text_page.get_text_bounded(-_FAR, -_FAR, _FAR, top)]))
     # Lines that touch could give a letter to two parts.
-    return text if sum(map(str.isalnum, text)) == sum(map(str.isalnum, drawn)) else drawn
+    return text if parts and sum(map(str.isalnum, text)) == sum(map(str.isalnum, drawn)) else drawn
 
 
 def _bands(boxes: list[_Box]) -> Iterator[tuple[list[_Box], _Spans]]:
     """Runs of rows that have the same gutters, with the spans of their columns."""
-    gutter = median(box.top - box.bottom for box in boxes) if boxes else 0.0
-    band: list[_Box] = []
-    spans: _Spans = []
-    for row in _rows(boxes):
-        own = _merged([(box.left, box.right) for box in row], gutter)
+    rows, bottom = list[list[_Box]](), _FAR
+    for box in sorted(boxes, key=lambda box: -box[3]):
+        rows += [[]] * (box[3] < bottom)
+        rows[-1].append(box)
+        bottom = min(bottom, box[1])
+    gutter, band, spans = median([box[3] - box[1] for box in boxes] or [0]), list[_Box](), _Spans()
+    for row in rows:
+        own = _merged([(box[0], box[2]) for box in row], gutter)
         joined = _merged(spans + own, gutter)
         if len(joined) == len(spans) > 1:
             band, spans = band + row, joined
@@ -58,18 +47,6 @@ def _bands(boxes: list[_Box]) -> Iterator[tuple[list[_Box], _Spans]]:
             yield band, spans
             band, spans = row, own
     yield band, spans
-
-
-def _rows(boxes: list[_Box]) -> Iterator[list[_Box]]:
-    row: list[_Box] = []
-    bottom = _FAR
-    for box in sorted(boxes, key=lambda box: -box.top):
-        if row and box.top < bottom:
-            yield row
-            row = []
-        row.append(box)
-        bottom = min(bottom, box.bottom)
-    yield row
 
 
 def _merged(spans: _Spans, gutter: float) -> _Spans:
@@ -80,11 +57,6 @@ def _merged(spans: _Spans, gutter: float) -> _Spans:
         else:
             merged.append((left, right))
     return merged
-
-
-def _is_drawn_across(band: list[_Box], edges: list[float]) -> bool:
-    columns = [sum(edge < box.left for edge in edges) for box in sorted(band, key=lambda box: box.order)]
-    return sum(later < earlier for earlier, later in pairwise(columns)) >= _FEWEST_LINES - 1
 
 
 def _is_prose(column: str) -> bool:

@@ -1,143 +1,159 @@
-"""RSS, Atom and JSON feeds."""
+"""Indexes of other pages: RSS, Atom and JSON feeds, and sitemaps. An OpenSearch description is read as a sitemap."""
 
 import json
-import re
-from contextlib import suppress
+from collections.abc import Iterator
+from html import escape
 from typing import Any
-
-from ada_url import join_url
 
 from focused.documents._addresses import normalise
 from focused.documents._dates import iso_day, iso_moment
 from focused.documents._language import detect_language
-from focused.documents._limits import MAX_ELEMENTS, MAX_LINKS
-from focused.documents._model import Document, Link, Unreadable, positioned
+from focused.documents._limits import MAX_ELEMENTS, MAX_LINKS, MAX_SITEMAP_ELEMENTS, MAX_SITEMAP_ENTRIES
+from focused.documents._model import Document, Link, LinkKind, Unreadable, positioned
+from focused.documents._search import opensearch_template
 from focused.documents._strings import one_line, without_tags
+from focused.documents._structured import listed
 from focused.documents._xml import Element, elements, local_name, namespace
 
+_Fields = dict[str, str]
+_Entry = tuple[_Fields, list[str | None]]
+"""Its fields under RSS's names, with their text as HTML, and the addresses that it links to."""
+
 _XML = "{http://www.w3.org/XML/1998/namespace}"
-_SUMMARIES = ("summary", "description", "encoded", "content")
-_DATES = ("updated", "modified", "pubdate", "published", "issued", "date")
-_JSON_FEED_VERSION = re.compile(r'"version"\s*:\s*"https?:\\?/\\?/(?:www\.)?jsonfeed\.org\\?/version')
-
-
-def is_json_feed(text: str) -> bool:
-    # The version may come last, as some generators sort their keys.
-    return text[:100].lstrip().startswith("{") and bool(_JSON_FEED_VERSION.search(text))
+_SUMMARIES = ("summary", "description", "subtitle", "encoded", "content")
+_DATES = ("lastbuilddate", "updated", "modified", "pubdate", "published", "issued", "date")
+_JSON_NAMES = {"content_text": "encoded", "content_html": "content", "date_modified": "updated"}
 
 
 def read_feed(url: str, source: str) -> Document:
     """A link for each entry, with its title as the anchor and its summary as the context."""
-    about, links = _read_json(url, source) if is_json_feed(source) else _read_xml(url, source)
-    title = about.get("title", "")
-    lines = [title, without_tags(about.get("description") or about.get("subtitle", ""))]
-    text = "\n".join(filter(None, [*lines, *(line for link in links for line in (link.anchor, link.context))]))
-    if about.get("next"):
-        links.append(Link(about["next"], title, place="index", kind="feed"))
-    published = next(filter(None, (iso_day(about.get(name)) for name in ("lastbuilddate", *_DATES))), None)
-    return Document(
-        url, "feed", title, text, detect_language(text, about.get("language")), published, links=positioned(links)
-    )
+    about, links = _Fields(), list[Link]()
+    for fields, targets in (_json_entries if source.lstrip().startswith("{") else _xml_entries)(url, source, about):
+        words = _text(fields, "title"), _text(fields, *_SUMMARIES), _text(about, "title")
+        modified = next(filter(None, (iso_moment(fields.get(name)) for name in _DATES)), None)
+        links += [Link(it, *words, "index", modified=modified) for it in dict.fromkeys(targets) if it]
+        if len(links) > MAX_LINKS:
+            raise Unreadable("too many links", "feed")
+    title = _text(about, "title")
+    lines = [title, _text(about, *_SUMMARIES), *(line for link in links for line in (link.anchor, link.context))]
+    if following := about.get("next_url") and normalise(about["next_url"], url):
+        links.append(Link(following, title, place="index", kind="feed"))
+    text, day = "\n".join(filter(None, lines)), next(filter(None, map(iso_day, map(about.get, _DATES))), None)
+    language = detect_language(text, about.get("language"))
+    return Document(url, "feed", title, text, language, day, links=positioned(links))
 
 
-def _read_json(url: str, source: str) -> tuple[dict[str, str], list[Link]]:
-    """The feed's own fields, under RSS's names, and its entries' links."""
+def _text(fields: _Fields, *names: str) -> str:
+    """The first of these. A name with a colon in front is that of an extension, which displaces nothing."""
+    found = (without_tags(fields.get(sign + name, "")) for sign in ("", ":") for name in names)
+    return next(filter(None, found), "")
+
+
+def _json_entries(url: str, source: str, about: _Fields) -> Iterator[_Entry]:
     if source.count("{") + source.count("[") > MAX_ELEMENTS:
         raise Unreadable("too many elements", "feed")
     try:
         feed = json.loads(source, strict=False)
     except (ValueError, RecursionError):
         raise Unreadable("malformed feed", "feed") from None
-    about = {name: one_line(_string(feed, name)) for name in ("title", "description", "language")}
-    about["next"] = _address(feed, "next_url", url) or ""
-    links: list[Link] = []
-    for item in _objects(feed, "items"):
-        page = _address(item, "url", url) or normalise(_string(item, "id"))
-        pdfs = [each for each in _objects(item, "attachments") if each.get("mime_type") == "application/pdf"]
-        targets = [page, _address(item, "external_url", url), *(_address(pdf, "url", url) for pdf in pdfs)]
-        anchor = one_line(_string(item, "title"))
-        summary = one_line(_string(item, "summary", "content_text")) or without_tags(_string(item, "content_html"))
-        modified = iso_moment(_string(item, "date_modified", "date_published"))
-        for target in dict.fromkeys(filter(None, targets)):
-            links.append(Link(target, anchor, summary, about["title"], "index", modified=modified))
-        if len(links) > MAX_LINKS:
-            raise Unreadable("too many links", "feed")
-    return about, links
+    about |= _json_fields(feed)
+    for item in (it for it in listed(feed.get("items")) if isinstance(it, dict)):
+        fields, files = _json_fields(item), map(_json_fields, listed(item.get("attachments")))
+        hrefs = [fields.get("url") or normalise(fields.get("id", "")), fields.get("external_url")]
+        hrefs += [it.get("url") for it in files if it.get("mime_type") == "application/pdf"]
+        yield fields, [normalise(href, url) for href in hrefs if href]
 
 
-def _string(fields: dict[str, Any], *names: str) -> str:
-    return next((value for value in map(fields.get, names) if value and isinstance(value, str)), "")
+def _json_fields(value: Any) -> _Fields:
+    fields = {name: it for name, it in value.items() if isinstance(it, str)} if isinstance(value, dict) else {}
+    fields |= {name: escape(it) for name, it in fields.items() if name in ("title", "content_text", *_SUMMARIES)}
+    return {_JSON_NAMES.get(name, name.removeprefix("date_")): it for name, it in fields.items()}
 
 
-def _address(fields: dict[str, Any], name: str, base: str) -> str | None:
-    return normalise(href, base) if (href := _string(fields, name)) else None
-
-
-def _objects(fields: dict[str, Any], name: str) -> list[dict[str, Any]]:
-    value = fields.get(name)
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
-def _read_xml(url: str, xml: str) -> tuple[dict[str, str], list[Link]]:
-    links: list[Link] = []
-    about: dict[str, str] = {}
-    complete = False
+def _xml_entries(url: str, xml: str, about: _Fields) -> Iterator[_Entry]:
+    """Fills `about` with the feed's own fields."""
+    is_feed = False
     for name, element, depth in elements(xml, "feed", MAX_ELEMENTS):
         if name in ("item", "entry"):
-            links.extend(_entry_links(element, url, without_tags(about.get("title", ""))))
+            yield (entry := _xml_entry(element, url))
+            is_feed = is_feed or any(entry[1])
             element.clear()
-            if len(links) > MAX_LINKS:
-                raise Unreadable("too many links", "feed")
-        elif depth == 0:
-            # A feed may be empty, as that of a search without results is.
-            complete = name != "rdf" or "title" in about
+        elif depth == 0:  # A feed may be empty, as that of a search without results is.
+            is_feed = is_feed or name != "rdf" or "title" in about
             about.setdefault("language", element.get(f"{_XML}lang", ""))
         elif local_name(element.getparent()) in ("channel", "feed"):
+            _note(about, element)
             if name == "link" and element.get("rel") == "next":
-                about["next"] = _resolved(element, element.get("href", ""), url) or ""
-            if name not in about or (element.text and not _is_extension(element)):
-                about[name] = element.text or ""
-    if not links and not complete:
+                about["next_url"] = _resolved(element, element.get("href", ""), url) or ""
+    if not is_feed:
         raise Unreadable("malformed feed", "feed")
-    return about | {"title": without_tags(about.get("title", ""))}, links
 
 
-def _is_extension(element: Element) -> bool:
-    """Whether it is from another vocabulary than its parent, as <media:title> is in an <item>."""
-    return namespace(element) != namespace(element.getparent())
+def _note(fields: _Fields, element: Element) -> str:
+    """Adds the element as a field, and returns its text. <media:title> in an <item> is an extension."""
+    name, text = local_name(element), "".join(element.itertext()).strip()
+    is_extension = name in ("title", *_SUMMARIES) and namespace(element) != namespace(element.getparent())
+    key = ":" * is_extension + name
+    fields[key] = fields.get(key) or text
+    return text
 
 
-def _entry_links(entry: Element, url: str, heading: str) -> list[Link]:
-    own: dict[str, str] = {}
-    extensions: dict[str, str] = {}
-    pages: list[str | None] = []
-    permalinks: list[str | None] = []
-    documents: list[str | None] = []
+def _xml_entry(entry: Element, url: str) -> _Entry:
+    fields, pages, permalinks, documents = _Fields(), [], [], []
     for child in entry:
-        name, text = local_name(child), "".join(child.itertext()).strip()
-        if text:
-            (extensions if _is_extension(child) else own).setdefault(name, text)
+        name, text = local_name(child), _note(fields, child)
         if name == "link" and child.get("rel", "alternate") == "alternate":
             pages.append(_resolved(child, child.get("href") or text, url))
         elif name in ("link", "enclosure") and child.get("type") == "application/pdf":
             documents.append(_resolved(child, child.get("href") or child.get("url", ""), url))
         elif name in ("guid", "id") and child.get("isPermaLink", "").lower() != "false":
             permalinks.append(normalise(text))
-    fields = extensions | own
     # FeedBurner puts its own redirect in <link>, and the page in <origLink>.
-    page = next(filter(None, [normalise(fields.get("origlink", "")), *pages, *permalinks]), None)
-    anchor = without_tags(fields.get("title", ""))
-    summaries = (without_tags(found.get(name, "")) for found in (own, extensions) for name in _SUMMARIES)
-    summary = next(filter(None, summaries), "")
-    modified = next(filter(None, (iso_moment(fields.get(name)) for name in _DATES)), None)
-    targets = dict.fromkeys(filter(None, [page, *documents]))
-    return [Link(target, anchor, summary, heading, "index", modified=modified) for target in targets]
+    return fields, [next(filter(None, [normalise(fields.get("origlink", "")), *pages, *permalinks]), None), *documents]
 
 
 def _resolved(element: Element, href: str, url: str) -> str | None:
     """lxml's own `base` would lose an xml:base that is not ASCII."""
-    for holder in [*reversed(list(element.iterancestors())), element]:
-        if base := holder.get(f"{_XML}base"):
-            with suppress(ValueError):
-                url = join_url(url, base)
+    for base in filter(None, [it.get(f"{_XML}base") for it in [element, *element.iterancestors()][::-1]]):
+        url = normalise(base, url) or url
     return normalise(href, url) if href else None
+
+
+def read_sitemap(url: str, source: str) -> Document:
+    """As XML, or as a list of addresses."""
+    document, links = Document(url, "sitemap"), []
+    is_list = source[:1000].lstrip().lower().startswith("http")
+    entries = ({"loc": it} for it in source.split(None, MAX_SITEMAP_ENTRIES)) if is_list else _urls(source, document)
+    for count, fields in enumerate(entries, 1):
+        if count > MAX_SITEMAP_ENTRIES:
+            raise Unreadable("too many sitemap entries", "sitemap")
+        if (href := fields["loc"].strip()) and (target := normalise(href, url)):
+            words = _first(fields, "title"), _first(fields, "keywords", "description", "caption")
+            kind: LinkKind = "sitemap" if fields.get("kind") == "sitemap" else "page"
+            modified = iso_moment(_first(fields, "lastmod", "publication_date"))
+            links.append(Link(target, *words, place="index", kind=kind, modified=modified))
+    document.links = positioned(links)
+    return document
+
+
+def _urls(xml: str, document: Document) -> Iterator[_Fields]:
+    """The fields of each entry. Those that describe an image or a video, and not the page, have that as a prefix."""
+    fields, is_sitemap = _Fields(), False
+    for name, element, depth in elements(xml, "sitemap", MAX_SITEMAP_ELEMENTS):
+        if depth == 0:
+            return
+        if depth == 1 and name in ("url", "sitemap"):
+            document.search = document.search or opensearch_template(element)
+            yield {"loc": element.text or ""} | fields | {"kind": name}
+            fields, is_sitemap = {}, True
+        elif element.text and (depth == 2 or name != "loc"):  # A deeper <loc> is an image's.
+            prefix = next((it for it in ("image", "video") if it in namespace(element)), "")
+            fields.setdefault(prefix + name, element.text)
+        element.getparent().remove(element)
+    if not is_sitemap:
+        raise Unreadable("malformed sitemap", "sitemap")
+
+
+def _first(fields: _Fields, *names: str) -> str:
+    found = (fields[key] for prefix in ("", "video", "image") for name in names if (key := prefix + name) in fields)
+    return one_line(next(found, ""))

@@ -3,21 +3,18 @@
 from selectolax.lexbor import LexborNode
 
 _OPERATORS = {"msup": "^", "msub": "_", "msubsup": "_^", "mfrac": "/", "munder": "_", "mover": "^", "munderover": "_^"}
-_DEEPEST = 30
 
 
 def script_signs(tag: str, base: str, script: str) -> tuple[str, str]:
     """What to write before and after the text of a <sup> or <sub>. Ordinals, marks and H2O need nothing."""
-    if not script or not base or base.isspace():
-        return "", ""
-    if tag == "sub":
-        return "_" * (base.isdigit() and script[0].isdigit()), ""
+    if not script or not base.strip() or tag == "sub":
+        return "_" * (base.isdigit() and script[:1].isdigit()), ""
     if script[0] + script[-1] == "()" and base.isalnum() and any(sign in script for sign in "+−*/"):
         return "^", ""
     is_word = script.isalpha() and (len(script) > 1 or script in "aeoº")
     if is_word or not (script[0].isalnum() or script[0] in "+-−–"):
         return "", ""
-    return ("^", "") if _is_one_term(script) else ("^(", ")")
+    return ("^", "") if _grouped(script) == script else ("^(", ")")
 
 
 def formula(math: LexborNode) -> str:
@@ -28,7 +25,7 @@ def formula(math: LexborNode) -> str:
 
 def _linear(node: LexborNode, depth: int) -> str:
     inner = [child for child in node.iter() if child.is_element_node and "annotation" not in (child.tag or "")]
-    if not inner or depth > _DEEPEST:
+    if not inner or depth > 30:
         return node.text().strip()
     terms = [_linear(child, depth + 1) for child in inner]
     if signs := _OPERATORS.get(node.tag or ""):
@@ -40,8 +37,4 @@ def _linear(node: LexborNode, depth: int) -> str:
 
 
 def _grouped(term: str) -> str:
-    return term if _is_one_term(term) else f"({term})"
-
-
-def _is_one_term(text: str) -> bool:
-    return len(text) == 1 or text.lstrip("+-−–").replace(".", "").replace(",", "").isalnum()
+    return term if len(term) == 1 or term.lstrip("+-−–").replace(".", "").replace(",", "").isalnum() else f"({term})"

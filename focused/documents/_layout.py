@@ -1,80 +1,38 @@
 """One walk over a page's tree gives its blocks of text, the elements around them, and its anchors.
 
-A *block* is a paragraph, a heading, a list item, a table row or a piece of code. A *region* is a block-level element
-that holds at least one block. Both are numbered in document order, and kept in parallel lists for NumPy.
+A *part* is a piece of text as the markup has it. A *block* is a paragraph, a heading, a list item, a table row or a
+piece of code. A *region* is a block-level element that holds a block. All three are numbered in document order.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate
-from operator import attrgetter, sub
+from operator import sub
 
 from selectolax.lexbor import LexborNode
 
-from focused.documents._elements import (
-    ANCHOR,
-    ARTICLE,
-    ASIDE,
-    AUTHOR_LINK_MARK,
-    AUTHOR_MARK,
-    BLOCK,
-    BY_NAME,
-    BY_TAG,
-    CODE,
-    CONTROL,
-    DATA_TABLE,
-    ELEMENTS,
-    H1,
-    HEADING,
-    LINK,
-    LISTED,
-    MAIN,
-    MUTED,
-    NAME_MARK,
-    ONE_BLOCK,
-    OUTSIDE_CONTENT,
-    QUOTE,
-    ROW,
-    SCRIPT,
-    Element,
-)
+from focused.documents import _elements
+from focused.documents._elements import CODE, DATA_TABLE, HEADING, LINK, LISTED, MUTED, ROW, Element, element_of
 from focused.documents._formulas import formula, script_signs
 from focused.documents._limits import MAX_LINKS, MAX_NESTING
 from focused.documents._model import LinkKind, Place, Unreadable
 from focused.documents._strings import clean, first_text, one_line
 
-# The walk does not enter these. Most are never text; `Layout.read_leaf` takes from the others what they offer.
+# The walk does not enter these. Most are never text; `_read_leaf` takes from the others what they offer.
 _LEAVES = frozenset({
     None, "-comment", "style", "template", "select", "datalist", "textarea", "noembed", "noframes", "title", "rt", "rp",
     "rtc", "svg", "video", "audio", "canvas", "input", "meta", "link", "source", "script", "img", "math", "area",
     "frame", "iframe", "embed", "param", "br",
 })  # fmt: skip
-_ADDRESS_ATTRIBUTES = {
-    "area": "href",
-    "object": "data",
-    "param": "value",
-    "frame": "src",
-    "iframe": "src",
-    "embed": "src",
-}
-_ENDS_A_HEADING = frozenset({"p", "pre", "ul", "ol", "table"})
+_ADDRESSES = {"area": "href", "object": "data", "param": "value", "frame": "src", "iframe": "src", "embed": "src"}
+_ONE_BLOCK = HEADING | CODE | ROW | MUTED  # Whatever is inside such an element, it starts no new block.
+_ENDS_A_HEADING = ("p", "pre", "ul", "ol", "table")
 _NOT_IN_A_DATA_TABLE = ":is(table, pre, h1, h2, h3, h4, h5, h6, blockquote, form, hr, td > div + div)"
-_MORE_THAN_COLOURS = re.compile(
-    '<(?!/|span|code)|user-select|hidden|display:.?none|\\bl(?:nt?|inenos?|ine-numbers-rows)"'
-)
+_NOT_ONLY_COLOUR = re.compile('<(?!/|span|code)|user-select|hidden|display:.?none|l(?:nt?|inenos?|ine-numbers-rows)"')
 _PERMALINK = re.compile("[\\s¶#§🔗⚓∞↩\u200b\ufe0e\ufe0f\ue000-\uf8ff]+|(?i:perma(?:nent )?link|anchor)")
-_PERMALINK_SLOTS = frozenset(f"a.{it}" for it in ("headerlink", "anchor", "hash-link", "anchor-link", "header-anchor"))
-_AUTHOR_ADDRESS = re.compile("/aut(?:hors?|or|oren|eur)/")
+_PERMALINK_SLOTS = ("a.headerlink", "a.anchor", "a.hash-link", "a.anchor-link", "a.header-anchor")
 _NOT_THE_PAGE_S_BYLINE = re.compile("comment|related|sidebar|widget|footer|updated|modified|event|<aside|<nav")
-_EXCUSES = {BY_NAME: 0, BY_TAG: QUOTE, OUTSIDE_CONTENT: ARTICLE | MAIN}
-"""A quotation's footer is no navigation, nor is an article's header."""
-_SLOT_DEPTH = 4
-_LONGEST_DATA_CELL, _LONGEST_ANCHOR, _LONGEST_HEADING, _SHORTEST_ARTICLE, _MOST_MARKS = 600, 300, 150, 200, 60
-_BODY = ELEMENTS["body", None, None, None, None, None, None, False]
-_is_named, _flags = attrgetter("is_named"), attrgetter("flags")
-
-_Open = tuple[LexborNode, Element, int, int, int, int, int]
-"""An element that the walk is in, the flags and region outside it, and the parts, blocks and anchors before it."""
+_SLOT_DEPTH, _LONGEST_DATA_CELL, _LONGEST_HEADING, _SHORTEST_ARTICLE, _MOST_MARKS = 4, 600, 150, 200, 60
 
 
 @dataclass(slots=True)
@@ -82,65 +40,177 @@ class Anchor:
     href: str
     kind: LinkKind
     rel: str
-    label: str
-    """Words that are not in the page's text: an image's alt text, a title."""
+    label: str  # Words that are not in the page's text: an image's alt text, a title.
     place: Place
     slot: str
     heading: str
     first_block: int
-    start: int
-    """Its first part."""
-    last_block: int = 0
-    end: int = 0
+    last_block: int
+    start: int  # The range of its parts.
+    end: int
     words: str = ""
 
 
-@dataclass(slots=True)
 class Layout:
-    parts: list[str] = field(default_factory=list)
-    """The pieces of text as the markup has them."""
-    sources: dict[int, LexborNode] | None = None
-    """If asked for, the node that each part comes from: a text, a table cell that it opens, or a <sup> or <sub>."""
-    anchors: list[Anchor] = field(default_factory=list)
-    marks: list[tuple[int, str]] = field(default_factory=list)
-    """The rank and text of each element that is marked as the author or the date."""
-    heading: str = ""
-    """The last so far."""
+    """Blocks and regions are kept in parallel lists, for NumPy."""
 
-    # For each block.
-    texts: list[str] = field(default_factory=list)
-    """One line, except for code."""
-    spans: list[tuple[int, int]] = field(default_factory=list)
-    """The range of its parts."""
-    linked: list[int] = field(default_factory=list)
-    """How many of its characters are in links."""
-    flags: list[int] = field(default_factory=list)
-    regions: list[int] = field(default_factory=list)
-    inlines: list[Element] = field(default_factory=list)
-    """The last element that was opened before it ended."""
-    in_navigation: list[bool] = field(default_factory=list)
-
-    # For each region, the body first.
-    nodes: list[LexborNode] = field(default_factory=list)
-    elements: list[Element] = field(default_factory=list)
-    parents: list[int] = field(default_factory=list)
-    starts: list[int] = field(default_factory=list)
-    ends: list[int] = field(default_factory=list)
-
-    def has_template(self) -> bool:
-        """A page without one has no clutter but what its tags declare."""
-        return any(map(_is_named, self.elements)) or any(flags & ASIDE for flags in set(map(_flags, self.elements)))
-
-    def outside_navigation(self) -> list[int]:
-        return [block for block, is_navigation in enumerate(self.in_navigation) if not is_navigation]
+    def __init__(self, body: LexborNode, with_sources: bool = False) -> None:
+        self.parts: list[str] = []
+        # If asked for, the node that each part comes from: a text, a table cell that it opens, or a <sup> or <sub>.
+        self.sources: dict[int, LexborNode] | None = {} if with_sources else None
+        self.anchors: list[Anchor] = []
+        self.marks: list[tuple[int, str]] = []  # The rank and text of what is marked as the author or the date.
+        self.texts: list[str] = []  # Each block's, on one line except for code.
+        self.spans: list[tuple[int, int]] = []  # The range of its parts.
+        self.linked: list[int] = []  # How many of its characters are in links.
+        self.flags: list[int] = []
+        self.regions: list[int] = []
+        self.inlines: list[Element] = []  # The last element that was opened before it ended.
+        # For each region, the body first. Its blocks range from its start to its end.
+        self.nodes, self.elements = [body], [_elements.describe("body")]
+        self.parents, self.starts, self.ends = [0], [0], [0]
+        # The open elements, each with the flags and region outside it, and the parts and anchors before it.
+        self._stack: list[tuple[LexborNode, Element, int, int, int, int]] = []
+        # Ranges of blocks and of anchors, inner ones first, and what marks each as navigation.
+        self._navigation: list[tuple[int, int, int, int, str]] = []
+        self._flags = self._region = self._start = self._linked = 0
+        self._heading, self._latest = "", self.elements[0]
+        self._walk(body.first_child)
+        self.in_navigation = self._find_navigation()
+        self.outside_navigation = [block for block, inside in enumerate(self.in_navigation) if not inside]
+        # A page without a template has no clutter but what its tags declare.
+        self.has_template = any(element.is_template for element in self.elements)
 
     def text_of(self, blocks: list[int]) -> str:
         return "\n".join(map(self.texts.__getitem__, blocks))
 
-    def end_block(self, start: int, region: int, flags: int, linked: int, inline: Element) -> int:
-        """Makes a block of the parts from `start` on, and returns where the next one starts."""
-        parts = self.parts
-        text = "".join(parts[start:])
+    def _walk(self, node: LexborNode | None) -> None:
+        parts, sources, stack = self.parts, self.sources, self._stack
+        while node is not None or stack:
+            if node is None:
+                node = self._leave()
+            elif (text := node.text_content) is not None:
+                # Most text nodes are only the indentation of the markup.
+                if len(parts) > self._start or self._flags & CODE or not text.isspace():
+                    if sources is not None:
+                        sources[len(parts)] = node
+                    parts.append(text)
+                    if self._flags & LINK:
+                        self._linked += len(text.strip())
+            elif (tag := node.tag) in _LEAVES or tag is None:
+                self._read_leaf(tag, node)
+            else:
+                node = self._enter(tag, node)
+                continue
+            node = node.next
+        self._end_block()
+        self.ends[0] = len(self.texts)
+
+    def _enter(self, tag: str, node: LexborNode) -> LexborNode | None:
+        """Returns the first child to walk."""
+        attributes, flags, parts = node.attributes, self._flags, self.parts
+        element = element_of(tag, attributes) if attributes else _elements.describe(tag)
+        treatment, inside = element.treatment, flags & _ONE_BLOCK
+        is_listing = tag == "code" and len(parts) == self._start and not inside and _is_listing(node)
+        opens = is_listing or (treatment == "block" and (not inside or (inside == HEADING and tag in _ENDS_A_HEADING)))
+        if opens and len(parts) > self._start:
+            self._end_block()
+        if len(self._stack) >= MAX_NESTING:
+            raise Unreadable("nested too deeply", "html")
+        self._stack.append((node, element, flags, self._region, len(parts), len(self.anchors)))
+        self._latest = element
+        if opens:
+            self._flags = flags = flags & element.inherited & ~HEADING | element.flags | CODE * is_listing
+            self.parents.append(self._region)
+            self._region = len(self.nodes)
+            self.nodes.append(node)
+            self.elements.append(element)
+            self.starts.append(len(self.texts))
+            self.ends.append(0)
+            # Highlighted code has an element for every word, and is read in one call.
+            is_plain = flags & CODE and self.sources is None and not _NOT_ONLY_COLOUR.search(node.inner_html or "")
+            if is_listing or is_plain:
+                self._write(_listing(node) if is_listing else node.text(), node)
+                return None
+            if tag == "table" and _is_data_table(node):
+                self._flags |= DATA_TABLE
+            elif tag == "tr" and flags & DATA_TABLE:
+                self._flags |= ROW
+        elif treatment == "anchor" and (href := attributes.get("href")):
+            slot = " ".join([outer[1].slot for outer in self._stack[-_SLOT_DEPTH:]])
+            self._add_anchor(href, "page", attributes, attributes.get("aria-label"), slot)
+            self._flags |= LINK
+        elif treatment == "block":
+            if flags & ROW and tag in ("td", "th"):
+                self._write(" ", node)
+            else:
+                self._separate()
+            self._flags = flags & element.inherited | element.flags & LISTED
+        elif treatment == "control" and not (tag == "button" and _opens_a_section(node, flags)):
+            self._flags |= MUTED
+        elif treatment == "script":
+            self._write("", node)  # The place of its sign.
+        elif tag == "object":
+            self._read_leaf(tag, node)
+        return node.first_child
+
+    def _leave(self) -> LexborNode:
+        node, element, outer_flags, outer_region, first, first_anchor = self._stack[-1]
+        parts, flags, region, start = self.parts, self._flags, self._region, self._start
+        if element.mark:
+            self._note_mark(element.mark)
+        if region != outer_region:
+            if len(parts) > start:
+                self._end_block()
+            first_block, end = self.starts[region], len(self.texts)
+            self.ends[region], self._region = end, outer_region
+            if end == first_block:
+                del self.nodes[-1], self.elements[-1], self.parents[-1], self.starts[-1], self.ends[-1]
+            if element.navigation and not flags & element.excuses:
+                self._navigation.append((first_block, end, first_anchor, len(self.anchors), element.navigation))
+        elif element.treatment == "anchor" and flags & LINK and first_anchor < len(self.anchors):
+            self._end_anchor(self.anchors[first_anchor], element, first)
+        elif element.treatment == "block":
+            self._separate()
+        elif element.treatment == "control" and flags & MUTED:
+            self._label_link(muted := "".join(parts[first : first + 20]))
+            parts[first:] = [" "] if " " in muted and first > start and not flags & CODE else []
+            while self.sources and next(reversed(self.sources)) >= first:
+                self.sources.popitem()
+        elif element.treatment == "script" and first > start:
+            base, script = "".join(parts[max(start, first - 3) : first])[-1:], "".join(parts[first : first + 20])
+            parts[first], closing = script_signs(element.tag, base, script.strip())
+            self._write(closing, node)
+        self._flags = outer_flags
+        return self._stack.pop()[0]
+
+    def _read_leaf(self, tag: str | None, node: LexborNode) -> None:
+        if tag == "br" and self._flags & _ONE_BLOCK:
+            self.parts.append("\n")
+        elif tag == "br" and len(self.parts) > self._start:
+            self._end_block()
+        elif tag == "img" and self._flags & LINK:
+            self._label_link(node.attrs.sget("alt"))
+        elif tag == "math" or (tag == "script" and node.attrs.sget("type").startswith("math/tex")):
+            self._write(formula(node), node)
+        elif tag in _ADDRESSES:
+            attributes = node.attributes
+            href = attributes.get("data-src") or attributes.get(_ADDRESSES[tag])  # The first is a lazy frame's.
+            if href and (tag != "param" or attributes.get("name") in ("src", "url")):
+                self._add_anchor(href, "page" if tag == "area" else "frame", attributes, attributes.get("alt"), "")
+
+    def _write(self, text: str, source: LexborNode) -> None:
+        if self.sources is not None:
+            self.sources[len(self.parts)] = source
+        self.parts.append(text)
+
+    def _separate(self) -> None:
+        if len(self.parts) > self._start and not self.parts[-1].endswith("\n"):
+            self.parts.append("\n" if self._flags & CODE else " ")
+
+    def _end_block(self) -> None:
+        parts, flags = self.parts, self._flags
+        text = "".join(parts[self._start :])
         if flags & CODE:
             text = clean(text).replace("\r", "").rstrip()
             text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
@@ -149,213 +219,61 @@ class Layout:
             text = text if text.isprintable() else " ".join(clean(text).split())
         if text:
             self.texts.append(text)
-            self.spans.append((start, len(parts)))
-            self.linked.append(linked if linked < len(text) else len(text))
+            self.spans.append((self._start, len(parts)))
+            self.linked.append(self._linked if self._linked < len(text) else len(text))
             self.flags.append(flags)
-            self.regions.append(region)
-            self.inlines.append(inline)
+            self.regions.append(self._region)
+            self.inlines.append(self._latest)
             if flags & HEADING:
-                self.heading = text[:_LONGEST_HEADING]
+                self._heading = text[:_LONGEST_HEADING]
         parts.append("\n")
-        return len(parts)
+        self._start, self._linked = len(parts), 0
 
-    def write(self, text: str, source: LexborNode) -> None:
-        if self.sources is not None:
-            self.sources[len(self.parts)] = source
-        self.parts.append(text)
-
-    def add_anchor(
-        self, href: str, kind: LinkKind, rel: str | None, label: str | None, flags: int, slot: str
-    ) -> Anchor:
+    def _add_anchor(self, href: str, kind: LinkKind, of: dict[str, str | None], label: str | None, slot: str) -> None:
         if len(self.anchors) >= MAX_LINKS:
             raise Unreadable("too many links", "html")
-        block, part = len(self.texts), len(self.parts)
-        place: Place = "list" if flags & LISTED else "text"
-        label = one_line(label) if label else ""
-        anchor = Anchor(href, kind, rel or "", label, place, slot, self.heading, block, part, block, part)
-        self.anchors.append(anchor)
-        return anchor
+        block, part, rel = len(self.texts), len(self.parts), (of.get("rel") or "").lower()
+        place: Place = "list" if self._flags & LISTED else "text"
+        label = one_line(label or of.get("title"))
+        self.anchors.append(Anchor(href, kind, rel, label, place, slot, self._heading, block, block, part, part))
 
-    def read_leaf(self, tag: str | None, node: LexborNode, flags: int) -> None:
-        if tag == "img":
-            if flags & LINK and (alt := node.attrs.get("alt")):
-                self.label_link(alt)
-        elif tag == "math":
-            self.write(formula(node), node)
-        elif tag == "script":
-            if (node.attrs.get("type") or "").startswith("math/tex"):
-                self.write(node.text(), node)
-        elif tag in _ADDRESS_ATTRIBUTES:
-            attributes = node.attributes
-            # A frame that loads lazily has its address in `data-src`.
-            href = attributes.get("data-src") or attributes.get(_ADDRESS_ATTRIBUTES[tag])
-            if href and (tag != "param" or attributes.get("name") in ("src", "url")):
-                label = attributes.get("alt") or attributes.get("title")
-                self.add_anchor(href, "page" if tag == "area" else "frame", attributes.get("rel"), label, flags, "")
-
-    def label_link(self, words: str) -> None:
-        anchor = self.anchors[-1]
-        anchor.label = one_line(f"{anchor.label} {words}" if words != anchor.label else words)
-
-    def note_mark(self, rank: int, node: LexborNode, first_part: int, outer: list[_Open]) -> None:
-        around = [entry[1] for entry in outer[:-5:-1]]
-        if rank == NAME_MARK and not any("author" in element.words for element in around):
-            return
-        for element in around:
-            if element.tag == "article":
-                break
-            if _NOT_THE_PAGE_S_BYLINE.search(element.words):
-                return
-        if len(self.marks) < _MOST_MARKS:
-            text = node.attrs.get("datetime") or " ".join(self.parts[first_part : first_part + 30])
-            self.marks.append((rank, text[:1000]))
-
-
-def lay_out(body: LexborNode, *, with_sources: bool = False) -> Layout:
-    """Every node of every page passes through this loop, so its state is in local variables and it calls little."""
-    layout = Layout(
-        sources={} if with_sources else None, nodes=[body], elements=[_BODY], parents=[0], starts=[0], ends=[0]
-    )
-    parts, sources, texts, anchors = layout.parts, layout.sources, layout.texts, layout.anchors
-    nodes, elements, parents, starts, ends = layout.nodes, layout.elements, layout.parents, layout.starts, layout.ends
-    navigation: list[tuple[int, int, int, int, bool]] = []
-    stack: list[_Open] = []
-    flags = region = start = linked = 0
-    latest, node = _BODY, body.first_child
-    while True:
-        if node is None:
-            if not stack:
-                break
-            node, element, outer_flags, outer_region, first_part, first_block, first_anchor = stack[-1]
-            if element.mark:
-                layout.note_mark(element.mark, node, first_part, stack)
-            if region != outer_region:
-                if len(parts) > start:
-                    start, linked = layout.end_block(start, region, flags, linked, latest), 0
-                if len(texts) > first_block:
-                    ends[region] = len(texts)
-                else:
-                    del nodes[-1], elements[-1], parents[-1], starts[-1], ends[-1]
-                if element.navigation and not flags & _EXCUSES[element.navigation]:
-                    by_name = element.navigation == BY_NAME
-                    navigation.append((first_block, len(texts), first_anchor, len(anchors), by_name))
-            elif element.treatment:
-                _leave(layout, stack, flags, start)
-            flags, region = outer_flags, outer_region
-            del stack[-1]
-        elif (text := node.text_content) is not None:
-            # Most text nodes are only the indentation of the markup.
-            if len(parts) > start or flags & CODE or not text.isspace():
-                if sources is not None:
-                    sources[len(parts)] = node
-                parts.append(text)
-                if flags & LINK:
-                    linked += len(text.strip())
-        elif (tag := node.tag) in _LEAVES or tag is None:
-            if tag != "br":
-                layout.read_leaf(tag, node, flags)
-            elif flags & ONE_BLOCK:
-                parts.append("\n")
-            elif len(parts) > start:
-                start, linked = layout.end_block(start, region, flags, linked, latest), 0
-        else:
-            if len(stack) >= MAX_NESTING:
-                raise Unreadable("nested too deeply", "html")
-            attributes = node.attributes
-            get = attributes.get
-            element = ELEMENTS[
-                tag, get("class"), get("id"), get("role"), get("itemprop"), get("style"), get("aria-hidden"),
-                "hidden" in attributes,
-            ]  # fmt: skip
-            treatment, child = element.treatment, node.first_child
-            is_listing = tag == "code" and len(parts) == start and not flags & ONE_BLOCK and _is_listing(node)
-            if is_listing or (
-                treatment == BLOCK
-                and (not flags & ONE_BLOCK or (flags & ONE_BLOCK == HEADING and tag in _ENDS_A_HEADING))
-            ):
-                if len(parts) > start:
-                    start, linked = layout.end_block(start, region, flags, linked, latest), 0
-                stack.append((node, element, flags, region, start, len(texts), len(anchors)))
-                flags = flags & element.inherited & ~HEADING | element.flags
-                parents.append(region)
-                region = len(nodes)
-                nodes.append(node)
-                elements.append(element)
-                starts.append(len(texts))
-                ends.append(0)
-                if is_listing or (
-                    flags & CODE and sources is None and not _MORE_THAN_COLOURS.search(node.inner_html or "")
-                ):
-                    layout.write(_listing(node) if is_listing else node.text(), node)
-                    flags, child = flags | CODE, None
-                elif tag == "table" and _is_data_table(node):
-                    flags |= DATA_TABLE
-                elif tag == "tr" and flags & DATA_TABLE:
-                    flags |= ROW
-            else:
-                stack.append((node, element, flags, region, len(parts), len(texts), len(anchors)))
-                if treatment == ANCHOR and (href := get("href")):
-                    slot = " ".join([outer[1].slot for outer in stack[-_SLOT_DEPTH:]])
-                    layout.add_anchor(href, "page", get("rel"), get("aria-label") or get("title"), flags, slot)
-                    flags |= LINK
-                elif treatment or tag == "object":
-                    flags = _enter(layout, node, element, flags, start)
-            latest, node = element, child
-            continue
-        node = node.next
-    layout.end_block(start, 0, 0, linked, latest)
-    ends[0] = len(texts)
-    _mark_navigation(layout, navigation)
-    return layout
-
-
-def _enter(layout: Layout, node: LexborNode, element: Element, flags: int, start: int) -> int:
-    """Enters an element that opens no region, and returns the flags inside it."""
-    if element.treatment == CONTROL:
-        # A headline that is animated letter by letter is hidden from screen readers, which get a copy.
-        is_animated = flags & H1 and "aria-hidden" in node.attrs
-        is_shown = _opens_a_section(node, flags) if element.tag == "button" else is_animated
-        return flags if is_shown else flags | MUTED
-    if element.treatment == SCRIPT:
-        layout.write("", node)
-    elif element.treatment == BLOCK:
-        if flags & ROW and element.tag in ("td", "th"):
-            layout.write(" ", node)
-        else:
-            _separate(layout.parts, flags, start)
-        return flags & element.inherited | element.flags & LISTED
-    elif element.tag == "object":
-        layout.read_leaf("object", node, flags)
-    return flags
-
-
-def _leave(layout: Layout, stack: list[_Open], flags: int, start: int) -> None:
-    """Leaves an element that opened no region."""
-    node, element, _, _, first, _, first_anchor = stack[-1]
-    parts = layout.parts
-    if element.treatment == ANCHOR:
-        if flags & LINK and first_anchor < len(layout.anchors):
-            anchor = layout.anchors[first_anchor]
-            anchor.words = words = one_line("".join(parts[first : first + 100]), _LONGEST_ANCHOR)
-            if "#" in anchor.href and first >= start and _is_permalink(words, element, flags, first > start):
+    def _end_anchor(self, anchor: Anchor, element: Element, first: int) -> None:
+        parts, start = self.parts, self._start
+        anchor.words = words = one_line("".join(parts[first : first + 100]))
+        if "#" in anchor.href and first >= start:
+            is_named = self._flags & HEADING and first > start and element.slot in _PERMALINK_SLOTS
+            if (is_named and " " not in words) or _PERMALINK.fullmatch(words):
                 del parts[first:]
-            anchor.end, anchor.last_block = len(parts), len(layout.texts) - (first < len(parts) == start)
-            if "author" in anchor.rel or ("/aut" in anchor.href and _AUTHOR_ADDRESS.search(anchor.href)):
-                layout.note_mark(AUTHOR_MARK if "author" in anchor.rel else AUTHOR_LINK_MARK, node, first, stack)
-    elif element.treatment == BLOCK:
-        _separate(parts, flags, start)
-    elif element.treatment == CONTROL:
-        if flags & MUTED:
-            muted = "".join(parts[first : first + 20])
-            if flags & LINK:
-                layout.label_link(muted)
-            parts[first:] = [" "] if " " in muted and first > start and not flags & CODE else []
-            while layout.sources and next(reversed(layout.sources)) >= first:
-                layout.sources.popitem()
-    elif first > start:
-        base, script = "".join(parts[max(start, first - 3) : first])[-1:], "".join(parts[first : first + 20]).strip()
-        parts[first], closing = script_signs(element.tag, base, script)
-        layout.write(closing, node)
+        anchor.end, anchor.last_block = len(parts), len(self.texts) - (first < len(parts) == start)
+        if "author" in anchor.rel or ("/aut" in anchor.href and re.search("/aut(?:hors?|or|oren|eur)/", anchor.href)):
+            self._note_mark(_elements.AUTHOR_MARK if "author" in anchor.rel else _elements.AUTHOR_LINK_MARK)
+
+    def _label_link(self, words: str) -> None:
+        if self._flags & LINK and words != (anchor := self.anchors[-1]).label:
+            anchor.label = one_line(f"{anchor.label} {words}")
+
+    def _note_mark(self, rank: int) -> None:
+        """Of the element that ends, unless those around it are a comment, a sidebar or the like."""
+        node, _, _, _, first, _ = self._stack[-1]
+        around = " ".join([outer[1].words for outer in self._stack[:-5:-1]])
+        is_own = not _NOT_THE_PAGE_S_BYLINE.search(around.partition("<article")[0])
+        if is_own and (rank != _elements.NAME_MARK or "author" in around) and len(self.marks) < _MOST_MARKS:
+            stated = node.attrs.get("datetime") or (node.tag == "abbr" and node.attrs.get("title"))
+            self.marks.append((rank, (stated or " ".join(self.parts[first : first + 30]))[:1000]))
+
+    def _find_navigation(self) -> list[bool]:
+        """Whether each block is in the site's navigation. Anchors that are get that as their place."""
+        found, marked = [False] * len(self.texts), (len(self.texts), len(self.anchors))
+        prose = [0, *accumulate(map(sub, map(len, self.texts), self.linked))] if self._navigation else []
+        for start, end, first_anchor, end_anchor, reason in reversed(self._navigation):
+            # A wrapper called "with-sidebar", or a header never closed, holds the page itself.
+            most = max((0.5 if reason == "name" else 0.95) * prose[-1], _SHORTEST_ARTICLE)
+            is_long = reason == "name" and end - start > max(0.8 * len(found), 20)
+            if prose[end] - prose[start] <= most and not is_long and (start < marked[0] or first_anchor < marked[1]):
+                marked, found[start:end] = (start, first_anchor), [True] * (end - start)
+                for anchor in self.anchors[first_anchor:end_anchor]:
+                    anchor.place = "navigation"
+        return found
 
 
 def _opens_a_section(button: LexborNode, flags: int) -> bool:
@@ -364,51 +282,20 @@ def _opens_a_section(button: LexborNode, flags: int) -> bool:
     return bool(is_title) or ("aria-expanded" in button.attrs and first_text(button).endswith("?"))
 
 
-def _separate(parts: list[str], flags: int, start: int) -> None:
-    if len(parts) > start and not parts[-1].endswith("\n"):
-        parts.append("\n" if flags & CODE else " ")
-
-
-def _is_permalink(words: str, element: Element, flags: int, follows_text: bool) -> bool:
-    is_named = flags & HEADING and follows_text and element.slot in _PERMALINK_SLOTS and " " not in words
-    return bool(is_named or _PERMALINK.fullmatch(words))
-
-
 def _is_data_table(table: LexborNode) -> bool:
     """Other tables only position the parts of a page."""
     if any(child.css_first(_NOT_IN_A_DATA_TABLE) for child in table.iter()):
         return False
-    if table.css_first("th"):
-        return True
-    return table.css_first("td + td") is not None and all(
-        len(it.text()) <= _LONGEST_DATA_CELL for it in table.css("td")
-    )
+    are_short = (len(cell.text()) <= _LONGEST_DATA_CELL for cell in table.css("td"))
+    return bool(table.css_first("th") or (table.css_first("td + td") and all(are_short)))
 
 
 def _is_listing(code: LexborNode) -> bool:
     """Older manuals write a listing as a paragraph that is all one <code>, with <br> between its lines."""
-    following = code.next
-    is_alone = following is None or (following.next is None and following.is_empty_text_node)
+    is_alone = code.next is None or (code.next.next is None and code.next.is_empty_text_node)
     return is_alone and any(child.tag == "br" for child in code.iter())
 
 
 def _listing(code: LexborNode) -> str:
     pieces = ("\0" if node.tag == "br" else node.text_content or "" for node in code.traverse(include_text=True))
-    return "\n".join(line.strip(" ") for line in re.sub("[ \t\n]+", " ", "".join(pieces)).split("\0"))
-
-
-def _mark_navigation(layout: Layout, regions: list[tuple[int, int, int, int, bool]]) -> None:
-    """`regions` are ranges of blocks and of anchors, inner ones first, and whether only a name marks them."""
-    layout.in_navigation = [False] * len(layout.texts)
-    prose = [0, *accumulate(map(sub, map(len, layout.texts), layout.linked))] if regions else []
-    marked = len(layout.texts), len(layout.anchors)
-    for start, end, first_anchor, end_anchor, by_name in reversed(regions):
-        own = prose[end] - prose[start]
-        # A wrapper called "with-sidebar", or a header never closed, holds the page itself.
-        is_wrapper = own > max((0.5 if by_name else 0.95) * prose[-1], _SHORTEST_ARTICLE)
-        is_wrapper = is_wrapper or (by_name and end - start > max(0.8 * len(layout.texts), 20))
-        if not is_wrapper and (start < marked[0] or first_anchor < marked[1]):
-            marked = start, first_anchor
-            layout.in_navigation[start:end] = [True] * (end - start)
-            for anchor in layout.anchors[first_anchor:end_anchor]:
-                anchor.place = "navigation"
+    return re.sub(" ?\0 ?", "\n", re.sub("[ \t\n]+", " ", "".join(pieces))).strip(" ")

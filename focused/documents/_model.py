@@ -1,7 +1,6 @@
 """What reading a page gives."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Literal, NamedTuple
 
 LinkKind = Literal["page", "refresh", "frame", "feed", "sitemap"]
@@ -12,37 +11,25 @@ DETAILS = ("description", "tags", "structured", "page_type", "list_chance")
 
 
 class Link(NamedTuple):
-    """One link, as plain data."""
-
-    url: str
-    """Absolute and normalised, http or https."""
+    url: str  # Absolute and normalised, http or https.
     anchor: str = ""
-    context: str = ""
-    """The words on either side of the anchor, without it."""
-    heading: str = ""
-    """The nearest heading above."""
-    place: Place = "text"
-    """Running text, a list or table, the site's navigation, or an entry of a feed or sitemap."""
-    position: float = 0.0
-    """0 for a page's first link, 1 for its last."""
+    context: str = ""  # The words on either side of the anchor, without it.
+    heading: str = ""  # The nearest one above.
+    place: Place = "text"  # A table counts as a list. The entries of feeds and sitemaps are in an index.
+    position: float = 0.0  # 0 for a page's first link, 1 for its last.
     kind: LinkKind = "page"
     nofollow: bool = False
-    modified: str | None = None
-    """A feed's or sitemap's ISO date for the target."""
-    slot: str = ""
-    """Its place in the site's template: the tags and first classes of the nearest elements, as in `ul.tags li a`."""
+    modified: str | None = None  # A feed's or sitemap's ISO date for the target.
+    slot: str = ""  # The tags and first classes of the nearest elements, as in `ul.tags li a`.
 
 
 class Byline(NamedTuple):
     """Where a page may show its author and date. Only a page that is kept is worth the search for them."""
 
-    marks: list[tuple[int, str]]
-    """As in `Layout`."""
+    marks: list[tuple[int, str]]  # As in `Layout`.
     below_headline: list[str]
-    lines: list[str]
-    """The short blocks near the headline and near the end of the content."""
-    has_author: bool
-    """The metadata names one, other than the site."""
+    lines: list[str]  # The short blocks near the headline and near the end of the content.
+    has_author: bool  # The metadata names one, other than the site.
 
 
 @dataclass(slots=True)
@@ -51,60 +38,32 @@ class Document:
     kind: DocumentKind = "html"
     title: str = ""
     text: str = ""
-    language: str = "und"
-    """An ISO 639 code, or `und`."""
-    published: str | None = None
-    """YYYY-MM-DD."""
+    language: str = "und"  # An ISO 639 code.
+    published: str | None = None  # YYYY-MM-DD.
     author: str | None = None
     canonical: str | None = None
     links: list[Link] = field(default_factory=list)
     noindex: bool = False
     nofollow: bool = False
-    empty_shell: bool = False
-    """Scripts and next to no text: only a browser would see the content."""
-    error_page: bool = False
-    """It says "not found" or the like, whatever its status."""
-    listing: bool = False
-    """It is a list of other pages, such as a tag page, an index or a site's front page."""
-    rights: tuple[str, ...] = ()
-    """The licence and the opt-outs that its markup declares."""
-    languages_of_links: dict[str, str] = field(default_factory=dict)
-    """By address, the `hreflang` that the page gives it."""
-    captured_at: str | None = None
-    """When a web archive captured it, in ISO 8601."""
-    faceted: bool = False
-    """It links to many variants of its own address, as a calendar's days and a shop's filters do."""
-    robots: dict[str, set[str]] = field(default_factory=dict)
-    """The directives of its robots meta tags, by the tag's name: `robots`, or one crawler's product token."""
+    empty_shell: bool = False  # Scripts and next to no text: only a browser would see the content.
+    error_page: bool = False  # It says "not found" or the like, whatever its status.
+    listing: bool = False  # A list of other pages, such as a tag page. Decided from `list_chance`.
+    rights: tuple[str, ...] = ()  # The licence and the opt-outs that its markup declares.
+    languages_of_links: dict[str, str] = field(default_factory=dict)  # Each address's `hreflang`.
+    captured_at: str | None = None  # When a web archive captured it, in ISO 8601.
+    faceted: bool = False  # It links to variants of its own address, as a calendar's days and a shop's filters do.
+    robots: dict[str, set[str]] = field(default_factory=dict)  # Directives by meta tag: `robots`, or a crawler's name.
     description: str | None = None
-    tags: list[str] = field(default_factory=list)
-    """The keywords that its metadata declares."""
-    structured: list[dict[str, Any]] = field(default_factory=list)
-    """Its schema.org items."""
-    page_type: str | None = None
-    """For HTML: article, documentation, forum, product, service, listing or collection."""
+    tags: list[str] = field(default_factory=list)  # The keywords that its metadata declares.
+    structured: list[dict[str, Any]] = field(default_factory=list)  # Its schema.org items.
+    page_type: str | None = None  # For HTML, one of the classifier's PAGE_TYPES.
     list_chance: float = 0.0
-    """The chance that it is a list of other pages. `listing` is the decision made from it."""
-    fields: dict[str, Any] = field(default_factory=dict)
-    """Those of FOCUSED_FIELDS."""
-    outline: str = field(default="", compare=False)
-    """A letter for each line of `text`, for marking boilerplate."""
+    fields: dict[str, Any] = field(default_factory=dict)  # Those of FOCUSED_FIELDS.
+    outline: str = field(default="", compare=False)  # A letter for each line of `text`, for marking boilerplate.
     byline: Byline | None = field(default=None, compare=False)
-    routes: list[Link] = field(default_factory=list)
-    """Its `#/name` links, with their fragments. They are followed only if a browser rendered the page."""
-    search: str | None = None
-    """The address of its search form, with `{searchTerms}` for the query."""
-    opensearch: str | None = None
-    """The address of its OpenSearch description."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Plain tuples pass between processes several times as fast as named ones."""
-        return {name: getattr(self, name) for name in self.__slots__} | {"links": list(map(tuple, self.links))}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
-            setattr(self, name, value)
-        self.links = list(map(partial(tuple.__new__, Link), self.links))
+    routes: list[Link] = field(default_factory=list)  # Its `#/name` links, which only a browser can follow.
+    search: str | None = None  # The address of its search form, with `{searchTerms}` for the query.
+    opensearch: str | None = None  # The address of its OpenSearch description.
 
     def details(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in DETAILS}
@@ -117,15 +76,13 @@ class Document:
 
 
 class Unreadable(Exception):
-    """The bytes give no document. The message is the reason: short, and the same for the same fault."""
+    """The bytes give no document. The reason is the same for the same fault; `kind` is what they were meant to be."""
 
     def __init__(self, reason: str, kind: DocumentKind | None = None) -> None:
         super().__init__(reason)
         self.kind = kind
-        """What the bytes were meant to be, where that is known."""
 
 
 def positioned(links: list[Link]) -> list[Link]:
-    """The links, each with its position among them."""
     last = max(len(links) - 1, 1)
     return [link._replace(position=index / last) for index, link in enumerate(links)]

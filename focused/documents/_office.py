@@ -4,21 +4,20 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Callable
-from dataclasses import replace
 from urllib.parse import unquote
 
 from lxml import etree
 
-from focused.documents._encodings import decode
 from focused.documents._html import read_html
 from focused.documents._limits import MAX_INFLATED_BYTES, MAX_PAGES, MAX_STREAM_BYTES, MAX_TEXT_CHARACTERS
 from focused.documents._model import Document, DocumentKind, Unreadable
-from focused.documents._office_xml import Element, OfficeXml, attribute
-from focused.documents._page import open_page
-from focused.documents._plain_text import first_line, stated_author, stated_day, stated_title
+from focused.documents._office_xml import OfficeXml, attribute
+from focused.documents._page import HtmlPage
+from focused.documents._plain_text import file_document
 from focused.documents._rights import embedded_rights
+from focused.documents._sniffing import decode
 from focused.documents._strings import one_line
+from focused.documents._xml import SAFELY, Element
 
 
 class _Package:
@@ -40,8 +39,7 @@ class _Package:
 
     def xml(self, name: str) -> Element:
         """A part that is missing is empty."""
-        parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
-        return etree.fromstring(self.read(name) if name in self.names else b"<missing/>", parser)
+        return etree.fromstring(self.read(name) if name in self.names else b"<missing/>", etree.XMLParser(**SAFELY))
 
     def relations(self, name: str) -> dict[str, str]:
         """The targets of a part's links and references, by their ids."""
@@ -56,23 +54,18 @@ class _Package:
 
 
 def read_office(url: str, body: bytes, kind: DocumentKind) -> Document:
-    package = _Package(body, kind)
-    html, facts = _READERS[kind](package)
+    html, facts = _READERS[kind](_Package(body, kind))
     try:
-        document = read_html(open_page(url, html, "utf-8"), whole=True)
+        page = read_html(HtmlPage(url, html), whole=True)
     except Unreadable as error:
         raise Unreadable(str(error), kind) from None
-    text = document.text
-    if not text or len(text) > MAX_TEXT_CHARACTERS:
-        raise Unreadable("too much text" if text else "empty", kind)
-
-    def stated(*names: str) -> str:
-        return next(filter(None, (one_line(facts.findtext(f".//{{*}}{name}")) for name in names)), "")
-
-    title = stated_title(stated("title")) or first_line(text)
-    published = stated_day(stated("created", "creation-date", "date")) or stated_day(stated("modified"))
-    author, rights = stated_author(stated("initial-creator", "creator")), embedded_rights([facts])
-    return replace(document, kind=kind, title=title, published=published, author=author, rights=rights)
+    if not page.text or len(page.text) > MAX_TEXT_CHARACTERS:
+        raise Unreadable("too much text" if page.text else "empty", kind)
+    names = ("title", "initial-creator", "creator", "created", "creation-date", "date", "modified")
+    title, first_author, author, *times = (one_line(facts.findtext(f".//{{*}}{name}")) for name in names)
+    document = file_document(url, kind, page.text, page.links, title, first_author or author, *times)
+    document.rights, document.error_page = embedded_rights([facts]), page.error_page
+    return document
 
 
 def office_html(body: bytes, kind: DocumentKind) -> str:
@@ -125,15 +118,11 @@ def _epub(package: _Package) -> tuple[str, Element]:
 
 def _chapter(source: bytes) -> str:
     # Chapters are XHTML whether or not they say so.
-    body = open_page("http://book.invalid/", f"<?xml?>{decode(source)[0]}", "utf-8").tree.body
-    if body is None:
-        return ""
+    body = HtmlPage("http://book.invalid/", f"<?xml?>{decode(source)[0]}").tree.body
     # Relative links lead to other parts of the book, not to the site that serves it.
-    for link in body.css('a[href]:not([href^="http"])'):
+    for link in body.css('a[href]:not([href^="http"])') if body else ():
         del link.attrs["href"]
-    return f"<section>{body.inner_html}</section>"
+    return f"<section>{body.inner_html}</section>" if body else ""
 
 
-_READERS: dict[DocumentKind, Callable[[_Package], tuple[str, Element]]] = {
-    "docx": _docx, "pptx": _pptx, "odt": _odt, "epub": _epub,
-}  # fmt: skip
+_READERS = {"docx": _docx, "pptx": _pptx, "odt": _odt, "epub": _epub}

@@ -1,82 +1,120 @@
-"""Parses an HTML page, once."""
+"""An HTML page, parsed once, and what it says about itself."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import suppress
 
-from ada_url import join_url
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from focused.documents._addresses import Resolver, normalise
-from focused.documents._metadata import Metadata
+from focused.documents._model import Unreadable
 from focused.documents._nesting import check_markup
-from focused.documents._wayback import restore
+from focused.documents._sniffing import isolated_kind, sniffed, unpacked
+from focused.documents._strings import one_line, without_tags
+from focused.documents._structured import Item, linked_data, listed
+from focused.documents._wayback import as_served, captured_address, is_capture
 
-# XHTML allows <script/>, which an HTML parser takes for the start of a script that never ends.
-_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*)?/>")
-_DATA_ADDRESS = re.compile(r'="data:[\w.+/-]{1,50};base64,')
-_SMALLEST_EMBEDDED_FILE = 2000
-
-
-class HtmlPage(NamedTuple):
-    """A page that is within the limits, as its site served it."""
-
-    url: str
-    html: str
-    tree: LexborHTMLParser
-    metadata: Metadata
-    base: str
-    resolve: Resolver
+_EMBEDDED_IMAGE = r'(<img\s[^<>]*?="data:[\w.+/-]{1,50};base64,)[^"]{2000,}+'
+_RESTRICTION = re.compile(r"\bno(?:index|follow|ne|ai|imageai|archive)\b", re.I)
+_AUTHOR_NAMES = ("author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author", "article:author")
+_MOST_THINGS, _MOST_TAGS, _LARGE_PAGE = 50, 50, 200_000
 
 
-def open_page(url: str, html: str, encoding: str) -> HtmlPage:
-    url, html = restore(url, _without_embedded_files(html))
-    if html.startswith("<?xml"):
-        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    check_markup(html)
-    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-    if "S:" in html and '<template id="' in html:
-        _place_streamed_parts(tree)
-    metadata = Metadata(tree)
-    base = _base(url, metadata.base)
-    return HtmlPage(url, html, tree, metadata, base, Resolver(base, encoding))
+class HtmlPage:
+    """A page as its site served it. Raises Unreadable if it is past a limit."""
+
+    def __init__(self, url: str, html: str, encoding: str = "utf-8") -> None:
+        if len(html) > _LARGE_PAGE:  # Images in `data:` addresses can be most of it, and the parser would copy them.
+            html = re.sub(_EMBEDDED_IMAGE, r"\1", html)
+        if html.startswith("<?xml"):  # XHTML allows <script/>, which in HTML starts a script that never ends.
+            html = re.sub(r"<(script|style|title|textarea|iframe)(\s[^<>]*)?/>", r"<\1\2></\1>", html)
+        was_captured = is_capture(url, html)
+        self.html = as_served(html) if was_captured else html
+        check_markup(self.html)
+        self.tree = LexborHTMLParser(self.html, options=LexborDocumentOptions.WO_EVENTS)
+        if templates := self.tree.tags("template"):
+            _place_streamed_parts(self.tree, templates)
+        self.attributes = self.tree.root.attributes if self.tree.root else {}
+        self.metas: dict[str, list[LexborNode]] = {}  # By name, in lower case.
+        self.robots: dict[str, set[str]] = {}
+        for node in self.tree.tags("meta"):
+            self._read_meta(node)
+        links = [link for node in self.tree.tags("link") if (link := node.attributes).get("href")]
+        self.links = [((link.get("rel") or "").lower().split(), link) for link in links]
+        self.scripts = self.tree.tags("script")
+        sources = [it.text() for it in self.scripts if "ld+json" in it.attrs.sget("type").lower()]
+        self.items = [item for source in sources[:_MOST_THINGS] for item in linked_data(source)]
+        main = [it for item in self.items for it in listed(item.get("mainEntity")) if isinstance(it, dict)]
+        self.things = [*self.items, *main][:_MOST_THINGS]
+        # A drawing's <title> is a tooltip.
+        titles = [it for it in self.tree.tags("title") if it.parent and it.parent.tag in ("head", "body")]
+        self.title = one_line(titles[0].text() if titles else "") or one_line(self.meta("og:title"))
+        self.url = self.base = (was_captured and captured_address(url, html, self.tree, self.title)) or url
+        base = next(filter(None, [it.attrs.get("href") for it in self.tree.tags("base")]), None)
+        if base and (normalised := normalise(base, self.url)):
+            self.base = normalised
+        self.resolve = Resolver(self.base, encoding)
+
+    def _read_meta(self, node: LexborNode) -> None:
+        attributes = node.attributes
+        for key in ("name", "property", "itemprop", "http-equiv") if attributes.get("content") else ():
+            if name := (attributes.get(key) or "").strip().lower():
+                if (key == "http-equiv") == (name in ("refresh", "content-language")):
+                    self.metas.setdefault(name, []).append(node)
+                if key == "name" and _RESTRICTION.search(content := node.attrs.sget("content").lower()):
+                    self.robots.setdefault(name, set()).update(re.findall(r"[\w-]+(?:\s*:\s*[\w-]+)?", content))
+
+    def stated(self, *names: str) -> list[str]:
+        """The values of the meta tags with these names."""
+        return [node.attrs.sget("content") for name in names if name in self.metas for node in self.metas[name]]
+
+    def meta(self, *names: str) -> str:
+        return next(iter(self.stated(*names)), "")
+
+    def link(self, relation: str) -> str | None:
+        """The address of the first <link> with this relation."""
+        return next((self.resolve(link["href"] or "") for rel, link in self.links if relation in rel), None)
+
+    def tags(self) -> list[str]:
+        stated = self.stated("article:tag", "keywords", "news_keywords", "citation_keywords", "dc.subject")
+        stated += [it for thing in self.things for it in listed(thing.get("keywords")) if isinstance(it, str)]
+        tags = [one_line(tag, 100) for value in stated for tag in value.split(",", 10 * _MOST_TAGS)]
+        return list({tag.casefold(): tag for tag in tags if tag}.values())[:_MOST_TAGS]
+
+    def author(self) -> str | None:
+        groups = [list(self._names(thing)) for thing in self.things]
+        groups += [self.stated(name) for name in (*_AUTHOR_NAMES, "byl") if name in self.metas]
+        names = (without_tags("; ".join(dict.fromkeys(group)), 1000) for group in groups)
+        return next((re.sub(r"(?i)^by:? ", "", name) for name in names if name and "://" not in name), None)
+
+    def _names(self, thing: Item) -> Iterator[str]:
+        """An author is a name, an object with a name, or a reference to another thing."""
+        for author in listed(thing.get("author"))[:_MOST_THINGS]:
+            if isinstance(author, dict):
+                same = (it for it in self.things if "@id" in author and it.get("@id") == author["@id"])
+                author = author.get("name") or next(same, {}).get("name")
+            if author and isinstance(author, str):
+                yield author
 
 
-def _place_streamed_parts(tree: LexborHTMLParser) -> None:
+def html_page(url: str, body: bytes, content_type: str | None) -> HtmlPage | None:
+    """None unless the body is HTML and within the limits."""
+    with suppress(Unreadable):
+        if not isolated_kind(body := unpacked(body)) and (found := sniffed(body, content_type))[0] == "html":
+            return HtmlPage(url, *found[1:])
+    return None
+
+
+def _place_streamed_parts(tree: LexborHTMLParser, templates: list[LexborNode]) -> None:
     """React sends a late part as a hidden `S:1`, and a script moves it to the template `B:1` or `P:1`."""
-    places = {(node.id or "").replace("B:", "S:").replace("P:", "S:"): node for node in tree.css("template[id]")}
-    for part in tree.css("div[hidden][id]"):
-        if (place := places.pop(part.id or "", None)) is None:
-            continue
-        outer = place.parent
+    places = {re.sub("[BP]:", "S:", it.id): it for it in templates if it.id and ":" in it.id}
+    for part in tree.css("div[hidden][id]") if places else ():
+        outer = place = places.pop(part.id or "", None)
         while outer is not None and outer.mem_id != part.mem_id:
             outer = outer.parent
-        if outer is None:
+        if place is not None and outer is None:
             # What stands in for the part meanwhile, such as "Loading", ends at a comment.
             while "B:" in (place.id or "") and (stand_in := place.next) and not stand_in.is_comment_node:
                 stand_in.decompose(recursive=False)
             place.insert_before(part, move=True)
             part.unwrap()
-
-
-def _without_embedded_files(html: str) -> str:
-    """An image or a font in a `data:` address can be most of a page, and the parser would copy it."""
-    kept, copied, position = [], 0, 0
-    while found := _DATA_ADDRESS.search(html, position):
-        start, position = found.end(), html.find('"', found.end())
-        if position < 0:
-            break
-        if position - start > _SMALLEST_EMBEDDED_FILE and html.find("<", start, position) < 0:
-            before = html[max(0, start - _SMALLEST_EMBEDDED_FILE) : start]
-            if before.rfind("<") > before.rfind(">"):
-                kept.append(html[copied:start])
-                copied = position
-    return "".join([*kept, html[copied:]]) if kept else html
-
-
-def _base(url: str, stated: str | None) -> str:
-    if not stated or normalise(stated, url) is None:
-        return url
-    try:
-        return join_url(url, stated)
-    except ValueError:
-        return stated

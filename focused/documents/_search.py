@@ -4,26 +4,23 @@ import re
 from collections.abc import Iterator
 from urllib.parse import parse_qs, quote, urlsplit
 
-from focused.documents._addresses import normalise
-from focused.documents._domains import registrable_domain
+from focused.documents._addresses import normalise, registrable_domain
 from focused.documents._model import Document
 from focused.documents._structured import listed
 from focused.documents._xml import Element
 
-SEARCH_TERMS = "{searchTerms}"
-"""Stands for the query in a template of addresses."""
-
-_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+SEARCH_TERMS = "{searchTerms}"  # Stands for the query in a template of addresses.
+_MARK = "SEARCH-TERMS"  # Unlike braces, it passes unchanged through the normalising of an address.
+_PLACEHOLDER = r"\{([^{}]*)\}"
 _OPENSEARCH_VALUES = {"searchTerms": SEARCH_TERMS, "startPage": "1", "startIndex": "1", "inputEncoding": "UTF-8"}
-_MARK = "SEARCH-TERMS"
-"""Unlike braces, it passes unchanged through the normalising of an address."""
 
 
 def site_search(document: Document) -> str | None:
     """A template for GET requests, or else the address of an OpenSearch description. Never one of another site."""
     for found in filter(None, (document.search, *_search_actions(document), document.opensearch)):
         address = normalise(found.replace(SEARCH_TERMS, _MARK), document.url)
-        if address and _domain(address) == _domain(document.url) and (_MARK in address) == (SEARCH_TERMS in found):
+        sites = {registrable_domain(urlsplit(it).netloc) for it in (address or "", document.url)}
+        if address and len(sites) == 1 and (_MARK in address) == (SEARCH_TERMS in found):
             return address.replace(_MARK, SEARCH_TERMS)
     return None
 
@@ -47,7 +44,7 @@ def opensearch_template(url: Element) -> str | None:
     """From a `<Url>` of an OpenSearch description, if it gives results in HTML."""
     template, is_get = url.get("template", ""), url.get("method", "get").lower() == "get"
     if is_get and url.get("rel", "results") == "results" and "html" in url.get("type", "") and SEARCH_TERMS in template:
-        return _PLACEHOLDER.sub(lambda found: _OPENSEARCH_VALUES.get(found[1], ""), template)
+        return re.sub(_PLACEHOLDER, lambda found: _OPENSEARCH_VALUES.get(found[1], ""), template)
     return None
 
 
@@ -56,10 +53,6 @@ def _search_actions(document: Document) -> Iterator[str]:
         if isinstance(action, dict) and "SearchAction" in str(action.get("@type")):
             for target in listed(action.get("target")):
                 entry = target if isinstance(target, dict) else {"urlTemplate": target}
-                template, count = _PLACEHOLDER.subn(SEARCH_TERMS, str(entry.get("urlTemplate")))
+                template, count = re.subn(_PLACEHOLDER, SEARCH_TERMS, str(entry.get("urlTemplate")))
                 if count == 1 and str(entry.get("httpMethod", "GET")).upper() == "GET":
                     yield template
-
-
-def _domain(url: str) -> str:
-    return registrable_domain(urlsplit(url).netloc)

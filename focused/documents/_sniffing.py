@@ -3,135 +3,113 @@
 import re
 import zlib
 
-from focused.documents._feeds import is_json_feed
-from focused.documents._limits import MAX_BODY_BYTES
+from w3lib.encoding import html_to_unicode
+
+from focused.documents._limits import MAX_BODY_BYTES, MAX_HTML_BYTES
 from focused.documents._model import DocumentKind, Unreadable
 
-_BINARY_SIGNATURES = (
-    b"\x89PNG",
-    b"\xff\xd8\xff",
-    b"GIF87a",
-    b"GIF89a",
-    b"PK\x03\x04",
-    b"%!PS",
-    b"{\\rtf",
-    b"\xd0\xcf\x11\xe0",
-)
-_ZIP = b"PK\x03\x04"
-_PACKAGE_MARKS: tuple[tuple[bytes, DocumentKind], ...] = (
-    (b"META-INF/container.xml", "epub"),
-    (b"ppt/presentation.xml", "pptx"),
-    (b"word/document", "docx"),
-    (b"META-INF/manifest.xml", "odt"),
-)
-# JSON, and the XML of playlists and of Internet Explorer's components.
-_DATA = re.compile(
-    r"""\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\s*+(?:<\?xml[^>]*+>\s*+)?<(?:public:|playlist|component)""", re.I
-)
-_BINARY_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
-_PROLOG_PART = r"\s+|<\?.*?\?>|<!--.*?-->|<!doctype(?:[^>\[]|\[[^\]]*+\])*+>"
-_ROOT = re.compile(rf"(?:{_PROLOG_PART}|\ufeff)*+<(?:[\w.-]+:)?([\w.-]+)", re.I | re.S)
-_XML_ROOTS: dict[str, DocumentKind] = {
-    "rss": "feed", "feed": "feed", "rdf": "feed", "urlset": "sitemap", "sitemapindex": "sitemap",
-    "opensearchdescription": "sitemap",
+_ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"
+_BINARY_SIGNATURES = (_ZIP, b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a", b"%!PS", b"{\\rtf", b"\xd0\xcf\x11\xe0")
+# The names of a zip file's parts stand in it uncompressed.
+_PACKAGE_MARKS: dict[bytes, DocumentKind] = {
+    b"META-INF/container.xml": "epub", b"ppt/presentation.xml": "pptx", b"word/document": "docx",
+    b"META-INF/manifest.xml": "odt",
 }  # fmt: skip
-_HTML_ROOTS = frozenset(
-    {"html", "head", "body", "title", "meta", "link", "base", "script", "style", "frameset", "iframe", "center", "font"}
-    | {"div", "table", "p", "a", "b", "br", "ul", "ol", "pre", "h1", "h2", "h3", "main", "article", "section", "img"}
+# The first element, after any declarations and comments. Each group is named after the kind that it tells.
+_ROOT = re.compile(
+    r"(?:[\s\ufeff]+|<\?.*?\?>|<!--.*?-->|<!doctype(?:[^>\[]|\[[^\]]*+\])*+>)*+<(?:[\w.-]+:)?+"
+    r"(?:(?P<feed>rss|feed|rdf(?=.*(?:/rss/|<channel)))|(?P<sitemap>urlset|sitemapindex|opensearchdescription)"
+    r"|(?P<html>html|head|body|title|meta|link|base|script|style|frameset|iframe|center|font|div|table|p|a|b|br|ul|ol"
+    r"|pre|h[123]|main|article|section|img))(?![\w.-])",
+    re.I | re.S,
 )
-_HTML_TAG = re.compile(r"<(?:!doctype html|html|head|body|title|a\s+href|/p|/div|br)[\s>=/]", re.I)
-_HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
-_TEXT_TYPES = frozenset({"text/plain", "text/markdown", "text/x-markdown", "text/x-rst", "text/uri-list"})
-_VAGUE_TYPES = frozenset({"", "*/*", "unknown/unknown", "application/unknown", "application/pdf"})
-_SNIFFED_CHARACTERS = 16384
-_MAX_GZIP_MEMBERS = 1000
+_ADDRESS_LIST = r"(?i)(?:\s*+https?://\S++[ \t]*+(?:[\r\n]|\Z))++\s*+"
+# The version may come last, as some generators sort their keys.
+_JSON_FEED = r'(?s)\s*+\{.*?"version"\s*:\s*"https?:\\?/\\?/(?:www\.)?jsonfeed\.org\\?/version'
+# JSON, and the XML of playlists and of Internet Explorer's components.
+_DATA = r"""(?i)\s*+(?:\[\s*+)?\{\s*+"[^"\n]*+"\s*+:|\s*+(?:<\?xml[^>]*+>\s*+)?<(?:public:|playlist|component)"""
+_HTML_TAG = r"(?i)<(?:!doctype html|html|head|body|title|a\s+href|/p|/div|br)[\s>=/]"
+_TEXT_TYPES = ("text/plain", "text/markdown", "text/x-markdown", "text/x-rst", "text/uri-list")
+_VAGUE_TYPES = ("", "*/*", "unknown/unknown", "application/unknown", "application/pdf")
+_SNIFFED_CHARACTERS, _MOST_GZIP_MEMBERS = 16384, 1000
+
+
+def decode(body: bytes, content_type: str | None = None) -> tuple[str, str]:
+    """The text as a browser would read it, and the name of its codec. Bad bytes become U+FFFD."""
+    codec, text = html_to_unicode(content_type, body)
+    return text, codec
 
 
 def media_type(content_type: str | None) -> str:
     return (content_type or "").partition(";")[0].partition(",")[0].strip().lower()
 
 
-def is_pdf(body: bytes) -> bool:
-    """Readers allow a little rubbish before the signature."""
-    start = body.find(b"%PDF-", 0, 1024)
-    return start == 0 or (start > 0 and b"%%EOF" in body[-2048:] and b"endobj" in body)
-
-
 def isolated_kind(body: bytes) -> DocumentKind | None:
     """The format, if it is one that is read in a process of its own."""
     if body.startswith(_ZIP):
-        # The names of a zip file's parts stand in it uncompressed.
-        return next((kind for mark, kind in _PACKAGE_MARKS if mark in body), None)
-    return "pdf" if is_pdf(body) else None
+        return next((kind for mark, kind in _PACKAGE_MARKS.items() if mark in body), None)
+    start = body.find(b"%PDF-", 0, 1024)  # Readers allow a little rubbish before the signature.
+    return "pdf" if start == 0 or (start > 0 and b"%%EOF" in body[-2048:] and b"endobj" in body) else None
 
 
 def may_be_isolated(body: bytes) -> bool:
     """Whether `parse` may wait for another process, and so should not be called by a thread that has other work."""
-    return body.startswith((_ZIP, b"\x1f\x8b")) or is_pdf(body)
+    return body.startswith((_ZIP, _GZIP)) or isolated_kind(body) is not None
 
 
 def unpacked(body: bytes) -> bytes:
     """The body, out of its gzip wrapping if it has one. A sitemap is often gzipped twice by mistake."""
     for _ in range(2):
-        if body.startswith(b"\x1f\x8b"):
-            body = _gunzip(body)
+        members, room = list[bytes](), MAX_BODY_BYTES
+        while body.startswith(_GZIP) and len(members) < _MOST_GZIP_MEMBERS:
+            stream = zlib.decompressobj(wbits=31)
+            try:
+                members.append(stream.decompress(body, room + 1))
+            except zlib.error:
+                raise Unreadable("broken gzip") from None
+            if (room := room - len(members[-1])) < 0:
+                raise Unreadable("too large after decompression", _by_root(members[0][:4096].decode(errors="ignore")))
+            body = stream.unused_data
+        body = b"".join(members) if members else body
+    if len(body) > MAX_BODY_BYTES:
+        raise Unreadable("too large")
     return body
 
 
-def _gunzip(packed: bytes) -> bytes:
-    members: list[bytes] = []
-    room = MAX_BODY_BYTES
-    while packed.startswith(b"\x1f\x8b") and len(members) < _MAX_GZIP_MEMBERS:
-        stream = zlib.decompressobj(wbits=31)
-        try:
-            members.append(stream.decompress(packed, room + 1))
-        except zlib.error:
-            raise Unreadable("broken gzip") from None
-        if (room := room - len(members[-1])) < 0:
-            raise Unreadable("too large after decompression", _kind_by_root(members[0][:4096].decode(errors="ignore")))
-        packed = stream.unused_data
-    return b"".join(members)
-
-
-def _kind_by_root(text: str) -> DocumentKind | None:
-    root = _ROOT.match(text, 0, _SNIFFED_CHARACTERS)
-    if not root:
-        return None
-    name = root[1].lower()
-    if name == "rdf" and "/rss/" not in (start := text[:_SNIFFED_CHARACTERS]) and "<channel" not in start:
-        return None
-    return "html" if name in _HTML_ROOTS else _XML_ROOTS.get(name)
-
-
-def refuse_binary(body: bytes) -> None:
+def sniffed(body: bytes, content_type: str | None) -> tuple[DocumentKind, str, str]:
+    """The kind, text and encoding of a body that is not read in isolation."""
     if body.startswith(_BINARY_SIGNATURES):
         raise Unreadable("not a document")
+    text, encoding = decode(body, content_type)
+    if not text or text.isspace():
+        raise Unreadable("empty")
+    kind = _by_root(text) or _without_root(text, media_type(content_type))
+    if kind != "sitemap" and len(body) > MAX_HTML_BYTES:
+        raise Unreadable("too large", kind)
+    return kind, text, encoding
 
 
-def kind_of(text: str, content_type: str | None) -> DocumentKind:
-    """The kind of a decoded body. A list of addresses still counts as text here."""
-    if kind := _kind_by_root(text):
-        return kind
-    if is_json_feed(text):
+def _by_root(text: str) -> DocumentKind | None:
+    root = _ROOT.match(text, 0, _SNIFFED_CHARACTERS)
+    return root and root.lastgroup  # type: ignore[return-value]
+
+
+def _without_root(text: str, declared: str) -> DocumentKind:
+    if re.fullmatch(_ADDRESS_LIST, text):
+        return "sitemap"
+    if re.match(_JSON_FEED, text):
         return "feed"
-    declared = media_type(content_type)
-    start = text[:4096]
-    has_tags = _HTML_TAG.search(start) is not None
-    if not has_tags and len(_BINARY_CHARACTER.findall(start)) * 50 > len(start):
-        raise Unreadable("broken PDF", "pdf") if declared == "application/pdf" else Unreadable("not a document")
-    if _DATA.match(start) and not (has_tags and declared in _HTML_TYPES) and "feed" not in declared:
-        raise Unreadable("not a document")
-    if declared in _HTML_TYPES:
-        return "html"
-    if declared in _TEXT_TYPES:
-        return "html" if has_tags and start.lstrip().startswith("<") else "text"
+    start, says_html = text[:4096].lstrip(), declared in ("text/html", "application/xhtml+xml")
+    has_tags = re.search(_HTML_TAG, start) is not None
+    is_vague = declared in _VAGUE_TYPES or declared.endswith(("octet-stream", "gzip", "download"))
+    is_binary = not has_tags and len(re.findall(r"[\x00-\x08\x0e-\x19\x1c-\x1f]", start)) * 50 > len(start)
     if declared in ("application/rss+xml", "application/atom+xml", "application/feed+json"):
         raise Unreadable("malformed feed", "feed")
-    if declared in _VAGUE_TYPES or declared.endswith(("octet-stream", "gzip", "download")):
-        if has_tags:
+    if declared == "application/pdf" and not has_tags:
+        raise Unreadable("broken PDF", "pdf")
+    if not is_binary and ((has_tags and says_html) or not re.match(_DATA, start)):
+        if says_html or (has_tags and (is_vague or (declared in _TEXT_TYPES and start.startswith("<")))):
             return "html"
-        if declared == "application/pdf":
-            raise Unreadable("broken PDF", "pdf")
-        if not start.lstrip().startswith(("<?xml", "<svg")):
+        if declared in _TEXT_TYPES or (is_vague and not start.startswith(("<?xml", "<svg"))):
             return "text"
     raise Unreadable("not a document")

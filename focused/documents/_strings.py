@@ -6,10 +6,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-CONTEXT_WORDS = 12
-CONTEXT_CHARACTERS = 120
-"""Also the bound for scripts that are written without spaces."""
-
+CONTEXT_WORDS, _CONTEXT_CHARACTERS = 12, 120  # The second is the bound for scripts that are written without spaces.
 _UNWANTED = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\ud800-\udfff\ufeff\ufffe\uffff]")
 _TAG = re.compile(r"</?[a-zA-Z!][^<>]*>")
 
@@ -22,11 +19,8 @@ def clean(text: str) -> str:
 
 
 def one_line(text: str | None, limit: int = 300) -> str:
-    if not text:
-        return ""
-    if len(text) <= limit and "  " not in (text := text.strip()) and text.isprintable():
-        return text
-    return " ".join(clean(text[: limit * 8]).split())[:limit].rstrip()
+    line = " ".join(text[: limit * 8].split()) if text else ""
+    return (line if line.isprintable() else " ".join(clean(line).split()))[:limit].rstrip()
 
 
 def first_text(node: LexborNode, limit: int = 300) -> str:
@@ -39,16 +33,13 @@ def without_tags(markup: str, limit: int = 300) -> str:
     return one_line(html.unescape(_TAG.sub(" ", markup[: limit * 20])), limit)
 
 
-def words_around(text: str, start: int, end: int, first: int = 0, last: int | None = None) -> str:
-    """The words just before `start` and just after `end`, from within `text[first:last]`."""
-    last = len(text) if last is None else last
-    if first >= start and last <= end:
-        return ""
-    before = text[max(first, start - CONTEXT_CHARACTERS) : start].split()
-    after = text[end : min(last, end + CONTEXT_CHARACTERS)].split()
-    # A word at the edge of the window may be cut.
-    if start - CONTEXT_CHARACTERS > first and len(before) > 3:
-        del before[0]
-    if end + CONTEXT_CHARACTERS < last and len(after) > 3:
-        del after[-1]
-    return " ".join(before[-CONTEXT_WORDS:] + after[:CONTEXT_WORDS])
+def nearest_words(before: str, after: str) -> str:
+    """A link's context, from the text on either side of it."""
+    before = " ".join(before[-4 * _CONTEXT_CHARACTERS :].rsplit(None, CONTEXT_WORDS)[-CONTEXT_WORDS:])
+    after = " ".join(after[: 4 * _CONTEXT_CHARACTERS].split(None, CONTEXT_WORDS)[:CONTEXT_WORDS])
+    words = f"{before[-_CONTEXT_CHARACTERS:]} {after[:_CONTEXT_CHARACTERS]}".strip()
+    return words if words.isprintable() else clean(words)
+
+
+def words_around(text: str, start: int, end: int) -> str:
+    return nearest_words(text[max(start - 500, 0) : start], text[end : end + 500])

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -11,17 +12,8 @@ from focused.documents._strings import clean, first_text, one_line
 
 Item = dict[str, Any]
 
-_MOST_ITEMS = 100
-_MOST_PROPERTIES = 1000
-_DEEPEST = 20
-_LONGEST_SCRIPT = 1_000_000
-_LONGEST_VALUE = 2000
-_ADDRESS_ATTRIBUTES = {
-    "a": "href", "area": "href", "link": "href", "object": "data",
-    **dict.fromkeys(("audio", "embed", "iframe", "img", "source", "track", "video"), "src"),
-}  # fmt: skip
+_MOST_ITEMS, _MOST_PROPERTIES, _DEEPEST, _LONGEST_SCRIPT, _LONGEST_VALUE = 100, 1000, 20, 1_000_000, 2000
 _VALUE_ATTRIBUTES = {"time": "datetime", "data": "value", "meter": "value"}
-_DECODER = json.JSONDecoder(strict=False)
 
 
 def listed(value: Any) -> list[Any]:
@@ -32,11 +24,9 @@ def listed(value: Any) -> list[Any]:
 def linked_data(source: str) -> list[Item]:
     """The items of a JSON-LD script, with `@graph` flattened."""
     # Sites wrap it in CDATA or a comment, or end it with a semicolon.
-    first = source.find("{")
-    before = source[: max(first, 0)].rstrip()
-    start = len(before) - 1 if before.endswith("[") and not before.endswith("CDATA[") else max(first, 0)
+    start = re.search(r"(?<!CDATA)\[\s*+\{|\{|$", source).start()  # type: ignore[union-attr]
     try:
-        found = [_storable(_DECODER.raw_decode(source[:_LONGEST_SCRIPT], start)[0])]
+        found = [_storable(json.JSONDecoder(strict=False).raw_decode(source[:_LONGEST_SCRIPT], start)[0])]
     except (ValueError, RecursionError):
         return []
     items = []
@@ -53,7 +43,7 @@ def linked_data(source: str) -> list[Item]:
 def _storable(value: Any, depth: int = 0) -> Any:
     """Without what other programs' JSON readers refuse: lone surrogates, infinite numbers and deep nesting."""
     if isinstance(value, str):
-        return value if value.isprintable() else clean(value)
+        return clean(value)
     if depth > _DEEPEST or (isinstance(value, float) and not math.isfinite(value)):
         return None
     if isinstance(value, dict):
@@ -63,41 +53,30 @@ def _storable(value: Any, depth: int = 0) -> Any:
 
 def microdata(tree: LexborHTMLParser, resolve: Resolver) -> list[Item]:
     """The top-level items that have a schema.org type and a property."""
-    scopes: dict[int, tuple[Item, int]] = {}
+    scopes: dict[int, tuple[Item, int]] = {}  # By element: its item, and how deep that is nested.
     top = []
     for node in tree.css(":is([itemscope], [itemprop])")[:_MOST_PROPERTIES]:
-        attributes = node.attributes
-        names = (attributes.get("itemprop") or "").split()[:3]
-        owner, depth = _owner(node, scopes) if names else (None, 0)
-        value: Item | str | None
-        if "itemscope" in attributes:
-            types = (attributes.get("itemtype") or "").split()
+        names, parent = node.attrs.sget("itemprop").split()[:3], node.parent
+        while parent is not None and parent.mem_id not in scopes:
+            parent = parent.parent
+        owner, depth = scopes[parent.mem_id] if parent and names else (None, 0)
+        value: Any = None
+        if "itemscope" in node.attrs:
+            types, names = node.attrs.sget("itemtype").split(), names[:1]  # Under several names, items would multiply.
             value = {"@type": types[0].rstrip("/").rpartition("/")[2]} if types else {}
             scopes[node.mem_id] = value, depth + 1
             if owner is None and types and "schema.org" in types[0]:
                 top.append(value)
-            names = names[:1]  # Under several names, nested items would multiply.
-        else:
-            value = None if owner is None else _value(node, attributes, resolve)
-        if owner is not None and value not in (None, "") and depth < _DEEPEST:
-            for name in names:
-                owner[name] = [*listed(owner[name]), value] if name in owner else value
+        if owner is not None and depth < _DEEPEST and (value is not None or (value := _value(node, resolve))):
+            owner |= {name: [*listed(owner[name]), value] if name in owner else value for name in names}
     return [item for item in top if len(item) > 1][:_MOST_ITEMS]
 
 
-def _owner(node: LexborNode, scopes: dict[int, tuple[Item, int]]) -> tuple[Item | None, int]:
-    """The item of the nearest scope around the element, and how deep that is nested."""
-    parent = node.parent
-    while parent is not None and parent.mem_id not in scopes:
-        parent = parent.parent
-    return (None, 0) if parent is None else scopes[parent.mem_id]
-
-
-def _value(node: LexborNode, attributes: dict[str, str | None], resolve: Resolver) -> str | None:
-    tag = node.tag or ""
-    if stated := attributes.get("content") or attributes.get(_VALUE_ATTRIBUTES.get(tag, "content")):
+def _value(node: LexborNode, resolve: Resolver) -> str | None:
+    get = node.attributes.get
+    if stated := get("content") or get(_VALUE_ATTRIBUTES.get(node.tag or "", "content")):
         return one_line(stated, _LONGEST_VALUE)
-    if href := attributes.get(_ADDRESS_ATTRIBUTES.get(tag, "content")):
+    if href := get("href") or get("src") or get("data"):
         return resolve(href)
     # The record's text holds the article already.
-    return None if attributes.get("itemprop") == "articleBody" else first_text(node, _LONGEST_VALUE)
+    return None if get("itemprop") == "articleBody" else first_text(node, _LONGEST_VALUE)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from html.entities import html5
+from html import escape, unescape
 from typing import Any
 
 from lxml import etree
@@ -11,63 +11,38 @@ from focused.documents._limits import MAX_XML_NESTING, MAX_XML_REFERENCES
 from focused.documents._model import DocumentKind, Unreadable
 
 Element = Any
+SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
 
-_ROOT = re.compile(r"<(?:[\w.-]+:)?(?:rss|feed|rdf|urlset|sitemapindex|opensearchdescription)[\s>/]", re.I)
-_GENERAL_ENTITY = re.compile(r"<!ENTITY\s+[^%\s]")
-_CDATA_OR_AMPERSAND = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w{1,32};)?", re.S
-)
+# The XML is repaired in pieces that split no reference and no CDATA section, so that the whole is never copied.
+_CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
+_PIECE = re.compile(rf"(?s)(?:[^<]++|{_CDATA}|<){{1,200}}+")
+_CDATA_OR_AMPERSAND = rf"(?s)({_CDATA})|&(?!(?:amp|lt|gt|quot|apos);)(?:#?\w{{1,32}};)?"
 _FORBIDDEN = bytes([*range(9), 11, 12, *range(14, 32)])
-_CHUNK_CHARACTERS = 65536
-
-
-def _repaired(match: re.Match[str]) -> str:
-    if match[0].startswith("<"):
-        return match[0]
-    if characters := html5.get(match[1] or ""):
-        return "".join(f"&#{ord(character)};" for character in characters)
-    return "&amp;" + (match[1] or "")
 
 
 def elements(xml: str, kind: DocumentKind, limit: int) -> Iterator[tuple[str, Element, int]]:
     """Each element as it ends, with its lower-case local name and its depth. The root comes last, if it ends."""
-    root = _ROOT.search(xml)
-    if root is None:
+    if not (root := re.search(r"(?i)<(?:[\w.-]+:)?(?:rss|feed|rdf|urlset|sitemapindex|opensearch\w+)[\s>/]", xml)):
         raise Unreadable(f"malformed {kind}", kind)
-    if _GENERAL_ENTITY.search(xml, 0, root.start()):
+    if re.search(r"<!ENTITY\s+[^%\s]", xml[: root.start()]):
         raise Unreadable("declares XML entities", kind)
     if xml.count("<") - xml.count("</") > limit:
         raise Unreadable("too many elements", kind)
     if xml.count("&") > MAX_XML_REFERENCES:
         raise Unreadable("too many character references", kind)
-    parser = etree.XMLPullParser(
-        ("start", "end"), recover=True, resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True
-    )
-    depth = 0
+    parser, depth = etree.XMLPullParser(("start", "end"), recover=True, **SAFELY), 0
     # Starting at the root keeps any document type from the parser.
-    for chunk in _chunks(xml, root.start()):
+    for piece in _PIECE.finditer(xml, root.start()):
+        repaired = re.sub(_CDATA_OR_AMPERSAND, lambda found: found[1] or escape(unescape(found[0])), piece[0])
         try:
-            parser.feed(_CDATA_OR_AMPERSAND.sub(_repaired, chunk).encode(errors="ignore").translate(None, _FORBIDDEN))
+            parser.feed(repaired.encode(errors="ignore").translate(None, _FORBIDDEN))
         except etree.XMLSyntaxError:
             return
         for event, element in parser.read_events():
-            if event == "end":
-                depth -= 1
-                yield local_name(element), element, depth
-            elif (depth := depth + 1) > MAX_XML_NESTING:
+            if (depth := depth + (1 if event == "start" else -1)) > MAX_XML_NESTING:
                 raise Unreadable("nested too deeply", kind)
-
-
-def _chunks(xml: str, start: int) -> Iterator[str]:
-    """Pieces that split no reference and no CDATA section, so that each can be repaired without copying the whole."""
-    while start < len(xml):
-        end = xml.find("<", start + _CHUNK_CHARACTERS)
-        if end >= 0 and xml.rfind("<![CDATA[", start, end) > xml.rfind("]]>", start, end):
-            closing = xml.find("]]>", end)
-            end = closing + len("]]>") if closing >= 0 else -1
-        end = len(xml) if end < 0 else end
-        yield xml[start:end]
-        start = end
+            if event == "end":
+                yield local_name(element), element, depth
 
 
 def namespace(element: Element) -> str:

@@ -8,7 +8,8 @@ from focused.documents._dates import iso_day, iso_moment
     [
         "2019/03/05", "2019.3.5", "20190305", "20190305120000", "5 March 2019", "March 5th, 2019",
         "By A. Stone on Mar. 5, 2019 at 3:40 pm EST", "2019-03-05T23:00:00-05:00", "2019-03-05T10:00:00 UTC",
-        "2019-03-05 10:00:00 +0100 CET", "Tue, 05 Mar 2019 10:00:00 GMT",
+        "2019-03-05 10:00:00 +0100 CET", "Tue, 05 Mar 2019 10:00:00 GMT", "Tue Mar 05 10:00:00 EST 2019",
+        "05-Mar-2019",
     ],
 )  # fmt: skip
 def test_whole_dates(stated):
@@ -24,4 +25,4 @@ def test_incomplete_ambiguous_and_absurd_dates(stated):
 
 def test_moments_are_in_utc():
     assert iso_moment("Tue, 05 Mar 2019 22:00:00 EST") == "2019-03-06T03:00:00+00:00"
-    assert iso_moment("2019-03-05T10:00:00+99:00") is None
+    assert iso_moment("2019-03-05T10:00:00+99:00") == "2019-03-05"
