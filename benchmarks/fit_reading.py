@@ -20,16 +20,27 @@ from zlib import crc32
 import numpy as np
 from reading_examples import PageWriter
 from scipy import sparse
+from scipy.linalg import block_diag
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from focused import documents
 from focused.documents import registrable_domain
-from focused.documents._classifier import LIST_FROM, PAGE_TYPES, Classifier, block_inputs, content_of
+from focused.documents._bylines import site_names, title_of
+from focused.documents._classifier import (
+    LIST_FROM,
+    NAME_BUCKETS,
+    PAGE_TYPES,
+    TEXT_BITS,
+    Blocks,
+    Classifier,
+    block_inputs,
+    content_of,
+    name_buckets,
+    text_buckets,
+)
 from focused.documents._elements import CODE, HEADING
-from focused.documents._features import NAME_BUCKETS, TEXT_BITS, Blocks, name_buckets, text_buckets
-from focused.documents._headline import headline, site_names
 from focused.documents._html import layout_of
 from focused.documents._layout import Layout
 from focused.documents._links import anchor_targets
@@ -48,11 +59,11 @@ MANUALS = {
     "sqlite3": "body > :not(.nosearch)",
 }
 PAGES_OF_A_MANUAL, GENERATED_PAGES = 30, 2500
-WEIGHTS = {"page-types": 1.0, "articles": 2.5, "bylines": 0.5, "manuals": 1.0, "generated": 0.2}
+WEIGHTS = {"page-types": 1.0, "articles": 4.0, "bylines": 0.5, "manuals": 1.0, "generated": 0.16}
 TEXT_SCALE = 0.5
 """Of a run of characters beside a name. A smaller input is regularised more."""
-INNER_FOLDS, BLOCK_NOISE, TYPE_NOISE = 4, 1.3, 0.9
-LINEAR_ROWS, NETWORK_ROWS, EPOCHS = 130_000, 120_000, 10
+INNER_FOLDS, BLOCK_NOISE, TYPE_NOISE = 4, 1.45, 0.9
+LINEAR_ROWS, NETWORK_ROWS, EPOCHS, MEMBERS = 130_000, 100_000, 10, 3
 
 
 @dataclass(eq=False)
@@ -79,6 +90,8 @@ class Example:
             # These pages are there for the short lines in and around the content, which would hardly count.
             is_near = np.convolve(np.pad(is_content, 3), np.ones(7), "valid") > 0
             sizes = sizes**0.3 * np.select([is_content, is_near], [1, 3], 0.5)
+        elif self.type == "forum":  # Threads are few, and what is their content is clutter on other pages.
+            return 1.5 * WEIGHTS[self.corpus] * sizes / max(sizes.sum(), 1)
         return WEIGHTS[self.corpus] * sizes / max(sizes.sum(), 1)
 
 
@@ -105,11 +118,12 @@ def labels_by_text(texts, truth):
     for block, text in enumerate(map(" ".join, tokens)):
         if text and text in lines and near[block] > 10:
             labels[block] = 1
-        copies.setdefault(text, []).append(block)
-    # Of more copies than the true text has, those among other content count.
+        copies.setdefault(" ".join(tokens[block][:8]), []).append(block)
+    # Of more copies than the true text has, the first among other content count. A later one may be a quotation.
     for text, blocks in copies.items():
         if text and len(blocks) > 1 and labels[blocks].any():
-            labels[sorted(blocks, key=lambda block: -near[block])[max(1, whole.count(f" {text} ")) :]] = 0
+            blocks.sort(key=lambda block: -min(near[block], 30) * (labels[block] > 0.5))
+            labels[blocks[max(1, whole.count(f" {text} ")) :]] = 0
     return np.where(lengths > 0, labels, np.nan)
 
 
@@ -135,7 +149,7 @@ def example(corpus, url, body, kind, truth, site=None):
     else:
         labels = (labels_by_snippets if corpus == "bylines" else labels_by_text)(layout.texts, truth)
     description = one_line(page.meta("description", "og:description"))
-    blocks = Blocks(layout, headline(page, layout, site_names(page))[1], description)
+    blocks = Blocks(layout, title_of(page, layout, site_names(page))[1], description)
     about = page_words(page, page.items + microdata(page.tree, page.resolve))
     if corpus == "manuals" and blocks.link_share @ (blocks.sizes * labels) > 0.5 * blocks.sizes @ labels:
         kind = None  # A table of contents is as much a list as a part of its manual.
@@ -234,12 +248,22 @@ def fit_linear(examples, rng):
         yield {"names": names.astype(np.float16), "text": text.astype(np.float16), "bias": blocks.intercept_}
 
 
-def fit_network(name, features, labels, weights, rng, sizes, rows, decay, noise):
+def fit_network(name, *arguments):
+    """The mean of several networks, which errs less than any of them, written as one wider network."""
+    first, second, third, *biases = zip(*(fit_member(*arguments) for _ in range(MEMBERS)), strict=True)
+    matrices = np.hstack(first), block_diag(*second), np.vstack(third) / MEMBERS
+    biases = np.concatenate(biases[0]), np.concatenate(biases[1]), np.mean(biases[2], axis=0)
+    arrays = {f"{name}_weights_{layer}": np.ascontiguousarray(it.T, np.float32) for layer, it in enumerate(matrices)}
+    return arrays | {f"{name}_biases_{layer}": it[:, None].astype(np.float32) for layer, it in enumerate(biases)}
+
+
+def fit_member(features, labels, weights, rng, sizes, rows, decay, noise):
     """Rows are drawn by their weights. The inputs' scaling is folded into the first layer."""
     weights = weights / weights.sum()
     sample = features[rng.choice(len(labels), 20_000, p=weights)]
     mean, spread = sample.mean(axis=0), sample.std(axis=0) + 0.05
-    network = MLPClassifier(sizes, alpha=decay, batch_size=256, learning_rate_init=0.002, random_state=SEED)
+    seed = rng.integers(1 << 30)
+    network = MLPClassifier(sizes, alpha=decay, batch_size=256, learning_rate_init=0.002, random_state=seed)
     layers = []
     for _ in range(EPOCHS):
         drawn = rng.choice(len(labels), rows, p=weights)
@@ -248,14 +272,12 @@ def fit_network(name, features, labels, weights, rng, sizes, rows, decay, noise)
         network.partial_fit((features[drawn] - mean) / spread + blur, labels[drawn], classes=np.unique(labels))
         layers.append([layer.copy() for layer in (*network.coefs_, *network.intercepts_)])
     # The mean of the later epochs' weights is steadier than the last.
-    *matrices, first, second, third = (np.mean(each, axis=0) for each in zip(*layers[EPOCHS // 2 :], strict=True))
-    biases, matrices[0] = (first - (mean / spread) @ matrices[0], second, third), matrices[0] / spread[:, None]
-    arrays = {f"{name}_weights_{layer}": np.ascontiguousarray(it.T, np.float32) for layer, it in enumerate(matrices)}
-    return arrays | {f"{name}_biases_{layer}": it[:, None].astype(np.float32) for layer, it in enumerate(biases)}
+    first, second, third, bias, *biases = (np.mean(each, axis=0) for each in zip(*layers[EPOCHS // 2 :], strict=True))
+    return first / spread[:, None], second, third, bias - (mean / spread) @ first, *biases
 
 
-def content(it, chances):
-    return content_of(it.blocks, chances) if it.layout.has_template else it.layout.outside_navigation
+def content(it, chances, type_scores):
+    return content_of(it.blocks, chances, type_scores) if it.layout.has_template else it.layout.outside_navigation
 
 
 def fit(examples):
@@ -277,7 +299,7 @@ def fit(examples):
             for it, own, guess in zip(examples, fixed, scores, strict=True)
         ]
         features = np.concatenate([it.T for it in inputs])
-        arrays |= fit_network(name, features, labels, weights, rng, (48, 16), NETWORK_ROWS, 0.1, BLOCK_NOISE)
+        arrays |= fit_network(name, features, labels, weights, rng, (32, 16), NETWORK_ROWS, 0.1, BLOCK_NOISE)
         model = Classifier(arrays)
         scores = [model.network(name, it)[0] for it in inputs]
     rows, types, weights = [], [], []
@@ -289,12 +311,12 @@ def fit(examples):
             # A blog's lists have the same theme as its articles.
             of_names = themes[rng.integers(len(themes))]
         if it.type:
-            chosen = content(it, 0.5 + 0.5 * np.tanh(of_blocks / 2))
+            chosen = content(it, 0.5 + 0.5 * np.tanh(of_blocks / 2), of_names)
             rows.append(np.r_[page_features(it.url, it.layout, it.targets, chosen, it.blocks.headline), of_names])
             types.append(PAGE_TYPES.index(it.type))
             weights.append(0.4 if it.corpus == "generated" else 1.0)
     rows, types, weights = map(np.array, (rows, types, weights))
-    return arrays | fit_network("type", rows, types, weights, rng, (32, 16), 30_000, 0.5, TYPE_NOISE)
+    return arrays | fit_network("type", rows, types, weights, rng, (32, 16), 15_000, 0.5, TYPE_NOISE)
 
 
 def measure_text(text, truth, kind, figures):
@@ -308,7 +330,7 @@ def measure_text(text, truth, kind, figures):
 def measure(it, model, figures):
     """Adds the page's share to each figure. Those of the corpora are as their own tools define them."""
     type_scores = model.type_scores(it.layout, it.about)
-    chosen = content(it, model.chances(it.layout, it.blocks, type_scores))
+    chosen = content(it, model.chances(it.layout, it.blocks, type_scores), type_scores)
     features = page_features(it.url, it.layout, it.targets, chosen, it.blocks.headline)
     (kind, chance), text = model.page_type(features, type_scores), it.layout.text_of(chosen)
     if it.corpus == "page-types":

@@ -172,6 +172,7 @@ class PageWriter:
                 lambda: f'<aside class="{note}">{self.words(3, 30)}.</aside>' * (not self.is_plain),
                 lambda: f"<div{subject}><p>{self.words(3, 12)}.</p></div>{self.paragraph()}",
                 lambda: f"<p>{self.words(2, 10)}.</p>",
+                lambda: self.many(2, 6, self.paragraph).replace("<p>", f"<p>{self.words(8, 12)} "),
                 lambda: f"{self.fact_box()}{self.paragraph()}" * (not self.is_plain),
                 lambda: f"<ol><li>{self.words(1, 5)}{self.part()}</li><li>{self.words(1, 5)}</li></ol>",
                 lambda: f"<p>{self.link(2, 5)}</p>{self.paragraph()}",

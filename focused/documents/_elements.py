@@ -39,6 +39,7 @@ _MARKS = {
     "publish-date": DATE_MARK, "dateline": DATE_MARK,
 }  # fmt: skip
 _PROPERTY_MARKS = {"name": NAME_MARK, "author": AUTHOR_MARK, "datePublished": DATE_MARK}
+_TELLING_ATTRIBUTES = frozenset({"id", "role", "itemprop", "style", "hidden", "aria-hidden"})
 _LONGEST_SLOT, _LONGEST_NAMES = 40, 300
 
 
@@ -58,13 +59,12 @@ class Element:
 
 def element_of(tag: str, attributes: dict[str, str | None]) -> Element:
     get = attributes.get
-    classes, id_ = (get("class") or "")[:_LONGEST_NAMES], (get("id") or "")[:_LONGEST_NAMES]
-    if len(attributes) == ("class" in attributes) + ("href" in attributes):
-        return describe(tag, classes)
+    if _TELLING_ATTRIBUTES.isdisjoint(attributes):
+        return describe(tag, (get("class") or "")[:_LONGEST_NAMES])
     style = (get("style") or "").replace(" ", "").lower()
     hiding = "all" if "hidden" in attributes or "display:none" in style else "aria" * (get("aria-hidden") == "true")
-    role, itemprop = (get("role") or "")[:_LONGEST_SLOT], (get("itemprop") or "")[:_LONGEST_SLOT]
-    return describe(tag, classes, id_, role, itemprop, hiding or "copying" * ("user-select:none" in style))
+    names = [(get(name) or "")[:_LONGEST_NAMES] for name in ("class", "id", "role", "itemprop")]
+    return describe(tag, *names, hiding or "copying" * ("user-select:none" in style))
 
 
 @lru_cache(10_000)

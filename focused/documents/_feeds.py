@@ -11,7 +11,7 @@ from focused.documents._language import detect_language
 from focused.documents._limits import MAX_ELEMENTS, MAX_LINKS, MAX_SITEMAP_ELEMENTS, MAX_SITEMAP_ENTRIES
 from focused.documents._model import Document, Link, LinkKind, Unreadable, positioned
 from focused.documents._search import opensearch_template
-from focused.documents._strings import one_line, without_tags
+from focused.documents._strings import without_tags
 from focused.documents._structured import listed
 from focused.documents._xml import Element, elements, local_name, namespace
 
@@ -29,13 +29,13 @@ def read_feed(url: str, source: str) -> Document:
     """A link for each entry, with its title as the anchor and its summary as the context."""
     about, links = _Fields(), list[Link]()
     for fields, targets in (_json_entries if source.lstrip().startswith("{") else _xml_entries)(url, source, about):
-        words = _text(fields, "title"), _text(fields, *_SUMMARIES), _text(about, "title")
+        words = _first(fields, "title"), _first(fields, *_SUMMARIES), _first(about, "title")
         modified = next(filter(None, (iso_moment(fields.get(name)) for name in _DATES)), None)
         links += [Link(it, *words, "index", modified=modified) for it in dict.fromkeys(targets) if it]
         if len(links) > MAX_LINKS:
             raise Unreadable("too many links", "feed")
-    title = _text(about, "title")
-    lines = [title, _text(about, *_SUMMARIES), *(line for link in links for line in (link.anchor, link.context))]
+    title = _first(about, "title")
+    lines = [title, _first(about, *_SUMMARIES), *(line for link in links for line in (link.anchor, link.context))]
     if following := about.get("next_url") and normalise(about["next_url"], url):
         links.append(Link(following, title, place="index", kind="feed"))
     text, day = "\n".join(filter(None, lines)), next(filter(None, map(iso_day, map(about.get, _DATES))), None)
@@ -43,10 +43,10 @@ def read_feed(url: str, source: str) -> Document:
     return Document(url, "feed", title, text, language, day, links=positioned(links))
 
 
-def _text(fields: _Fields, *names: str) -> str:
-    """The first of these. A name with a colon in front is that of an extension, which displaces nothing."""
-    found = (without_tags(fields.get(sign + name, "")) for sign in ("", ":") for name in names)
-    return next(filter(None, found), "")
+def _first(fields: _Fields, *names: str) -> str:
+    """Without its tags. What an extension says, as of a video on the page, serves only for want of the page's own."""
+    found = (fields[key] for kind in ("", "video:", "image:", ":") for name in names if (key := kind + name) in fields)
+    return next(filter(None, map(without_tags, found)), "")
 
 
 def _json_entries(url: str, source: str, about: _Fields) -> Iterator[_Entry]:
@@ -121,8 +121,7 @@ def _resolved(element: Element, href: str, url: str) -> str | None:
 
 def read_sitemap(url: str, source: str) -> Document:
     """As XML, or as a list of addresses."""
-    document, links = Document(url, "sitemap"), []
-    is_list = source[:1000].lstrip().lower().startswith("http")
+    document, links, is_list = Document(url, "sitemap"), [], source[:1000].lstrip().lower().startswith("http")
     entries = ({"loc": it} for it in source.split(None, MAX_SITEMAP_ENTRIES)) if is_list else _urls(source, document)
     for count, fields in enumerate(entries, 1):
         if count > MAX_SITEMAP_ENTRIES:
@@ -147,13 +146,8 @@ def _urls(xml: str, document: Document) -> Iterator[_Fields]:
             yield {"loc": element.text or ""} | fields | {"kind": name}
             fields, is_sitemap = {}, True
         elif element.text and (depth == 2 or name != "loc"):  # A deeper <loc> is an image's.
-            prefix = next((it for it in ("image", "video") if it in namespace(element)), "")
+            prefix = next((f"{it}:" for it in ("image", "video") if it in namespace(element)), "")
             fields.setdefault(prefix + name, element.text)
         element.getparent().remove(element)
     if not is_sitemap:
         raise Unreadable("malformed sitemap", "sitemap")
-
-
-def _first(fields: _Fields, *names: str) -> str:
-    found = (fields[key] for prefix in ("", "video", "image") for name in names if (key := prefix + name) in fields)
-    return one_line(next(found, ""))

@@ -4,14 +4,14 @@ import re
 from html import escape, unescape
 
 from focused.documents._boilerplate import outline_of
-from focused.documents._bylines import byline_of, stated_date
-from focused.documents._headline import headline, letters, site_names
+from focused.documents._bylines import byline_of, letters, site_names, stated_date, title_of
 from focused.documents._language import detect_language
 from focused.documents._layout import Layout
-from focused.documents._links import Targets, anchor_targets, hreflangs, page_links, route_links, search_template
+from focused.documents._links import anchor_targets, hreflangs, page_links, route_links, search_template
 from focused.documents._model import Document
 from focused.documents._nesting import check_markup
 from focused.documents._page import HtmlPage
+from focused.documents._page_features import is_faceted, page_features, page_words
 from focused.documents._rights import markup_rights
 from focused.documents._strings import one_line, without_tags
 from focused.documents._structured import listed, microdata
@@ -42,8 +42,7 @@ def layout_of(page: HtmlPage, with_sources: bool = False) -> Layout:
 def read_html(page: HtmlPage, whole: bool = False) -> Document:
     """With `whole`, as for an office document, all of its text is content."""
     layout, sites = layout_of(page), site_names(page)
-    targets, (title, title_block) = anchor_targets(page, layout), headline(page, layout, sites)
-    translations = page.tree.css("link[hreflang], a[hreflang]")[:1000]
+    targets, (title, title_block) = anchor_targets(page, layout), title_of(page, layout, sites)
     document = Document(
         url=page.url,
         title=title,
@@ -51,7 +50,8 @@ def read_html(page: HtmlPage, whole: bool = False) -> Document:
         canonical=page.link("canonical"),
         links=page_links(page, layout, targets),
         rights=markup_rights(page),
-        languages_of_links=hreflangs([link.attributes for link in translations], page.resolve),
+        languages_of_links=hreflangs([it.attributes for it in page.tree.css("[hreflang]")], page.resolve),
+        faceted=is_faceted(page.url, targets),
         robots=page.robots,
         description=one_line(page.meta("description", "og:description"), 1000) or None,
         tags=page.tags(),
@@ -62,7 +62,14 @@ def read_html(page: HtmlPage, whole: bool = False) -> Document:
     )
     content = list(range(len(layout.texts)))
     if content and not whole:
-        content = _classify(document, page, layout, targets, title_block)
+        from focused.documents._classifier import LIST_FROM, fitted_classifier  # It loads NumPy, which takes a while.
+
+        classifier = fitted_classifier()
+        type_scores = classifier.type_scores(layout, page_words(page, document.structured))
+        content, chances = classifier.content(layout, title_block, document.description or "", type_scores)
+        features = page_features(page.url, layout, targets, content, title_block)
+        document.page_type, document.list_chance = classifier.page_type(features, type_scores)
+        document.listing, document.outline = document.list_chance >= LIST_FROM, outline_of(layout, content, chances)
     text = layout.text_of(content)
     declared = page.attributes.get("lang") or page.attributes.get("xml:lang")
     sample = text if len(text) > _ARTICLE_CHARACTERS else f"{title}\n{text}"
@@ -74,22 +81,6 @@ def read_html(page: HtmlPage, whole: bool = False) -> Document:
     document.byline = byline_of(layout, title_block, content, has_author)
     document.apply_robots_tags("focused")
     return document
-
-
-def _classify(document: Document, page: HtmlPage, layout: Layout, targets: Targets, title: int | None) -> list[int]:
-    """Sets the document's type and outline, and returns the blocks of its content."""
-    # Commands that read no page should not wait for NumPy.
-    from focused.documents._classifier import LIST_FROM, fitted_classifier
-    from focused.documents._page_features import is_faceted, page_features, page_words
-
-    classifier = fitted_classifier()
-    type_scores = classifier.type_scores(layout, page_words(page, document.structured))
-    content, chances = classifier.content(layout, title, document.description or "", type_scores)
-    features = page_features(page.url, layout, targets, content, title)
-    document.page_type, document.list_chance = classifier.page_type(features, type_scores)
-    document.listing, document.faceted = document.list_chance >= LIST_FROM, is_faceted(page.url, targets)
-    document.outline = outline_of(layout, content, chances)
-    return content
 
 
 def selected_text(page: HtmlPage, selector: str) -> str:

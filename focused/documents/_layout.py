@@ -214,7 +214,7 @@ class Layout:
         if flags & CODE:
             text = clean(text).replace("\r", "").rstrip()
             text = text[text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1 :]
-        elif "  " in (text := text.strip()) or not text.isprintable():
+        elif "  " in (text := text.strip().replace("\n", " ")) or not text.isprintable():
             text = " ".join(text.split())
             text = text if text.isprintable() else " ".join(clean(text).split())
         if text:

@@ -19,7 +19,8 @@ _TOKEN = (
     rf"""|(/?[a-zA-Z][^{_SPACE}/>]*+)((?:[^>=]++|=[{_SPACE}]*+(?:"[^"]*+"|'[^']*+')?)*+)))"""
 )
 # Text, and the short and well-formed tags that most of a page consists of. They matter only to the nesting.
-_PLAIN = r"""(?:[^<]++|</[a-z1-6]++>|<(?:span|div|a|li|p|t[dr]|img|br)(?: [a-z-]++="[^"]{0,400}+"){0,5}+>){0,500}+"""
+_PLAIN_ATTRIBUTES = r"""(?: [a-z-]++=(?:"[^"]{0,400}+"|[\w/#.:-]{1,400}+)){0,5}+(?: /)?"""
+_PLAIN = rf"(?:[^<]++|</[a-z1-6]++>|<(?:span|div|a|li|p|t[dr]|img|br|ul|h\d|meta|link){_PLAIN_ATTRIBUTES}>){{0,500}}+"
 _ATTRIBUTE = rf"""[^{_SPACE}/=]++(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"[^"]*+"|'[^']*+'|[^{_SPACE}]*+))?"""
 
 

@@ -95,10 +95,8 @@ def _odt(package: _Package) -> tuple[str, Element]:
         raise Unreadable("encrypted ODT", "odt")
     content = package.xml("content.xml")
     body = content.find("{*}body")
-    # A footnote stands in the middle of its sentence.
-    body.extend(list(body.iter("{*}note-body")))
-    # A formula is a part of its own, in MathML.
-    for embedded in list(body.iter("{*}object")):
+    body.extend(list(body.iter("{*}note-body")))  # A footnote stands in the middle of its sentence.
+    for embedded in list(body.iter("{*}object")):  # A formula is a part of its own, in MathML.
         formula = package.xml(f"{posixpath.normpath(attribute(embedded, 'href'))}/content.xml")
         if formula.tag.endswith("}math"):
             embedded.append(formula)
@@ -113,16 +111,15 @@ def _epub(package: _Package) -> tuple[str, Element]:
     locked = package.xml("META-INF/encryption.xml").iter("{*}CipherReference")
     if not {unquote(it.get("URI", "")) for it in locked}.isdisjoint(chapters):
         raise Unreadable("encrypted EPUB", "epub")
-    return "".join(_chapter(package.read(chapter)) for chapter in chapters if chapter in package.names), book
-
-
-def _chapter(source: bytes) -> str:
     # Chapters are XHTML whether or not they say so.
-    body = HtmlPage("http://book.invalid/", f"<?xml?>{decode(source)[0]}").tree.body
-    # Relative links lead to other parts of the book, not to the site that serves it.
-    for link in body.css('a[href]:not([href^="http"])') if body else ():
-        del link.attrs["href"]
-    return f"<section>{body.inner_html}</section>" if body else ""
+    sources = (f"<?xml?>{decode(package.read(chapter))[0]}" for chapter in chapters if chapter in package.names)
+    sections = []
+    for body in filter(None, (HtmlPage("http://book.invalid/", source).tree.body for source in sources)):
+        # Relative links lead to other parts of the book, not to the site that serves it.
+        for link in body.css('a[href]:not([href^="http"])'):
+            del link.attrs["href"]
+        sections.append(f"<section>{body.inner_html}</section>")
+    return "".join(sections), book
 
 
 _READERS = {"docx": _docx, "pptx": _pptx, "odt": _odt, "epub": _epub}
