@@ -2,8 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime
-from email.utils import parsedate_to_datetime
+from datetime import date
 from functools import lru_cache
 
 # What software writes when it has no date.
@@ -50,23 +49,9 @@ def iso_day(stated: str | None, language: str = "en") -> str | None:
                 month, day = sorted((day, month), key=int)
             numbers = [year if len(year) == 4 else f"20{year}", month, day]
         with suppress(ValueError):
-            if _is_plausible(read := date(*map(int, numbers))):
+            if 1500 <= (read := date(*map(int, numbers))).year < 2200 and read not in _PLACEHOLDERS:
                 return read.isoformat()
     return None
-
-
-def iso_moment(stated: str | None) -> str | None:
-    """An ISO date, with the time in UTC if one is stated, so that two changes on one day differ."""
-    for read in (datetime.fromisoformat, parsedate_to_datetime) if stated and ":" in stated else ():
-        with suppress(ValueError, ArithmeticError):
-            moment = read(str(stated).strip()[:100])
-            in_utc = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).isoformat(timespec="seconds")
-            return in_utc if _is_plausible(moment.date()) else None
-    return iso_day(stated)
-
-
-def _is_plausible(day: date) -> bool:
-    return 1500 <= day.year < 2200 and day not in _PLACEHOLDERS
 
 
 @lru_cache(maxsize=1000)

@@ -6,7 +6,7 @@ from html import escape
 from typing import Any
 
 from focused.documents._addresses import normalise
-from focused.documents._dates import iso_day, iso_moment
+from focused.documents._dates import iso_day
 from focused.documents._language import detect_language
 from focused.documents._limits import MAX_ELEMENTS, MAX_LINKS, MAX_SITEMAP_ELEMENTS, MAX_SITEMAP_ENTRIES
 from focused.documents._model import Document, Link, LinkKind, Unreadable, positioned
@@ -22,7 +22,7 @@ _Entry = tuple[_Fields, list[str | None]]
 _XML = "{http://www.w3.org/XML/1998/namespace}"
 _SUMMARIES = ("summary", "description", "subtitle", "encoded", "content")
 _DATES = ("lastbuilddate", "updated", "modified", "pubdate", "published", "issued", "date")
-_JSON_NAMES = {"content_text": "encoded", "content_html": "content", "date_modified": "updated"}
+_JSON_NAMES = {"content_text": "encoded", "content_html": "content"}
 
 
 def read_feed(url: str, source: str) -> Document:
@@ -30,8 +30,7 @@ def read_feed(url: str, source: str) -> Document:
     about, links = _Fields(), list[Link]()
     for fields, targets in (_json_entries if source.lstrip().startswith("{") else _xml_entries)(url, source, about):
         words = _first(fields, "title"), _first(fields, *_SUMMARIES), _first(about, "title")
-        modified = next(filter(None, (iso_moment(fields.get(name)) for name in _DATES)), None)
-        links += [Link(it, *words, "index", modified=modified) for it in dict.fromkeys(targets) if it]
+        links += [Link(it, *words, "index") for it in dict.fromkeys(targets) if it]
         if len(links) > MAX_LINKS:
             raise Unreadable("too many links", "feed")
     title = _first(about, "title")
@@ -67,7 +66,7 @@ def _json_entries(url: str, source: str, about: _Fields) -> Iterator[_Entry]:
 def _json_fields(value: Any) -> _Fields:
     fields = {name: it for name, it in value.items() if isinstance(it, str)} if isinstance(value, dict) else {}
     fields |= {name: escape(it) for name, it in fields.items() if name in ("title", "content_text", *_SUMMARIES)}
-    return {_JSON_NAMES.get(name, name.removeprefix("date_")): it for name, it in fields.items()}
+    return {_JSON_NAMES.get(name, name): it for name, it in fields.items()}
 
 
 def _xml_entries(url: str, xml: str, about: _Fields) -> Iterator[_Entry]:
@@ -129,8 +128,7 @@ def read_sitemap(url: str, source: str) -> Document:
         if (href := fields["loc"].strip()) and (target := normalise(href, url)):
             words = _first(fields, "title"), _first(fields, "keywords", "description", "caption")
             kind: LinkKind = "sitemap" if fields.get("kind") == "sitemap" else "page"
-            modified = iso_moment(_first(fields, "lastmod", "publication_date"))
-            links.append(Link(target, *words, place="index", kind=kind, modified=modified))
+            links.append(Link(target, *words, place="index", kind=kind))
     document.links = positioned(links)
     return document
 

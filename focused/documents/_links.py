@@ -44,7 +44,7 @@ def page_links(page: HtmlPage, layout: Layout, targets: Targets) -> list[Link]:
     for index, (url, it) in enumerate(targets):
         words = it.words if it.label in it.words else f"{it.words} {it.label}".lstrip()
         context, nofollow = _context(layout, targets, index), "nofollow" in it.rel
-        links.append(Link(url, words, context, it.heading, it.place, index / last, it.kind, nofollow, None, it.slot))
+        links.append(Link(url, words, context, it.heading, it.place, index / last, it.kind, nofollow, it.slot))
     known = {link.url for link in links} | {page.url}
     for href, words in (*_handlers(page), *_jump_menus(page)):
         if (address := page.resolve(href)) and address not in known:

@@ -19,7 +19,6 @@ class Link(NamedTuple):
     position: float = 0.0  # 0 for a page's first link, 1 for its last.
     kind: LinkKind = "page"
     nofollow: bool = False
-    modified: str | None = None  # A feed's or sitemap's ISO date for the target.
     slot: str = ""  # The tags and first classes of the nearest elements, as in `ul.tags li a`.
 
 

@@ -242,6 +242,7 @@ def test_author_and_date_as_a_reader_would_give_them(byline):
 @pytest.mark.parametrize(
     ("language", "line"),
     [
+        ("en", "Mar 5, 2019"),
         ("fr", "Publié le 5 mars 2019"),
         ("es", "5 de marzo de 2019"),
         ("pt", "05/03/2019"),
@@ -407,6 +408,17 @@ def test_a_repeated_section_that_can_be_linked_to_is_no_boilerplate():
     assert without_boilerplate(pages[0].text, marked).split("\n")[2:] == ["Git", "Part of the suite."]
 
 
+@pytest.mark.parametrize("footer", ["<footer><p>{}</p></footer>", '<div class="site-footer">{}</div>'])
+def test_a_theme_s_credit_in_the_footer_is_not_main_text(footer):
+    page = f'<main class="page"><article><h1>Violins</h1>{PROSE}</article></main>{footer.format("Built with Hugo.")}'
+    assert careful(page).text.split("\n") == PARAGRAPHS
+
+
+def test_paragraphs_that_start_alike_all_stay():
+    findings = [f"The court finds, on the evidence that was put before it, this. {it}" for it in PARAGRAPHS]
+    assert careful(article("".join(f"<p>{it}</p>" for it in findings))).text.split("\n") == findings
+
+
 def test_a_story_in_an_aside_under_an_old_doctype():
     doctype = '<!DOCTYPE html SYSTEM "about:legacy-compat">'
     assert PARAGRAPHS[0] in parse(URL, f"{doctype}<div>{NOTICE}</div><aside>{PROSE}</aside>".encode()).text
@@ -493,3 +505,11 @@ def test_a_thread_is_a_document_and_its_posts_are_its_text():
     thread = careful(site(f'<h1>Violins</h1><div class="thread">{posts}</div>'), url="http://site.example/threads/7/")
     assert (thread.page_type, thread.listing) == ("forum", False)
     assert set(PARAGRAPHS) <= set(thread.text.split("\n"))
+
+
+def test_a_post_that_a_reply_quotes_stands_once():
+    post = '<div class="post"><a class="username" href="/members/{0}">User {0}</a><div class="message">{1}</div></div>'
+    said = [*PARAGRAPHS[:5], f"<blockquote>{PARAGRAPHS[1]}</blockquote>{PARAGRAPHS[5]}"]
+    posts = "".join(post.format(*each) for each in enumerate(said))
+    thread = careful(site(f'<h1>Violins</h1><div class="thread">{posts}</div>'), url=f"{URL}/forum/threads/7/")
+    assert [line for line in thread.text.split("\n") if line in PARAGRAPHS] == PARAGRAPHS

@@ -1,6 +1,6 @@
 import pytest
 
-from focused.documents._dates import iso_day, iso_moment
+from focused.documents._dates import iso_day
 
 
 @pytest.mark.parametrize(
@@ -20,9 +20,4 @@ def test_whole_dates(stated):
     "stated", ["03/04/2019", "March 2019", "2019-03", "5 March", "9" * 90, "1e999 nan", "1574100000", "0001-01-01", ""]
 )
 def test_incomplete_ambiguous_and_absurd_dates(stated):
-    assert (iso_day(stated), iso_moment(stated)) == (None, None)
-
-
-def test_moments_are_in_utc():
-    assert iso_moment("Tue, 05 Mar 2019 22:00:00 EST") == "2019-03-06T03:00:00+00:00"
-    assert iso_moment("2019-03-05T10:00:00+99:00") == "2019-03-05"
+    assert iso_day(stated) is None

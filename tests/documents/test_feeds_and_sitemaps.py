@@ -50,7 +50,7 @@ def test_a_sitemap_entry_takes_the_title_of_the_page_before_a_videos_or_an_image
     entries = "".join(f"<url><loc>/{len(it)}</loc>{it}</url>" for it in (image + video + news, image + video, image))
     links = read(f"<urlset {EXTENSIONS}>{entries}</urlset>").links
     assert [link.anchor for link in links] == ["News", "Video", "Image"]
-    assert (links[0].context, links[0].modified) == ("Caption", "2024-05-01")
+    assert links[0].context == "Caption"
 
 
 def test_cdata_and_references_survive_anywhere_in_a_long_feed():
@@ -97,7 +97,6 @@ def test_a_json_feed(content_type):
         ("/c.pdf", "page", "", ""),
         ("/feed?page=2", "feed", "Strings", ""),
     ]
-    assert document.links[0].modified == "2024-05-01T12:00:00+00:00"
 
 
 @pytest.mark.parametrize(

@@ -160,10 +160,15 @@ def test_rss_with_the_usual_faults():
         <item><guid>http://site.example/b</guid><dc:date>2021-03-01</dc:date></item><item><title>Cut of""",
     )
     assert (document.kind, document.title) == ("feed", "Café news")
-    assert [(link.url, link.anchor, link.context, link.modified, link.place) for link in document.links] == [
-        ("http://site.example/a?b=1&c=2", "Rock & roll", "Loud & live", "2021-03-02T22:39:15+00:00", "index"),
-        ("http://site.example/b", "", "", "2021-03-01", "index"),
+    assert [(link.url, link.anchor, link.context, link.place) for link in document.links] == [
+        ("http://site.example/a?b=1&c=2", "Rock & roll", "Loud & live", "index"),
+        ("http://site.example/b", "", "", "index"),
     ]
+
+
+def test_a_reference_to_no_character_harms_no_feed():
+    feed = b"<rss><channel><item><title>A&#xd800;&#0;</title><link>/a</link></item></channel></rss>"
+    assert parse(URL, feed).links[0].anchor == "A\ufffd\ufffd"
 
 
 def test_atom():
@@ -184,9 +189,9 @@ def test_sitemaps():
     sitemap = b"""<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:i="urn:i">
     <url><i:image><i:loc>/a.jpg</i:loc><i:title>Violin</i:title></i:image><loc> http://site.example/a </loc>
     <lastmod>2020-01-02</lastmod></url><url><loc>http://[bad</loc></url><url><loc>/b</loc></url></urlset>"""
-    assert [(link.url, link.anchor, link.modified) for link in parse(URL, gzip.compress(sitemap)).links] == [
-        ("http://site.example/a", "Violin", "2020-01-02"),
-        ("http://site.example/b", "", None),
+    assert [(link.url, link.anchor) for link in parse(URL, gzip.compress(sitemap)).links] == [
+        ("http://site.example/a", "Violin"),
+        ("http://site.example/b", ""),
     ]
     index = parse(URL, b"<sitemapindex><sitemap><loc>/s.xml</loc></sitemap></sitemapindex>")
     assert [link.kind for link in index.links] == ["sitemap"]
