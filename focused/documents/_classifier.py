@@ -161,7 +161,7 @@ class Blocks:
         near, shares = chances.take(places + _NEAR, mode="clip"), windows[1] / (windows[0] + 1)
         return np.concatenate([np.array(own, np.float32), near, shares, self._by_level(of_boxes)])
 
-    def in_box(self, values: Floats) -> NDArray[Any]:
+    def in_box(self, values: Floats) -> Any:
         """For each block, the mean of the values in its smallest box."""
         box = self.boxes[0]
         return np.bincount(box, values * self.sizes)[box] / np.bincount(box, self.sizes)[box]
