@@ -9,8 +9,6 @@ import multiprocessing
 import os
 import secrets
 import socket
-import subprocess
-import sys
 import tempfile
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -18,7 +16,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
-from running import SHARED, finish, start, steady_rate, table
+from running import finish, start, steady_rate, table
 
 from focused.archive import Exchange
 from focused.engine.crawl import Crawl
@@ -27,12 +25,6 @@ from focused.frontier.visit import Visit
 from focused.generated_web import GeneratedWeb
 from focused.options import Options
 from focused.topics import Topic
-
-
-def crawl_together(count, folder, keywords, seeds, pages, env, settings):
-    name = secrets.token_hex(4)
-    for worker in [start(folder, keywords, seeds, pages, env, settings, crawl=name) for _ in range(count)]:
-        finish(worker)
 
 
 def database_cpu():
@@ -83,44 +75,29 @@ def database_away(seconds):
 
 def timed_crawl(workers, pages, latency, settings, sites=300):
     """Pages a second, and the database's milliseconds of CPU for each."""
-    web, before = GeneratedWeb(pages=100_000, sites=sites), database_cpu()
+    web, name, before = GeneratedWeb(pages=100_000, sites=sites), secrets.token_hex(4), database_cpu()
     with web.serve(latency=latency) as server, tempfile.TemporaryDirectory() as folder:
-        crawl_together(workers, folder, web.keywords, web.seeds(sites // 5), pages, server.environment(), settings)
+        arguments = folder, web.keywords, web.seeds(sites // 5), pages, server.environment(), settings
+        for worker in [start(*arguments, crawl=name) for _ in range(workers)]:
+            finish(worker)
     served = [url for _, url, status in server.log if status == 200 and not url.endswith("/robots.txt")]
     assert len(served) == len(set(served)) == pages
     return steady_rate(server.log), 1000 * (database_cpu() - before) / pages
 
 
-def distance(cases=((0.02, None, 4000),)):
-    """Three workers, with the database next door and 10 ms away."""
-    rows = []
-    for latency, connections, pages in cases:
-        settings = {"CONCURRENT_REQUESTS": connections} if connections else {}
-        near, cpu = timed_crawl(3, pages, latency, settings)
-        with database_away(0.01) as address:
-            far, _ = timed_crawl(3, pages, latency, settings | {"FOCUSED_STORE": address})
-        rows.append([latency, connections or "default", f"{near:.1f}", f"{far:.1f}", f"{far / near:.2f}", f"{cpu:.1f}"])
-    table(["Answers take, s", "Connections", "Next door", "10 ms away", "Ratio", "Database, ms a page"], rows)
+def distance(pages=4000):
+    """Three workers on hosts that answer in 20 ms, with the database next door and 10 ms away."""
+    near, cpu = timed_crawl(3, pages, 0.02, {})
+    with database_away(0.01) as address:
+        far, _ = timed_crawl(3, pages, 0.02, {"FOCUSED_STORE": address})
+    row = [f"{near:.1f}", f"{far:.1f}", f"{far / near:.2f}", f"{cpu:.1f}"]
+    table(["Pages a second, next door", "10 ms away", "Ratio", "Database, ms a page"], [row])
 
 
-def scaling(cases=((2.0, 8, 150), (0.5, 4, 250))):
-    """One worker and eight, on hosts so slow that the processor is not the limit."""
-    rows = []
-    for latency, connections, pages in cases:
-        one, eight = (timed_crawl(n, n * pages, latency, {"CONCURRENT_REQUESTS": connections})[0] for n in (1, 8))
-        rows.append([latency, connections, f"{one:.1f}", f"{eight:.1f}", f"{eight / one:.1f}"])
-    table(["Answers take, s", "Connections", "One worker", "Eight", "Ratio"], rows)
-
-
-def harvest():
-    for count in (1, 4):
-        print(f"\n{count} on webkb:", flush=True)
-        command = (
-            f"{sys.executable} {Path(__file__).resolve()} --crawl {count} {{out}} {{keywords}} {{seeds}} {{pages}}"
-        )
-        subprocess.run(
-            [sys.executable, SHARED / "tools/harvest.py", SHARED / "corpora/webkb", "--run", command], check=True
-        )
+def scaling(pages=250):
+    """One worker and eight, each with 4 connections to hosts that answer in 0.5 s, so that the CPU is no limit."""
+    one, eight = (timed_crawl(count, count * pages, 0.5, {"CONCURRENT_REQUESTS": 4})[0] for count in (1, 8))
+    table(["Pages a second, one worker", "Eight", "Ratio"], [[f"{one:.1f}", f"{eight:.1f}", f"{eight / one:.1f}"]])
 
 
 def cost(pages=5000, workers=3):
@@ -155,21 +132,10 @@ def cost(pages=5000, workers=3):
     table(["Cost", "Measured"], figures.items())
 
 
-def crowd():
-    """The same costs among 24 workers, since each reads the lessons and the leases of all."""
-    cost(workers=24)
-
-
-PARTS = {part.__name__: part for part in (distance, scaling, harvest, cost, crowd)}
+PARTS = {part.__name__: part for part in (distance, scaling, cost)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
-    parser.add_argument("--crawl", nargs=5, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.crawl:
-        count, out, keywords, seeds, pages = options.crawl
-        crawl_together(int(count), out, [keywords], [seeds], pages, dict(os.environ), {})
-    else:
-        for name in options.parts or PARTS:
-            PARTS[name]()
+    for name in parser.parse_args().parts or PARTS:
+        PARTS[name]()

@@ -16,7 +16,7 @@ from focused.store import Address, Asked, Kind, Note, State
 SEED_PRIORITY = 1.5
 FREE_PRIORITY = 2.0  # What the budget doesn't count: revisits, and the images and style sheets of kept pages.
 
-_BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 16
+_BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 4
 _LEAST_CHANGE = 0.03
 _BEFORE_EVERY_ID = -(2**63)
 
