@@ -30,7 +30,7 @@ Cluster = dict[str, Any]
 
 LEFTOVERS = "other pages"
 """The label of the pages that resemble no other."""
-_SAMPLE, _BLOCK = 10_000, 2000
+_SAMPLE, _BLOCK = 6000, 2000
 """So many pages' vectors are in memory, and give the terms' weights and the labels. The others follow in blocks."""
 _DICTIONARY_SIZE = 200
 _LONGEST_TEXT = 200_000

@@ -41,7 +41,7 @@ def manifest(store: Store) -> dict[str, Any]:
     }
     arguments |= {name: switch(name, arguments[name]) for name in _SWITCHES if arguments.get(name)}
     answered = sorted(store.browsing.pages_of(store.browsing.answers()), key=lambda page: page.url)
-    libraries = {name: it.version for name in _LIBRARIES for it in metadata.distributions(name=name)}
+    libraries = {name: it.version for name in _LIBRARIES for it in list(metadata.distributions(name=name))[:1]}
     described = {
         "format": _FORMAT,
         "spider": store.fact("spider") or "focused",

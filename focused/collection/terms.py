@@ -51,7 +51,12 @@ def weigh_terms(judge: Judge, page: Page, content: Content) -> WeighedTerms | No
     if page.fate not in Fate.JUDGED or not page.revisable or not content.sample:
         return None
     sample = Sample.from_bytes(content.sample)
-    terms, words = judge.explain(sample), judge.analyzer.spellings(f"{page.title}\n{content.text}", page.language)
+    terms, text = judge.explain(sample), f"{page.title}\n{content.text}"
+    stems = {stem for term, _ in terms for stem in term.split()}
+    # Only words that start as a stem does are read, unless a stem has lost an accent there.
+    starts = {stem[:2] for stem in stems}
+    words = judge.analyzer.spellings(" ".join(it for it in text.lower().split() if it[:2] in starts), page.language)
+    words = words if stems <= words.keys() else judge.analyzer.spellings(text, page.language)
     weights = [(" ".join(words.get(stem, stem) for stem in term.split()), weight) for term, weight in terms]
     pro, contra = ([word for word, weight in weights if sign * weight > 0] for sign in (1, -1))
     rules = [f"Its score is cut to {share:.0%}: {rule}." for rule, share in judge.penalties(sample).items()]
