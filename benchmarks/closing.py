@@ -1,4 +1,4 @@
-"""The memory and time that a crawl's process needs to close: `python benchmarks/closing.py 30000 300000`.
+"""The memory and time that a crawl's process needs to close: `python benchmarks/closing.py 10000 100000`.
 
 Kept pages are written straight into a store. A real crawl then opens it, finds its budget spent, and writes the files.
 """
@@ -84,7 +84,7 @@ def measure(count, length):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pages", type=int, nargs="*", default=[30_000, 300_000])
+    parser.add_argument("pages", type=int, nargs="*", default=[10_000, 100_000])
     parser.add_argument("--words", type=int, default=120, help="on each page, up to 290")
     options = parser.parse_args()
     rows = [measure(count, options.words) for count in options.pages]

@@ -24,7 +24,8 @@ _AGREEMENT, _FEWEST_AGREEING = 0.8, 3
 class Profiles:
     """Each cluster's sum of its pages' terms. The square root lets many pages outvote one that repeats a word."""
 
-    def __init__(self, counts: Vectors, labels: Indices) -> None:
+    def __init__(self, counts: Vectors, labels: Indices, vocabulary: Sequence[str]) -> None:
+        self._vocabulary = vocabulary
         self._cells, cell_of = np.unique(labels[counts.pages] * counts.width + counts.terms, return_inverse=True)
         self._sums = np.bincount(cell_of, np.sqrt(counts.scaled(damping=1).values))
         self._clusters, self._terms = np.divmod(self._cells, counts.width)
@@ -39,17 +40,18 @@ class Profiles:
         places = np.searchsorted(self._cells, cells)
         return counts.sums(np.append(self._sums, 0)[places] * (np.append(self._cells, -1)[places] == cells)).round(9)
 
-    def sketch(self, cluster: int, vocabulary: Sequence[str]) -> dict[str, float]:
+    def sketch(self, cluster: int) -> dict[str, float]:
         """Its weightiest terms."""
-        return {vocabulary[self._terms[at]]: self._sums[at] for at in self._best(cluster, self._sums)[:_SKETCHED_TERMS]}
+        return self._best(cluster, self._sums, _SKETCHED_TERMS)
 
-    def distinguishing(self, cluster: int, vocabulary: Sequence[str]) -> list[str]:
+    def distinguishing(self, cluster: int) -> list[str]:
         """The terms that are frequent in it and rare outside it, the best first."""
-        return [vocabulary[term] for term in self._terms[self._best(cluster, self._distinctions)[:_CANDIDATES]]]
+        return list(self._best(cluster, self._distinctions, _CANDIDATES))
 
-    def _best(self, cluster: int, scores: Floats) -> Indices:
+    def _best(self, cluster: int, scores: Floats, count: int) -> dict[str, float]:
         start, end = np.searchsorted(self._clusters, [cluster, cluster + 1]).tolist()
-        return np.asarray(start + np.argsort(-scores[start:end].round(12), kind="stable"))
+        best = start + np.argsort(-scores[start:end].round(12), kind="stable")[:count]
+        return {self._vocabulary[self._terms[at]]: scores[at] for at in best}
 
 
 def spell(terms: Sequence[str], texts: Iterable[str], analyzer: Analyzer, language: str) -> list[str]:

@@ -19,6 +19,7 @@ from focused.clustering._fit import Fit
 from focused.clustering._labels import Profiles, label, spell
 from focused.clustering._layout import layout
 from focused.clustering._options import ClusterOptions
+from focused.clustering._refined import assign_by_neighbours
 from focused.clustering._vectors import Counts, Vectors, columns_of, distance_rows, most_frequent
 from focused.errors import FocusedError
 from focused.files import atomic_binary_file, atomic_file
@@ -27,6 +28,7 @@ from focused.text import Analyzer
 from focused.zstd import zstd
 
 Cluster = dict[str, Any]
+Run = dict[str, Any]
 
 LEFTOVERS = "other pages"
 """The label of the pages that resemble no other."""
@@ -35,7 +37,7 @@ _SAMPLE, _BLOCK = 6000, 2000
 _DICTIONARY_SIZE = 200
 _LONGEST_TEXT = 200_000
 """The most frequent terms of so many characters are those of the whole text."""
-_PAGES_SPELT_FROM = 8
+_PAGES_SPELT_FROM = _NEIGHBOURS = 8
 # A cluster is split if it has too many pages to look through, or much of its group. The least share keeps the
 # number of splits, and so the time, in bounds for a large collection.
 _LARGE, _LEAST_SHARE = 50, 0.02
@@ -118,33 +120,27 @@ def cluster_pages(
         for number, (key, ids) in enumerate(sorted(spool.groups.items(), key=lambda it: (-len(it[1]), it[0])), 1):
             dictionary = _grown_dictionary(spool, ids) if options.dictionary is True else None
             matrix = Path(matrix_dir, f"distances-{number}.npy") if matrix_dir else None
-            found, run = _Group(spool, options, analyzer, *key, len(ids), dictionary).divide(ids, [], matrix)
-            clusters += found
+            group = _Group(spool, options, analyzer, *key, len(ids), dictionary)
+            found, run = group.divide(ids, [], matrix)
+            clusters += group.with_children(found, [])
             runs.append(run | ({"matrix": matrix.name} if matrix else {}))
-    _place(clusters, options.c)
+    clusters = _placed(clusters, options.c)
     for id_, (_, cluster) in enumerate(sorted(walk_clusters(clusters), key=lambda it: it[0]), 1):
-        cluster["id"] = id_
+        cluster |= {"id": id_, "pages": [spool.urls[page] for page in cluster["pages"]]}
     return {"options": options.in_force(), "runs": runs, "clusters": clusters}
 
 
 def nearest_clusters(
-    examples: Iterable[tuple[int, ClusterPage]], pages: Iterable[ClusterPage], analyzer: Analyzer
-) -> Iterator[int | None]:
-    """For each page, the cluster whose `examples` are nearest on average. None if it shares no term with any."""
-    options, known = ClusterOptions(), dict[int, list[Counts]]()
-    for id_, page in examples:
-        known.setdefault(id_, []).append(_vector(page, options, analyzer))
-    if not known:
-        yield from (None for _ in pages)
-        return
-    ids, sizes = [None, *known], np.array(list(map(len, known.values())))
-    columns = columns_of(chain(*known.values()))
-    counts = Vectors.of(chain(*known.values()), columns)
+    examples: Iterable[ClusterPage], labels: list[int], pages: Iterable[ClusterPage], analyzer: Analyzer
+) -> list[int]:
+    """For each page, the label of the `examples` that are nearest. -1 if it shares no term with any."""
+    options = ClusterOptions()
+    if not (known := [_vector(page, options, analyzer) for page in examples]):
+        return [-1 for _ in pages]
+    counts = Vectors.of(known, columns := columns_of(known))
     weights, new = counts.term_weights(), Vectors.of((_vector(page, options, analyzer) for page in pages), columns)
-    for _, block in distance_rows(new.scaled(weights), counts.scaled(weights), options.c):
-        for overlaps in (1 - block) * (counts.sums() > 0):
-            means = np.bincount(np.repeat(np.arange(len(sizes)), sizes), overlaps) / sizes
-            yield ids[np.append(0, means).argmax()]
+    old, reach, neighbours = counts.scaled(weights), np.ones(len(known)), min(_NEIGHBOURS, len(known))
+    return list(assign_by_neighbours(old, np.array(labels), reach, neighbours, options, new.scaled(weights)))
 
 
 def _vector(page: ClusterPage, options: ClusterOptions, analyzer: Analyzer) -> Counts:
@@ -183,65 +179,49 @@ class _Group:
     size: int
     dictionary: Collection[str] | None
 
-    def divide(
-        self, ids: list[int], above: list[str], matrix: Path | None = None
-    ) -> tuple[list[Cluster], dict[str, Any]]:
-        """Clusters that have yet to be placed, and an entry for `runs`. `above` has the labels that the pages have."""
-        spool, group = self.spool, {"topic": self.topic, "language": self.language}
-        parts, run = self._parts(sorted(ids), matrix)
-        clusters, labels, inherited = list[Cluster](), set[str](), set(", ".join(above).split(", "))
-        for members, terms, sketch, is_leftovers in parts if len(parts) > 1 or not above else ():
-            starts = list(map(spool.start_of, members[:_PAGES_SPELT_FROM]))
-            words = spell(terms, chain(*starts), self.analyzer, self.language)
-            words = [word for word in words if word not in inherited] or words
-            labels.add(name := LEFTOVERS if is_leftovers else label(words, labels) or starts[0][0] or LEFTOVERS)
-            children = list[Cluster]()
-            if not is_leftovers and self._is_large(len(members)) and len(above) < _DEEPEST:
-                # Terms are weighed anew, so what all these pages share counts little.
-                children, _ = replace(self, options=replace(self.options, beta=None)).divide(members, [*above, name])
-                _place(children, self.options.c)
-            urls = [spool.urls[id_] for id_ in members]
-            cluster = {"id": 0, **group, "label": name, "words": words, "size": len(urls), "centre": urls[0]}
-            cluster |= {"centre_title": starts[0][0], "x": 0, "y": 0, "pages": urls, "children": children}
-            clusters.append(cluster | {"sketch": sketch})
-        return clusters, group | run
-
-    def _is_large(self, size: int) -> bool:
-        large = size > max(_LARGE, self.size * _LEAST_SHARE) or size > max(_SMALLEST_SPLIT, self.size * _LARGE_SHARE)
-        return large and self.options.method == "refined"
-
-    def _parts(
-        self, ids: list[int], matrix: Path | None
-    ) -> tuple[list[tuple[list[int], list[str], Counts, bool]], dict[str, Any]]:
-        """Each cluster's pages from the centre outward, its best terms, its sketch, and whether it is the leftovers."""
-        sampled = len(ids) if matrix else min(len(ids), _SAMPLE)
+    def divide(self, ids: list[int], above: list[str], matrix: Path | None = None) -> tuple[list[Cluster], Run]:
+        """Clusters, with ids for `pages` and a `sketch` for placing them. `above` has the labels of their parents."""
+        ids, sampled = sorted(ids), len(ids) if matrix else min(len(ids), _SAMPLE)
         ids[:sampled] = sorted(ids[:sampled], key=self.spool.urls.__getitem__)
         columns = columns_of(self._vectors(ids[:sampled]))
         fit = Fit(counts := Vectors.of(self._vectors(ids[:sampled]), columns), self.options)
         if matrix:
             _save_matrix(matrix, fit.vectors(counts), [self.spool.urls[id_] for id_ in ids], self.options.c)
-        profiles, labels, ranks = Profiles(counts, fit.labels), np.resize(fit.labels, len(ids)), np.empty(len(ids))
-        ranks[:sampled] = profiles.typicality(counts, fit.labels)
+        profiles = Profiles(counts, fit.labels, list(columns))
+        labels, ranks = np.resize(fit.labels, len(ids)), np.resize(profiles.typicality(counts, fit.labels), len(ids))
         ranks[fit.centres] = np.inf
         for block in (slice(start, start + _BLOCK) for start in range(sampled, len(ids), _BLOCK)):
             assigned = fit.assign(counts := Vectors.of(self._vectors(ids[block]), columns))
             labels[block] = np.where(assigned < 0, fit.leftovers, assigned)
             ranks[block] = profiles.typicality(counts, labels[block])
-        vocabulary, ranked = list(columns), np.array(ids)[np.lexsort((-ranks, labels))]
-        parts = [
-            (
-                members.tolist(),
-                profiles.distinguishing(at, vocabulary),
-                profiles.sketch(at, vocabulary),
-                at == fit.leftovers,
-            )
-            for at, members in enumerate(np.split(ranked, np.cumsum(np.bincount(labels))[:-1]))
-        ]
+        members = np.split(np.array(ids)[np.lexsort((-ranks, labels))], np.cumsum(np.bincount(labels))[:-1])
+
+        group, clusters = {"topic": self.topic, "language": self.language}, list[Cluster]()
+        taken, inherited = set[str](), set(", ".join(above).split(", "))
+        for number in sorted(range(len(members)), key=lambda it: (it == fit.leftovers, -len(members[it]))):
+            pages = members[number].tolist()
+            starts = list(map(self.spool.start_of, pages[:_PAGES_SPELT_FROM]))
+            words = spell(profiles.distinguishing(number), chain(*starts), self.analyzer, self.language)
+            words, title = [word for word in words if word not in inherited] or words, starts[0][0]
+            taken.add(name := LEFTOVERS if number == fit.leftovers else label(words, taken) or title or LEFTOVERS)
+            cluster = {"id": 0, **group, "label": name, "words": words, "size": len(pages)}
+            cluster |= {"centre": self.spool.urls[pages[0]], "centre_title": title, "x": 0, "y": 0, "pages": pages}
+            clusters.append(cluster | {"children": [], "sketch": profiles.sketch(number)})
         beta, _, validity = fit.partition.chosen
-        run = {"pages": len(ids), "clusters": len(parts), "beta": beta, "validity": validity}
-        run |= {"sampled": fit.sampled or (sampled if sampled < len(ids) else None)}
-        trials = [trial._asdict() for trial in fit.partition.trials]
-        return sorted(parts, key=lambda it: (it[3], -len(it[0]))), run | {"trials": trials}
+        run = {**group, "pages": len(ids), "clusters": len(clusters), "beta": beta, "validity": validity}
+        run["sampled"] = fit.sampled or (sampled if sampled < len(ids) else None)
+        return clusters, run | {"trials": [trial._asdict() for trial in fit.partition.trials]}
+
+    def with_children(self, clusters: list[Cluster], above: list[str]) -> list[Cluster]:
+        """Large ones are divided again. Terms are weighed anew, so what all their pages share counts little."""
+        most = min(max(_LARGE, self.size * _LEAST_SHARE), max(_SMALLEST_SPLIT, self.size * _LARGE_SHARE))
+        inner = replace(self, options=replace(self.options, beta=None))
+        for cluster in clusters if self.options.method == "refined" and len(above) < _DEEPEST else ():
+            if cluster["size"] > most and cluster["label"] != LEFTOVERS:
+                children, _ = inner.divide(cluster["pages"], labels := [*above, cluster["label"]])
+                if len(children) > 1:
+                    cluster["children"] = _placed(self.with_children(children, labels), self.options.c)
+        return clusters
 
     def _vectors(self, ids: list[int]) -> Iterator[Counts]:
         for vector in self.spool.vectors(ids):
@@ -251,12 +231,10 @@ class _Group:
             yield vector
 
 
-def _place(clusters: list[Cluster], c: float) -> None:
-    if sketches := [cluster.pop("sketch") for cluster in clusters]:
-        for cluster, (x, y) in zip(
-            clusters, layout(sketches, [it["size"] for it in clusters], c).tolist(), strict=True
-        ):
-            cluster |= {"x": x, "y": y}
+def _placed(clusters: list[Cluster], c: float) -> list[Cluster]:
+    sketches, sizes = [it.pop("sketch") for it in clusters], [it["size"] for it in clusters]
+    places = layout(sketches, sizes, c).tolist() if clusters else []
+    return [cluster | {"x": x, "y": y} for cluster, (x, y) in zip(clusters, places, strict=True)]
 
 
 def _save_matrix(path: Path, vectors: Vectors, urls: Sequence[str], c: float) -> None:

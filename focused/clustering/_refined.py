@@ -52,10 +52,12 @@ def cluster_refined(vectors: Vectors, options: ClusterOptions) -> Partition:
         centres = linked[_centres(matrix, labels[linked])]
     if len(alone) <= _MOST_SINGLES:
         labels[alone], centres = len(centres) + np.arange(len(alone)), np.append(centres, alone)
-    return Partition(labels, centres, partial(_assign, vectors, labels, reach, neighbours, options), chosen, trials)
+    return Partition(
+        labels, centres, partial(assign_by_neighbours, vectors, labels, reach, neighbours, options), chosen, trials
+    )
 
 
-def _assign(
+def assign_by_neighbours(
     known: Vectors, labels: Indices, reach: Floats, neighbours: int, options: ClusterOptions, pages: Vectors
 ) -> Indices:
     """The cluster that a page's nearest neighbours are in."""

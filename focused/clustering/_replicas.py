@@ -6,8 +6,9 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from operator import ne
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 _BANDS, _ROWS = 9, 2
 _SHINGLE_BYTES = 32
 _RANDOM = np.frombuffer(hashlib.shake_128(b"minhash").digest(256), "<u8") | np.uint64(1)
+_PERMUTATIONS = _RANDOM[-_BANDS * _ROWS :, None].astype(np.uint32)
 _FOLDED = bytes.maketrans(string.ascii_uppercase.encode() + b"\t\n", string.ascii_lowercase.encode() + b"  ")
 _PUNCTUATION = string.punctuation.encode()
 _FIRST_BYTE_OF_ASIAN_LETTERS = 0xE0
@@ -52,7 +54,7 @@ def replica_keys(text: str) -> list[int]:
     shingles = _shingles(text)
     if len(shingles) < _FEWEST_WORDS:
         return []
-    least = (_RANDOM[-_BANDS * _ROWS :, None].astype(np.uint32) * shingles.astype(np.uint32)).min(axis=1)
+    least = reduce(np.minimum, ((_PERMUTATIONS * part).min(axis=1) for part in _slices(shingles.astype(np.uint32))))
     bands = least.reshape(_BANDS, _ROWS) @ _RANDOM[:_ROWS] + _RANDOM[:_BANDS]
     keys: list[int] = np.append(shingles.sum(), bands).view(np.int64).tolist()
     return keys
@@ -64,8 +66,14 @@ def _shingles(text: str) -> NDArray[np.uint64]:
     letters = np.frombuffer(data, np.uint8)
     starts = np.flatnonzero((letters == ord(" ")) | (letters >= _FIRST_BYTE_OF_ASIAN_LETTERS))
     windows = np.ndarray(len(data), f"V{_SHINGLE_BYTES}", data + bytes(_SHINGLE_BYTES), strides=1)
-    hashes: NDArray[np.uint64] = windows[starts].view("<u8").reshape(len(starts), -1) @ _RANDOM[: _SHINGLE_BYTES // 8]
+    parts = (windows[some].view("<u8").reshape(len(some), -1) for some in _slices(starts))
+    hashes: NDArray[np.uint64] = np.concatenate([part @ _RANDOM[: _SHINGLE_BYTES // 8] for part in parts])
     return hashes ^ (hashes >> np.uint64(32))
+
+
+def _slices(values: NDArray[Any], size: int = 2**16) -> Iterator[NDArray[Any]]:
+    """A page may have millions of words, and the work on each takes many bytes."""
+    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def is_replica(page: PageText, first: PageText, threshold: float = 0.95) -> bool:

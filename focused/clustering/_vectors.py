@@ -82,7 +82,7 @@ class Vectors:
 
     def sums(self, values: Floats | None = None) -> Floats:
         """For each page, of its own values or of these in their place."""
-        return np.bincount(self.pages, self.values if values is None else values, len(self))
+        return np.bincount(self.pages, self.values if values is None else values, len(self)).astype(np.float64)
 
     def holders(self) -> Indices:
         """How many pages hold each term."""

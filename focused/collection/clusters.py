@@ -10,15 +10,8 @@ from itertools import chain, count
 from sys import intern
 from typing import Any
 
-from focused.clustering import (
-    LEFTOVERS,
-    Cluster,
-    ClusterOptions,
-    ClusterPage,
-    cluster_pages,
-    nearest_clusters,
-    walk_clusters,
-)
+from focused import clustering
+from focused.clustering import LEFTOVERS, Cluster, ClusterOptions, ClusterPage, walk_clusters
 from focused.collection.records import batched
 from focused.options import Options
 from focused.store import Content, Fate, Page, Store
@@ -65,9 +58,9 @@ def cluster_heads(store: Store) -> list[Cluster]:
 
 
 def cluster_urls(store: Store, head: Cluster) -> Iterator[str]:
-    return chain(
-        head["pages"], *(store.fact(f"cluster pages {number}") for number in range(*head.get("parts", (0, 0))))
-    )
+    yield from head["pages"]
+    for number in range(*head.get("parts", (0, 0))):
+        yield from store.fact(f"cluster pages {number}")
 
 
 def whole_clusters(store: Store) -> list[Cluster]:
@@ -110,7 +103,7 @@ def update_clusters(store: Store, analyzer: Analyzer, options: Options) -> dict[
             run |= {"pages": sum(sizes), "clusters": len(sizes)}
     else:
         pages = (_cluster_page(*pair) for pair in store.read_pages([Fate.KEPT]))
-        result = cluster_pages(pages, settings, matrix_dir, analyzer)
+        result = clustering.cluster_pages(pages, settings, matrix_dir, analyzer)
         _pass_ids_on(earlier, stayed, result["clusters"], ids)
         basis["size"], changed = sum(cluster["size"] for cluster in result["clusters"]), 0
     save_clusters(store, result, basis | {"changed": changed, "fetched": fetched, "next_id": next(ids)})
@@ -156,13 +149,14 @@ def _add_to_nearest(
     """A page joins a cluster without children and all above it, or else the leftovers."""
     paths = list(_paths([cluster for cluster in top if _group(cluster) == group]))
     examples = {old[url]: number for number, path in enumerate(paths) for url in path[-1]["pages"][:_EXAMPLES]}
-    known = zip(examples.values(), _read(store, examples), strict=True)
-    leftovers = next((path for path in paths if path[0]["label"] == LEFTOVERS), None)
-    for url, number in zip(new, nearest_clusters(known, _read(store, new.values()), analyzer), strict=True):
-        if number is None and not leftovers:
-            head = {"id": next(ids), "topic": group[0], "language": group[1], "label": LEFTOVERS, "words": []}
-            top += (leftovers := [head | {"centre": "", "x": 0.5, "y": 0.5, "pages": [], "children": []}])
-        for cluster in leftovers or () if number is None else paths[number]:
+    known, pages = _read(store, examples), _read(store, new.values())
+    numbers = clustering.nearest_clusters(known, list(examples.values()), pages, analyzer)
+    leftovers = next((path for path in paths if path[0]["label"] == LEFTOVERS), [])
+    if -1 in numbers and not leftovers:
+        head = {"id": next(ids), "topic": group[0], "language": group[1], "label": LEFTOVERS, "words": []}
+        top += (leftovers := [head | {"centre": "", "x": 0.5, "y": 0.5, "pages": [], "children": []}])
+    for url, number in zip(new, numbers, strict=True):
+        for cluster in leftovers if number < 0 else paths[number]:
             cluster["pages"].append(url)
             cluster["size"] = len(cluster["pages"])
 
@@ -175,8 +169,9 @@ def _paths(clusters: list[Cluster]) -> Iterator[list[Cluster]]:
 
 def _pass_ids_on(earlier: list[Cluster], stayed: PageIds, clusters: list[Cluster], new_ids: Iterator[int]) -> None:
     """An id goes to the most alike of the clusters that have over half of its pages."""
-    paths, claims = list(_paths(restricted(earlier, stayed))), []
-    ids_of = {url: ids for path in paths for ids in [[it["id"] for it in path]] for url in path[-1]["pages"]}
+    ids_of, claims = dict[str, tuple[int, ...]](), []
+    for path in _paths(restricted(earlier, stayed)):
+        ids_of |= dict.fromkeys(path[-1]["pages"], tuple(it["id"] for it in path))
     sizes = {it["id"]: it["size"] for _, it in walk_clusters(earlier)}
     found = {it["id"]: it for _, it in walk_clusters(clusters)}
     for number, cluster in found.items():

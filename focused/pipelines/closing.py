@@ -119,14 +119,11 @@ class Closing:
                 page.waits = False
             ledger.store.pages.save(*current)
 
-        batches = (
-            pages
-            for batch in self._store.pages.batches([Fate.KEPT], BATCH)
-            if (pages := [it for it in batch if it.waits])
-        )
-        while pages := await self._call(next, batches, None):
-            await self._chain.report(list(map(Passed, await self._call(_final_items, self._store, pages))))
-            await self._commit(partial(mark, pages))
+        batches = self._store.pages.batches([Fate.KEPT], BATCH)
+        while batch := await self._call(next, batches, None):
+            if pages := [page for page in batch if page.waits]:
+                await self._chain.report(list(map(Passed, await self._call(_final_items, self._store, pages))))
+                await self._commit(partial(mark, pages))
 
     async def _commit(self, work: Callable[[Ledger], None]) -> None:
         """One transaction, with what the feeds got since the last."""
