@@ -1,8 +1,7 @@
 """Fits the cosine scorer, and writes focused/relevance/weights.json: `python benchmarks/fit_judge.py [CORPORA]`.
 
-It learns from stand-ins for crawls, which depend on no fitted model, so every run gives the same weights. With
-`--leave-out` it writes nothing, and prints kept F1 by cross-validation over topics. The parsed corpora
-are kept in `--cache` until focused/documents changes.
+It learns from stand-ins for crawls, which depend on no fitted scorer, so every run gives the same weights. It then
+prints kept F1 by cross-validation over topics. The parsed corpora stay in `--cache` until focused/documents changes.
 """
 
 import argparse
@@ -323,11 +322,8 @@ def leave_out(crawls):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", default=SHARED / "corpora")
-    parser.add_argument("--leave-out", action="store_true")
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/focused")
     options = parser.parse_args()
     every = [crawl for crawl in all_crawls(options.corpora, options.cache) if crawl.pages]
-    if options.leave_out:
-        leave_out(every)
-    else:
-        (ROOT / "focused/relevance/weights.json").write_text(json.dumps(fit(every), indent=1) + "\n")
+    (ROOT / "focused/relevance/weights.json").write_text(json.dumps(fit(every), indent=1) + "\n")
+    leave_out(every)
