@@ -1,25 +1,19 @@
-"""How well clusters match the subjects of `schools`, and how the pages of one topic are divided."""
+"""How well clusters match the subjects of `schools`."""
 
 import argparse
 import json
 import random
-import shutil
 import statistics
-import tempfile
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import urlsplit
-
-from forecast import unpacked
 
 from focused.archive import Replay
-from focused.clustering import ClusterOptions, ClusterPage, cluster_pages, walk_clusters
+from focused.clustering import ClusterOptions, ClusterPage, cluster_pages
 from focused.documents import Unreadable, address_key, normalise, parse
-from focused.sources import read_source
 from focused.text import Analyzer
 
-VARIANTS = {"default": {}, "T=30": {"T": 30}, "T=auto": {"T": "auto"}, "plain": {"method": "plain"}}
+VARIANTS = {"default": {}, "plain": {"method": "plain"}}
 
 
 def subject_sets(corpus, seed, count):
@@ -97,39 +91,10 @@ def quality(corpus, seed, draws):
         print(f"| Mean of the draws of {kind} | |", " | ".join(means), "|")
 
 
-def within_a_topic(corpora):
-    """The largest share of a topic's pages that one cluster holds, when only they are clustered and among others."""
-    rows = (line.split("\t") for line in (corpora / "blogs/labels.tsv").read_text().splitlines())
-    posts = {address_key(normalise(url)) for url, labels in rows if "kubernetes" in labels.split()}
-    sites = {
-        urlsplit(url).netloc for url in json.loads((corpora / "blogs/topics/kubernetes.json").read_text())["seeds"]
-    }
-    with tempfile.TemporaryDirectory() as scratch:
-        shutil.unpack_archive(corpora / "ebola/pages.tar.xz", scratch, filter="data")
-        ebola, others = (list(read_source(Path(scratch, name))) for name in ("positive", "negative"))
-        archive = unpacked(corpora / "blogs", Path(scratch))
-        blogs = list(read_some(archive, lambda url: urlsplit(url).netloc in sites or address_key(url) in posts))
-    kubernetes = [page for page in blogs if address_key(page.url) in posts]
-    print("| Topic | Its pages | Clustered | Largest cluster | Largest leaf |\n|---|---:|---:|---:|---:|")
-    for name, relevant, everything in (("ebola", ebola, ebola + others), ("kubernetes", kubernetes, blogs)):
-        wanted = {page.url for page in relevant}
-        for pages in (relevant, everything):
-            top = cluster_pages(ClusterPage(it.url, it.title, it.text, "", it.language) for it in pages)["clusters"]
-            leaves = [cluster for _, cluster in walk_clusters(top) if not cluster["children"]]
-            shares = (
-                max(len(wanted.intersection(it["pages"])) for it in level) / len(wanted) for level in (top, leaves)
-            )
-            print(f"| {name} | {len(wanted)} | {len(pages):,} |", " | ".join(f"{it:.0%}" for it in shares), "|")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", default=Path("../shared/corpora"))
     parser.add_argument("--seed", type=int, default=2, help="draws the sets of subjects; the default was not tuned on")
     parser.add_argument("--draws", type=int, default=12, help="how many sets of each kind are drawn")
-    parser.add_argument("--leaves", action="store_true", help="measure how one topic's pages are divided")
     options = parser.parse_args()
-    if options.leaves:
-        within_a_topic(options.corpora)
-    else:
-        quality(options.corpora / "schools", options.seed, options.draws)
+    quality(options.corpora / "schools", options.seed, options.draws)

@@ -17,7 +17,6 @@ RUNS = [
     "stuffing.py",
     "main_text.py",
     "clusters.py",
-    "clusters.py --leaves",
     "replicas.py",
     "speed.py",
     "closing.py",
