@@ -255,7 +255,7 @@ def test_from_a_zip_and_without_heavy_imports(crawl, tmp_path):
     root, egg = Path(focused.__file__).parent, tmp_path / "focused.egg"
     with zipfile.ZipFile(egg, "w") as package:
         for path in root.rglob("*"):
-            if path.suffix in (".py", ".toml", ".html", ".css", ".js", ".txt"):
+            if path.suffix in (".py", ".toml", ".html", ".css", ".js", ".txt", ".json"):
                 package.write(path, path.relative_to(root.parent))
     program = f"""
 import pathlib, sys
