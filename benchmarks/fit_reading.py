@@ -76,6 +76,7 @@ class Example:
     layout: Layout
     targets: list
     about: str
+    description: str
     blocks: Blocks
     labels: np.ndarray
     """For each block, the share of it that is content, or NaN if that is not known."""
@@ -157,7 +158,8 @@ def example(corpus, url, body, kind, truth, site=None):
     # Some pages of one site have made-up addresses, and name their own only as the canonical one.
     own = page.link("canonical") or page.resolve(page.meta("og:url")) if ".example/" in url else url
     site = site or registrable_domain(documents.host_of(own or url))
-    return Example(corpus, site, url, kind, truth, layout, anchor_targets(page, layout), about, blocks, labels)
+    targets = anchor_targets(page, layout)
+    return Example(corpus, site, url, kind, truth, layout, targets, about, description, blocks, labels)
 
 
 def labelled_pages(corpora, manuals):
@@ -330,7 +332,7 @@ def measure_text(text, truth, kind, figures):
 def measure(it, model, figures):
     """Adds the page's share to each figure. Those of the corpora are as their own tools define them."""
     type_scores = model.type_scores(it.layout, it.about)
-    chosen = content(it, model.chances(it.layout, it.blocks, type_scores), type_scores)
+    chosen = model.content(it.layout, it.blocks.headline, it.description, type_scores)[0]
     features = page_features(it.url, it.layout, it.targets, chosen, it.blocks.headline)
     (kind, chance), text = model.page_type(features, type_scores), it.layout.text_of(chosen)
     if it.corpus == "page-types":

@@ -1,7 +1,6 @@
 """A page's title, date and author: as its metadata states them, and as it shows them to its readers."""
 
 import re
-from collections.abc import Iterable
 from datetime import date
 
 from focused.documents._addresses import host_of
@@ -23,7 +22,7 @@ _BY = r"(?:(?:written |posted |geschrieben )?(?:by|von|par|por|door|di|av|af)|au
 _NAME = rf"(?i)(?:{_BY})?([^\d|,:@/·•()]{{3,60}}?)(?: (?-i:on|am|le|el|in|[-–—]) .*| \w+day,.*| ?[|,·•/(\d].*)?"
 _PARTICLES = ("and", "und", "et", "y", "e", "&", "von", "van", "de", "der", "da", "del", "la")
 _SENTENCE = re.compile(r"[^\W\d]+ [^\W\d]+ .*(?<![ap]\.m)\.(?: ©.*)?")
-_LONGEST_BYLINE = 120
+_LONGEST_BYLINE, _NO_BYLINE = 120, CODE | HEADING | CAPTION
 _SEPARATOR = re.compile(r"(\s+(?:[-–—·•»«›>/~]+|::)\s+|\s*[|｜]+\s*)")
 _WORD = re.compile(r"\w+")
 _HOME_PAGE = re.compile(r"(?:https?://[^/]+)?/(?:index\.\w+)?|https?://[^/]+")
@@ -93,16 +92,15 @@ def _words(text: str) -> set[str]:
 def stated_date(page: HtmlPage, layout: Layout, language: str) -> str | None:
     stated = page.stated("article:published_time") + [str(thing.get("datePublished", "")) for thing in page.things]
     stated += page.stated(*_DATE_NAMES) + _DATE_IN_PATH.findall(page.url)
-    return _first_day(stated, language) or _marked_day(layout.marks, language)
+    return iso_day(*stated, language=language) or _marked_day(layout.marks, language)
 
 
 def byline_of(layout: Layout, headline: int | None, content: list[int], has_author: bool) -> Byline:
     def short(start: int, end: int) -> list[str]:
         blocks = range(max(start, 0), min(end, len(layout.texts)))
-        lines = [layout.texts[it] for it in blocks if it != headline and not layout.flags[it] & not_bylines]
+        lines = [layout.texts[it] for it in blocks if it != headline and not layout.flags[it] & _NO_BYLINE]
         return [line for line in lines if len(line) <= _LONGEST_BYLINE]
 
-    not_bylines = CODE | HEADING | CAPTION
     top, end = (content[0] if headline is None else headline, content[-1]) if content else (0, 0)
     lines = short(top, top + 10) + short(top - 3, top) + short(end, end + 4)
     return Byline(layout.marks, [] if headline is None else short(top + 1, top + 4), lines, has_author)
@@ -122,21 +120,17 @@ def shown_date(byline: Byline, stated: str | None, language: str) -> str | None:
     """A reader takes a date just below the headline for the page's. Otherwise the `stated` one counts."""
     for line in _unlike_prose(byline.below_headline)[:1]:
         is_update = re.search("(?i)updat|modifi|aktualis|actualiz|mis à jour", line)
-        if DATE.match(line) and not is_update and (day := iso_day(line, language)):
+        if DATE.match(line) and not is_update and (day := iso_day(line, language=language)):
             return day
-    day = _marked_day(byline.marks, language) or _first_day(_unlike_prose(byline.lines), language)
+    day = _marked_day(byline.marks, language) or iso_day(*_unlike_prose(byline.lines), language=language)
     # Metadata is often in UTC. If the page shows the day before or after, that is the date where it was written.
     is_other_day = stated and day and abs((date.fromisoformat(stated) - date.fromisoformat(day)).days) > 1
     return stated if is_other_day else day or stated
 
 
-def _first_day(lines: Iterable[str], language: str) -> str | None:
-    return next((day for line in lines if line and (day := iso_day(line, language))), None)
-
-
 def _marked_day(marks: list[tuple[int, str]], language: str) -> str | None:
     """Several dated items make a list, which has no date of its own."""
-    days = {iso_day(one_line(text), language) for rank, text in marks[:20] if rank == DATE_MARK} - {None}
+    days = {iso_day(one_line(text), language=language) for rank, text in marks[:20] if rank == DATE_MARK} - {None}
     return days.pop() if len(days) == 1 else None
 
 

@@ -49,9 +49,7 @@ def logistic(scores: Floats) -> Floats:
 
 def _totals(rows: Floats) -> Floats:
     """Running totals with a leading zero, so that the sum over a range is one subtraction."""
-    totals = np.zeros((len(rows), rows.shape[1] + 1), np.float32)
-    np.cumsum(rows, axis=1, out=totals[:, 1:])
-    return totals
+    return np.hstack([np.zeros((len(rows), 1), np.float32), rows]).cumsum(axis=1)
 
 
 class Blocks:
@@ -206,21 +204,16 @@ class Classifier:
         steps = np.bincount(blocks.region_starts, around, size) - np.bincount(blocks.region_ends, around, size)
         return np.array([np.cumsum(steps[:-1]), own, of_heading, of_text + self._arrays["bias"]], np.float32)
 
-    def chances(self, layout: Layout, blocks: Blocks, type_scores: Floats) -> Floats:
-        """That each block is content."""
-        linear = self.linear_scores(layout, blocks)
-        fixed, scores = block_inputs(blocks, linear, type_scores), linear.sum(axis=0)
-        for name in ("first", "second"):
-            scores = self.network(name, np.concatenate([fixed, blocks.context_features(scores)]))[0]
-        return logistic(scores)
-
     def content(self, layout: Layout, title: int | None, summary: str, types: Floats) -> tuple[list[int], list[float]]:
         """The blocks that are content, and the chance of each."""
         if not layout.has_template or len(layout.texts) > _MOST_BLOCKS:
             content = layout.outside_navigation or list(range(len(layout.texts)))
             return content, [1.0] * len(content)
-        chances = self.chances(layout, blocks := Blocks(layout, title, summary), types)
-        return (content := content_of(blocks, chances, types)), chances[content].tolist()
+        linear = self.linear_scores(layout, blocks := Blocks(layout, title, summary))
+        fixed, scores = block_inputs(blocks, linear, types), linear.sum(axis=0)
+        for name in ("first", "second"):
+            scores = self.network(name, np.concatenate([fixed, blocks.context_features(scores)]))[0]
+        return (content := content_of(blocks, logistic(scores), types)), logistic(scores[content]).tolist()
 
     def page_type(self, features: list[float], type_scores: Floats) -> tuple[str, float]:
         """The likeliest type that agrees with the chance of being a list, and that chance."""

@@ -24,6 +24,7 @@ _MONTHS = (
     "груд δεκεμβρ",
 )
 _NAMES = [(name, number) for number, line in enumerate(_MONTHS, 1) for name in line.split()]
+_COMPACT = r"^(?:D:)?(\d{4})(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)"  # As PDF writes a time.
 DATE = re.compile(
     r"(?<![\d.])(?:(?P<numeric>\d\d?\. ?\d\d?\. ?(?:\d{4}|[0-2]\d)|\d\d?[-/]\d\d?[-/]\d{4})"
     r"|\d{4}[-/.年년] ?\d\d?[-/.月월] ?\d\d?"
@@ -32,11 +33,10 @@ DATE = re.compile(
 )
 
 
-def iso_day(stated: str | None, language: str = "en") -> str | None:
-    """YYYY-MM-DD, of the first whole and unambiguous date in a field or a line of text."""
-    stated = (stated or "").strip()[:300]
-    compact = re.match(r"(?:D:)?(\d{4})(\d\d)(\d\d)(?:\d{4}|\d{6})?(?!\d)", stated)
-    for found in DATE.finditer("-".join(compact.groups()) if compact else stated):
+def iso_day(*stated: str | None, language: str = "en") -> str | None:
+    """YYYY-MM-DD, of the first whole and unambiguous date in these fields or lines of text."""
+    texts = (re.sub(_COMPACT, r"\1-\2-\3 ", text.strip()[:300]) for text in stated if text)
+    for found in (found for text in texts for found in DATE.finditer(text)):
         numbers = re.findall(r"\d+", found[0])
         if found["named"]:
             numbers = [numbers[-1], max(map(_month, re.findall(r"[^\W\d]{3,}", found[0].lower()))), numbers[0]]

@@ -9,20 +9,19 @@ from focused.documents._addresses import normalise
 from focused.documents._dates import iso_day
 from focused.documents._language import detect_language
 from focused.documents._limits import MAX_ELEMENTS, MAX_LINKS, MAX_SITEMAP_ELEMENTS, MAX_SITEMAP_ENTRIES
-from focused.documents._model import Document, Link, LinkKind, Unreadable, positioned
+from focused.documents._model import Document, Link, Unreadable, positioned
 from focused.documents._search import opensearch_template
 from focused.documents._strings import without_tags
 from focused.documents._structured import listed
 from focused.documents._xml import Element, elements, local_name, namespace
 
 _Fields = dict[str, str]
-_Entry = tuple[_Fields, list[str | None]]
-"""Its fields under RSS's names, with their text as HTML, and the addresses that it links to."""
+_Entry = tuple[_Fields, list[str | None]]  # Its fields, with their text as HTML, and the addresses of its links.
 
 _XML = "{http://www.w3.org/XML/1998/namespace}"
-_SUMMARIES = ("summary", "description", "subtitle", "encoded", "content")
+_SUMMARIES = ("summary", "description", "subtitle", "encoded", "content", "content_text", "content_html")
+_PLAIN_IN_JSON = ("title", "summary", "description", "content_text")
 _DATES = ("lastbuilddate", "updated", "modified", "pubdate", "published", "issued", "date")
-_JSON_NAMES = {"content_text": "encoded", "content_html": "content"}
 
 
 def read_feed(url: str, source: str) -> Document:
@@ -37,7 +36,7 @@ def read_feed(url: str, source: str) -> Document:
     lines = [title, _first(about, *_SUMMARIES), *(line for link in links for line in (link.anchor, link.context))]
     if following := about.get("next_url") and normalise(about["next_url"], url):
         links.append(Link(following, title, place="index", kind="feed"))
-    text, day = "\n".join(filter(None, lines)), next(filter(None, map(iso_day, map(about.get, _DATES))), None)
+    text, day = "\n".join(filter(None, lines)), iso_day(*map(about.get, _DATES))
     language = detect_language(text, about.get("language"))
     return Document(url, "feed", title, text, language, day, links=positioned(links))
 
@@ -65,8 +64,7 @@ def _json_entries(url: str, source: str, about: _Fields) -> Iterator[_Entry]:
 
 def _json_fields(value: Any) -> _Fields:
     fields = {name: it for name, it in value.items() if isinstance(it, str)} if isinstance(value, dict) else {}
-    fields |= {name: escape(it) for name, it in fields.items() if name in ("title", "content_text", *_SUMMARIES)}
-    return {_JSON_NAMES.get(name, name): it for name, it in fields.items()}
+    return fields | {name: escape(fields[name]) for name in _PLAIN_IN_JSON if name in fields}
 
 
 def _xml_entries(url: str, xml: str, about: _Fields) -> Iterator[_Entry]:
@@ -92,8 +90,8 @@ def _note(fields: _Fields, element: Element) -> str:
     """Adds the element as a field, and returns its text. <media:title> in an <item> is an extension."""
     name, text = local_name(element), "".join(element.itertext()).strip()
     is_extension = name in ("title", *_SUMMARIES) and namespace(element) != namespace(element.getparent())
-    key = ":" * is_extension + name
-    fields[key] = fields.get(key) or text
+    if text:
+        fields.setdefault(":" * is_extension + name, text)
     return text
 
 
@@ -127,8 +125,7 @@ def read_sitemap(url: str, source: str) -> Document:
             raise Unreadable("too many sitemap entries", "sitemap")
         if (href := fields["loc"].strip()) and (target := normalise(href, url)):
             words = _first(fields, "title"), _first(fields, "keywords", "description", "caption")
-            kind: LinkKind = "sitemap" if fields.get("kind") == "sitemap" else "page"
-            links.append(Link(target, *words, place="index", kind=kind))
+            links.append(Link(target, *words, place="index", kind="sitemap" if "sitemap" in fields else "page"))
     document.links = positioned(links)
     return document
 
@@ -141,7 +138,7 @@ def _urls(xml: str, document: Document) -> Iterator[_Fields]:
             return
         if depth == 1 and name in ("url", "sitemap"):
             document.search = document.search or opensearch_template(element)
-            yield {"loc": element.text or ""} | fields | {"kind": name}
+            yield {"loc": element.text or ""} | fields | {name: ""}
             fields, is_sitemap = {}, True
         elif element.text and (depth == 2 or name != "loc"):  # A deeper <loc> is an image's.
             prefix = next((f"{it}:" for it in ("image", "video") if it in namespace(element)), "")

@@ -13,7 +13,6 @@ from selectolax.lexbor import LexborNode
 
 from focused.documents import _elements
 from focused.documents._elements import CODE, DATA_TABLE, HEADING, LINK, LISTED, MUTED, ROW, Element, element_of
-from focused.documents._formulas import formula, script_signs
 from focused.documents._limits import MAX_LINKS, MAX_NESTING
 from focused.documents._model import LinkKind, Place, Unreadable
 from focused.documents._strings import clean, first_text, one_line
@@ -32,6 +31,7 @@ _NOT_ONLY_COLOUR = re.compile('<(?!/|span|code)|user-select|hidden|display:.?non
 _PERMALINK = re.compile("[\\s¶#§🔗⚓∞↩\u200b\ufe0e\ufe0f\ue000-\uf8ff]+|(?i:perma(?:nent )?link|anchor)")
 _PERMALINK_SLOTS = ("a.headerlink", "a.anchor", "a.hash-link", "a.anchor-link", "a.header-anchor")
 _NOT_THE_PAGE_S_BYLINE = re.compile("comment|related|sidebar|widget|footer|updated|modified|event|<aside|<nav")
+_OPERATORS = {"msup": "^", "msub": "_", "msubsup": "_^", "mfrac": "/", "munder": "_", "mover": "^", "munderover": "_^"}
 _SLOT_DEPTH, _LONGEST_DATA_CELL, _LONGEST_HEADING, _SHORTEST_ARTICLE, _MOST_MARKS = 4, 600, 150, 200, 60
 
 
@@ -179,7 +179,7 @@ class Layout:
                 self.sources.popitem()
         elif element.treatment == "script" and first > start:
             base, script = "".join(parts[max(start, first - 3) : first])[-1:], "".join(parts[first : first + 20])
-            parts[first], closing = script_signs(element.tag, base, script.strip())
+            parts[first], closing = _script_signs(element.tag, base, script.strip())
             self._write(closing, node)
         self._flags = outer_flags
         return self._stack.pop()[0]
@@ -192,7 +192,7 @@ class Layout:
         elif tag == "img" and self._flags & LINK:
             self._label_link(node.attrs.sget("alt"))
         elif tag == "math" or (tag == "script" and node.attrs.sget("type").startswith("math/tex")):
-            self._write(formula(node), node)
+            self._write(_formula(node), node)
         elif tag in _ADDRESSES:
             attributes = node.attributes
             href = attributes.get("data-src") or attributes.get(_ADDRESSES[tag])  # The first is a lazy frame's.
@@ -299,3 +299,38 @@ def _is_listing(code: LexborNode) -> bool:
 def _listing(code: LexborNode) -> str:
     pieces = ("\0" if node.tag == "br" else node.text_content or "" for node in code.traverse(include_text=True))
     return re.sub(" ?\0 ?", "\n", re.sub("[ \t\n]+", " ", "".join(pieces))).strip(" ")
+
+
+def _script_signs(tag: str, base: str, script: str) -> tuple[str, str]:
+    """What to write around the text of a <sup> or <sub>, lest 10^6 become 106. Ordinals and H2O need nothing."""
+    if not script or not base.strip() or tag == "sub":
+        return "_" * (base.isdigit() and script[:1].isdigit()), ""
+    if script[0] + script[-1] == "()" and base.isalnum() and any(sign in script for sign in "+−*/"):
+        return "^", ""
+    is_word = script.isalpha() and (len(script) > 1 or script in "aeoº")
+    if is_word or not (script[0].isalnum() or script[0] in "+-−–"):
+        return "", ""
+    return ("^", "") if _grouped(script) == script else ("^(", ")")
+
+
+def _formula(math: LexborNode) -> str:
+    """Its TeX source if the page gives one, or else its MathML on one line."""
+    source = math.css_first('annotation[encoding*="tex" i]')
+    return (source.text() if source else math.attributes.get("alttext")) or _linear(math, 0)
+
+
+def _linear(node: LexborNode, depth: int) -> str:
+    inner = [child for child in node.iter() if child.is_element_node and "annotation" not in (child.tag or "")]
+    if not inner or depth > 30:
+        return node.text().strip()
+    terms = [_linear(child, depth + 1) for child in inner]
+    if signs := _OPERATORS.get(node.tag or ""):
+        return "".join(sign + _grouped(term) for sign, term in zip(["", *signs], terms, strict=False))
+    if node.tag == "mroot":
+        return f"{_grouped(terms[0])}^(1/{_grouped(terms[-1])})"
+    text = {"mtr": ", ", "mtable": "; "}.get(node.tag or "", "").join(terms)
+    return f"√{_grouped(text)}" if node.tag == "msqrt" else text
+
+
+def _grouped(term: str) -> str:
+    return term if len(term) == 1 or term.lstrip("+-−–").replace(".", "").replace(",", "").isalnum() else f"({term})"

@@ -11,9 +11,7 @@ from focused.documents._layout import Layout
 from focused.documents._page import HtmlPage
 from focused.documents._strings import clean
 
-_Piece = tuple[str, str | None, frozenset[str]]
-"""Text, the address that it links to, and its marks."""
-
+_Piece = tuple[str, str | None, frozenset[str]]  # Text, the address that it links to, and its marks.
 _SPECIAL = re.compile(r"[\\`*_\[\]<>~$|]|&(?=#?\w*(?:;|$))")
 _SPECIAL_START = re.compile(r"^([ \t]*(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#+=-]|:-)))", re.M)
 _ESCAPE = r"\\\g<0>"

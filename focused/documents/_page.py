@@ -1,35 +1,43 @@
-"""An HTML page, parsed once, and what it says about itself."""
+"""An HTML page as its site served it, parsed once, and what it says about itself."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from html import unescape
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from focused.documents._addresses import Resolver, normalise
+from focused.documents._addresses import Resolver, normalise, origin_of
 from focused.documents._model import Unreadable
 from focused.documents._nesting import check_markup
 from focused.documents._sniffing import isolated_kind, sniffed, unpacked
-from focused.documents._strings import one_line, without_tags
+from focused.documents._strings import first_text, one_line, without_tags
 from focused.documents._structured import Item, linked_data, listed
-from focused.documents._wayback import as_served, captured_address, is_capture
 
 _EMBEDDED_IMAGE = r'(<img\s[^<>]*?="data:[\w.+/-]{1,50};base64,)[^"]{2000,}+'
 _RESTRICTION = re.compile(r"\bno(?:index|follow|ne|ai|imageai|archive)\b", re.I)
 _AUTHOR_NAMES = ("author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author", "article:author")
 _MOST_THINGS, _MOST_TAGS, _LARGE_PAGE = 50, 50, 200_000
+# What the Wayback Machine adds to a page, and where that names the page's own address.
+_HOST, _CAPTURE = r"(?:https?:)?//(?:web|wayback)\.archive\.org", r"/web/\d{1,14}(?:[a-z]{2}_)?/"
+_INSERTS = {
+    "<!-- BEGIN WAYBACK TOOLBAR INSERT": "END WAYBACK TOOLBAR INSERT -->",
+    "<!-- Start Wayback Rewrite JS Include": "End Wayback Rewrite JS Include -->",
+}
+_LIVE = r"https?://(?!(?:localhost|127(?:\.\d+){3}|\[::1\])(?:[:/]|$))"
+_STATED = r"""__wm\.wombat\(\s*"([^"]+)"|id="wmtbURL"[^<>]{0,200}?value="([^"]+)"|wbCurrentUrl = "([^"]+)\""""
 
 
 class HtmlPage:
-    """A page as its site served it. Raises Unreadable if it is past a limit."""
+    """Raises Unreadable if the page is past a limit."""
 
     def __init__(self, url: str, html: str, encoding: str = "utf-8") -> None:
         if len(html) > _LARGE_PAGE:  # Images in `data:` addresses can be most of it, and the parser would copy them.
             html = re.sub(_EMBEDDED_IMAGE, r"\1", html)
         if html.startswith("<?xml"):  # XHTML allows <script/>, which in HTML starts a script that never ends.
             html = re.sub(r"<(script|style|title|textarea|iframe)(\s[^<>]*)?/>", r"<\1\2></\1>", html)
-        was_captured = is_capture(url, html)
-        self.html = as_served(html) if was_captured else html
+        was_captured = original_address(url) or any(html.find(end, 0, _LARGE_PAGE) >= 0 for end in _INSERTS.values())
+        self.html = _as_served(html) if was_captured else html
         check_markup(self.html)
         self.tree = LexborHTMLParser(self.html, options=LexborDocumentOptions.WO_EVENTS)
         if templates := self.tree.tags("template"):
@@ -49,7 +57,7 @@ class HtmlPage:
         # A drawing's <title> is a tooltip.
         titles = [it for it in self.tree.tags("title") if it.parent and it.parent.tag in ("head", "body")]
         self.title = one_line(titles[0].text() if titles else "") or one_line(self.meta("og:title"))
-        self.url = self.base = (was_captured and captured_address(url, html, self.tree, self.title)) or url
+        self.url = self.base = (was_captured and _captured_address(url, html, self.tree, self.title)) or url
         base = next(filter(None, [it.attrs.get("href") for it in self.tree.tags("base")]), None)
         if base and (normalised := normalise(base, self.url)):
             self.base = normalised
@@ -118,3 +126,31 @@ def _place_streamed_parts(tree: LexborHTMLParser, templates: list[LexborNode]) -
                 stand_in.decompose(recursive=False)
             place.insert_before(part, move=True)
             part.unwrap()
+
+
+def original_address(url: str) -> str | None:
+    """The address that a capture's address names. Some tools fold its double slash, and it may have no scheme."""
+    found = re.match(rf"{_HOST}{_CAPTURE}(?:(https?):/*)?(.+)", url) if "archive.org" in url else None
+    return normalise(f"{found[1] or 'http'}://{found[2]}") if found else None
+
+
+def _as_served(html: str) -> str:
+    """A capture's markup without the toolbar, and with its original links."""
+    for opening, closing in _INSERTS.items():
+        if 0 <= (start := html.find(opening)) < (end := html.find(closing, start)):
+            html = html[:start] + html[end + len(closing) :]
+    return re.sub(rf"(?:{_HOST})?{_CAPTURE}(?=https?:|//|mailto:)", "", html)
+
+
+def _captured_address(url: str, capture: str, tree: LexborHTMLParser, title: str) -> str | None:
+    """By the capture's address, the toolbar, the canonical address, or else where the page's headline links to."""
+    # A live page that carries the marks, as a restored site does, must not pass for another site's page.
+    if re.match(_LIVE, url) or original_address(url):
+        return original_address(url)
+    stated = [unescape(it[it.lastindex or 0]).replace("\\/", "/") for it in re.finditer(_STATED, capture)]
+    stated += [it.attrs.sget("href") for it in tree.css("link[rel~=canonical i]")]
+    stated += [it.attrs.sget("content") for it in tree.css("meta[property='og:url']")]
+    titled = (it for it in tree.css("a[href]") if len(words := first_text(it)) >= 10 and title.startswith(words))
+    permalinks = (normalise(it.attrs.sget("href")) for it in titled)
+    pages = (it for it in permalinks if it and it != origin_of(it) + "/")
+    return next(filter(None, map(normalise, stated)), None) or next(pages, None)

@@ -10,10 +10,9 @@ from focused.documents._isolation import Cancelled, isolated
 from focused.documents._markdown import blocks_of, paragraphs, render
 from focused.documents._model import Document, DocumentKind, Unreadable
 from focused.documents._office import office_html, read_office
-from focused.documents._page import HtmlPage, html_page
+from focused.documents._page import HtmlPage, html_page, original_address
 from focused.documents._plain_text import read_plain_text
 from focused.documents._sniffing import isolated_kind, sniffed, unpacked
-from focused.documents._wayback import original_address
 
 
 def parse(url: str, body: bytes, content_type: str | None = None, cancelled: Cancelled | None = None) -> Document:

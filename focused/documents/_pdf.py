@@ -30,14 +30,14 @@ _Spans = list[tuple[float, float]]
 
 
 def read_pdf(url: str, body: bytes) -> Document:
-    packets = _xmp_packets(body)
+    packets = _scan_streams(body)
     try:
         with closing(pdfium.PdfDocument(body)) as pdf:
             document = _read(url, pdf)
             # A PDF that opens without a password may still be encrypted, to restrict printing.
             if pdfium_c.FPDF_GetSecurityHandlerRevision(pdf) >= 0:
                 pdf.save(copy := io.BytesIO(), flags=pdfium_c.FPDF_REMOVE_SECURITY)
-                packets = _xmp_packets(copy.getvalue())
+                packets = _scan_streams(copy.getvalue())
     except pdfium.PdfiumError as error:
         locked = getattr(error, "err_code", None) in (pdfium_c.FPDF_ERR_PASSWORD, pdfium_c.FPDF_ERR_SECURITY)
         raise Unreadable("encrypted PDF" if locked else "broken PDF", "pdf") from None
@@ -45,11 +45,8 @@ def read_pdf(url: str, body: bytes) -> Document:
     return document
 
 
-def _xmp_packets(body: bytes) -> list[Any]:
-    """PDFium has no call for them, but a stream is never inside another object, so they can be found in the bytes.
-
-    This also refuses bombs: PDFium inflates any stream but an image whole, however large.
-    """
+def _scan_streams(body: bytes) -> list[Any]:
+    """Refuses bombs, as PDFium inflates any stream but an image whole. Returns the XMP packets, which it can't give."""
     packets, total, parser = [], 0, etree.XMLParser(recover=True, **SAFELY)
     for stream in re.finditer(rb"(?<!end)stream\r?\n", body):
         dictionary = body[max(0, stream.start() - 1000) : stream.start()].rpartition(b" obj")[2]
@@ -100,10 +97,9 @@ def _annotated_links(url: str, pdf: Any, page: Any, text_page: Any, text: str) -
         if not pdfium_c.FPDFLink_Enumerate(page, cursor, link):
             return
         action = pdfium_c.FPDFLink_GetAction(link)
-        if not action or not 1 < pdfium_c.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer)) <= len(buffer):
-            continue
+        has_address = action and 1 < pdfium_c.FPDFAction_GetURIPath(pdf, action, buffer, len(buffer)) <= len(buffer)
         href = buffer.value.decode(errors="replace")
-        if not (target := normalise(f"http://{href}" if href.startswith("www.") else href, url)):
+        if not has_address or not (target := normalise(f"http://{href}" if href.startswith("www.") else href, url)):
             continue
         anchor = context = ""
         if count < _MOST_ANCHORS_READ and pdfium_c.FPDFLink_GetAnnotRect(link, box):
@@ -138,7 +134,8 @@ def _bands(boxes: list[_Box]) -> Iterator[tuple[list[_Box], _Spans]]:
     """Runs of rows that have the same gutters, with the spans of their columns."""
     rows, bottom = list[list[_Box]](), _FAR
     for box in sorted(boxes, key=lambda box: -box[3]):
-        rows += [[]] * (box[3] < bottom)
+        if box[3] < bottom:
+            rows.append([])
         rows[-1].append(box)
         bottom = min(bottom, box[1])
     gutter, band, spans = median([box[3] - box[1] for box in boxes] or [0]), list[_Box](), _Spans()

@@ -18,8 +18,8 @@ _PLACEHOLDER_AUTHORS = frozenset({
     "python-docx", "python-pptx", "pptxgenjs", "un-named", "apache poi", "docx4j", "phpword", "anonymous", "unknown",
     "(anonymous)", "microsoft office user", "windows user", "user", "admin", "administrator", "author",
 })  # fmt: skip
+# Of python-docx, python-pptx, PowerPoint's blank presentation and ReportLab, to the minute.
 _TEMPLATE_TIMES = ("201312232315", "201301270914", "201301270915", "200608160000", "201108010604", "200001010000")
-"""Of python-docx, python-pptx, PowerPoint's blank presentation and ReportLab, to the minute."""
 
 
 def read_plain_text(url: str, source: str) -> Document:
@@ -34,9 +34,9 @@ def file_document(
     """The title, author and times are those of the file's metadata. What a program or a template made up is ignored."""
     if not title or re.fullmatch(_PLACEHOLDER_TITLE, title) or re.fullmatch(_FILE_NAME, title):
         title = one_line(first_line[0], 150) if (first_line := re.search(r"[^\W_].*", text)) else ""
-    days = [iso_day(time) for time in times if not re.sub(r"\D", "", time).startswith(_TEMPLATE_TIMES)]
-    day, name = next(filter(None, days), None), author if author.lower() not in _PLACEHOLDER_AUTHORS else ""
-    return Document(url, kind, title, text, detect_language(text), day, name or None, links=positioned(links))
+    day = iso_day(*(time for time in times if not re.sub(r"\D", "", time).startswith(_TEMPLATE_TIMES)))
+    name = author if author and author.lower() not in _PLACEHOLDER_AUTHORS else None
+    return Document(url, kind, title, text, detect_language(text), day, name, links=positioned(links))
 
 
 def tidy(text: str) -> str:

@@ -71,8 +71,9 @@ def is_empty_shell(page: HtmlPage, layout: Layout, links: list[Link]) -> bool:
     if not is_short or all("ld+json" in script.attrs.sget("type") for script in page.scripts):
         return False
     text = layout.text_of(layout.outside_navigation).lower()
-    if len(text) >= _LONGEST_MESSAGE or page.tree.css_first(_EMPTY_MOUNT):
-        return len(text) < _LONGEST_SHELL_FRAME and page.tree.css_first(_EMPTY_MOUNT) is not None
+    is_unfilled = len(text) < _LONGEST_SHELL_FRAME and page.tree.css_first(_EMPTY_MOUNT) is not None
+    if is_unfilled or len(text) >= _LONGEST_MESSAGE:
+        return is_unfilled
     data = [source for script in page.scripts if re.search(_HYDRATION, (source := script.html or "")[:200])]
     leads_on = any(link.kind in ("refresh", "frame", "page") and link.place != "navigation" for link in links)
     is_blank = len(text) < 50 or "javascript" in text or "loading" in text
