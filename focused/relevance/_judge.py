@@ -36,6 +36,8 @@ logger = logging.getLogger(__name__)
 _SAMPLE_FORMAT = 3
 _SURE, _SURE_AT_FIRST, _FIRST_PAGES = 2.5, 5.0, 50
 """A verdict is settled from these log odds. The bar falls as the crawl shows what its best pages are like."""
+_THIN, _PAGES_TO_TRUST_THIN = 0.02, 150
+"""A page with a smaller share of keywords may look good only because the crawl has yet to meet a good one."""
 _HIGHEST_ODDS = 5.0
 """Scores approach these log odds, so that the best pages still differ in two digits."""
 _LEARNED_TERM_WEIGHT = 0.6
@@ -199,7 +201,9 @@ class Judge:
         if page.listing and not self._keep_lists:
             return Verdict(OUTLIER, score, False, Flaw.LISTING)
         bar = _SURE + (_SURE_AT_FIRST - _SURE) * math.exp(-self._learner.offered / _FIRST_PAGES)
-        settled = self._choice.reads_text or ((is_given or abs(odds) >= bar) and not self._learner.may_be_flawed(page))
+        is_thin = odds > 0 and page.matches[best].density < _THIN and self._learner.offered < _PAGES_TO_TRUST_THIN
+        is_sure = is_given or (abs(odds) >= bar and not is_thin)
+        settled = self._choice.reads_text or (is_sure and not self._learner.may_be_flawed(page))
         return Verdict(self.topics[best].name if odds >= 0 else OUTLIER, score, odds >= 0, settled=settled)
 
     def topic_scores(self, sample: Sample) -> list[float]:

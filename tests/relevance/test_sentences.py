@@ -94,6 +94,16 @@ def test_a_long_list_of_absent_keywords_changes_no_verdict():
     assert [it.kept for it in short] == [it.kept for it in long] == [True] * 15 + [False] * 30
 
 
+def test_passing_mentions_are_not_kept_for_good_before_the_crawl_has_shown_better_pages():
+    judge, found = Judge([Topic("t", ("violin", "piano"))]), []
+    for number in range(100):
+        judge.observe(sample := judge.analyse(page(number, "violin", "violin", "piano", "piano")))
+        found.append(judge.judge(sample))
+    assert found[-1].score > 0.95
+    assert not any(verdict.kept and verdict.settled for verdict in found)
+    assert judge.judge(judge.analyse(page(100, *["violin", "piano"] * 6))).settled
+
+
 def test_a_page_counts_as_the_kind_that_it_declares():
     named = [page(number, *["recipe"] * 5, title="A recipe") for number in range(5)]
     silent = [page(50, structured=[{"@type": "Recipe"}]), page(50, structured=[{"@type": "BlogPosting"}])]
