@@ -13,14 +13,14 @@ from focused.documents import Document, address_key
 from focused.errors import InputError
 from focused.relevance._describing import all_keywords, keywords_in, protected_words
 from focused.text import Analyzer
-from focused.topics import Topic, read_labels, read_text
+from focused.topics import Topic, is_missing_label, read_labels, read_text
 
 logger = logging.getLogger(__name__)
 
 Reader = Callable[[Path], Iterable[Document]]
 Labelled = Iterator[tuple[Document, Sequence[str]]]
 
-_NEGATIVE = {"0", "-1", "false", "no", "n", "neg", "negative", "negatives", "outlier", "other"}
+_NEGATIVE = {"0", "-1", "false", "no", "n", "neg", "negative", "negatives", "outlier", "other", "none"}
 _NEGATIVE |= {"bad", "unrelated", "irrelevant", "not relevant", "non relevant", "nonrelevant", "off topic"}
 _POSITIVE = {"1", "+1", "true", "yes", "y", "pos", "positive", "positives", "relevant", "on topic"}
 _OPENING = "\"'“”‘’„«»「([¡"
@@ -154,11 +154,15 @@ def _from_lists(file_list: Path, label_list: Path, read: Reader, positive: Seque
             f"{file_list} lists {len(files)} files, but {label_list} has {len(labels)} labels. "
             "Give each page one line in both."
         )
-    topics = topics_by_label({str(line): [label] for line, label in labels}, positive, label_list)
+    given = {str(line): [label] for line, label in labels if not is_missing_label(label)}
+    topics = topics_by_label(given, positive, label_list)
     _need_two_classes(topics.values(), label_list)
     entries = cache(lambda folder: {entry.name.casefold(): entry for entry in folder.glob("*")})
     paths = [_find(file_list, line, name, entries) for line, name in files]
     for path, (line, _) in zip(paths, labels, strict=True):
+        if str(line) not in topics:
+            logger.warning("%s, line %d: %s has no label. It is left out.", label_list, line, path.name)
+            continue
         try:
             yield from ((page, topics[str(line)]) for page in read(path))
         except InputError as error:

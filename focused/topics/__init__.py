@@ -3,7 +3,7 @@
 from focused.topics._addresses import split_addresses, to_address
 from focused.topics._arguments import resolve_topics
 from focused.topics._files import read_text, write_text
-from focused.topics._labels import read_labels
+from focused.topics._labels import is_missing_label, read_labels
 from focused.topics._seeds import read_seeds
 from focused.topics._topic import Topic, accept_language, topic_from_dict, topic_to_dict
 from focused.topics._topic_file import bundled_name, bundled_topics, load_topic, write_topic
@@ -15,6 +15,7 @@ __all__ = [
     "bundled_name",
     "bundled_topics",
     "check_window",
+    "is_missing_label",
     "load_topic",
     "parse_date",
     "read_labels",

@@ -16,6 +16,7 @@ _LABEL_HEADINGS = (
 )
 # "not relevant" is one label, and must not be taken for "relevant".
 _QUALIFIERS = "no|not|non|off|out|less|maybe|partly|partially|possibly|somewhat|nicht|pas|niet|não|μη|не"
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "null", "\\n", "?"}
 _FIX = "Put an address and its label on each line, with a tab or a comma between."
 
 
@@ -33,7 +34,7 @@ def read_labels(path: StrPath) -> dict[str, tuple[str, ...]]:
             problems.append(f"line {row.line}: {shown(row.cell(table.address_column))} is not an http or https address")
         elif width > 1 and any(row.cells[width:]):
             problems.append(f"line {row.line}: the row is longer than the header (quote a cell that holds a separator)")
-        elif not label:
+        elif is_missing_label(label):
             problems.append(f"line {row.line}: the address has no label")
         else:
             key = address_key(address)
@@ -44,6 +45,11 @@ def read_labels(path: StrPath) -> dict[str, tuple[str, ...]]:
         raise InputError(f"{path}, {problems[0]}. {_FIX}" if problems else f"{path} is empty. {_FIX}")
     warn_of_skipped([f"{path}, {problem}" for problem in problems], _FIX)
     return labels
+
+
+def is_missing_label(label: str) -> bool:
+    """Whether it is empty, or what pandas, R, a spreadsheet or a database writes for an empty cell."""
+    return label.casefold() in _MISSING
 
 
 def _split_at_spaces(table: Spreadsheet) -> Spreadsheet:

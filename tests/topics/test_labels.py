@@ -2,7 +2,7 @@ import pytest
 
 from focused.documents import address_key
 from focused.errors import InputError
-from focused.relevance.labels import topics_by_label
+from focused.relevance.labels import from_layout, topics_by_label
 from focused.topics import read_labels
 
 A, B = "http://a.example/one", "http://b.example/two"
@@ -93,3 +93,19 @@ def test_unusable_tables(labels, text, message):
 def test_a_real_table(shared, caplog):
     assert len(read_labels(shared / "corpora" / "schools" / "labels.tsv")) == 4597
     assert ["has no label" in message for message in caplog.messages] == [True]
+
+
+@pytest.mark.parametrize("missing", ["NaN", "nan", "n/a", "#N/A", "NA", "<NA>", "NULL", r"\N"])
+def test_what_tools_write_for_an_empty_cell_is_no_label(labels, caplog, missing):
+    table = labels(f"url,label\n{A},music\n{B},{missing}\n{B}2,None\n")
+    assert topics_by_label(table, [], "labels") == {A: ["music"], f"{B}2": []}
+    assert "line 3: the address has no label" in caplog.text
+
+
+def test_a_file_without_a_label_in_the_lists_is_left_out(tmp_path, caplog):
+    for name in "abc":
+        (tmp_path / name).touch()
+    (tmp_path / "html_files.txt").write_text("a\nb\nc\n")
+    (tmp_path / "labels.txt").write_text("1.0\nnan\n0.0\n")
+    assert list(from_layout(tmp_path, lambda path: [path.name], [])) == [("a", ["positive"]), ("c", [])]
+    assert "line 2: b has no label" in caplog.text
