@@ -7,10 +7,8 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
-from http.client import responses
+from http import HTTPStatus
 from urllib.parse import quote
-
-from warcio.bufferedreaders import ChunkedDataReader
 
 from focused.documents import Unreadable
 
@@ -19,6 +17,7 @@ Headers = list[tuple[str, str]]
 GZIP_MAGIC = b"\x1f\x8b"
 MAX_CODINGS = 4
 END_OF_HEAD = re.compile(rb"\n\r?\n")
+_PHRASES = {status.value: status.phrase for status in HTTPStatus}
 _CODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _IN_A_URI = string.punctuation.replace("<", "").replace(">", "")
@@ -97,7 +96,7 @@ def response_block(exchange: Exchange) -> bytes:
     headers = _framed(exchange.headers, None if bodiless else len(exchange.body))
     # Archive tools parse only HTTP/1, so HTTP/2 is stored as HTTP/1.1.
     protocol = "HTTP/1.0" if exchange.protocol == "HTTP/1.0" else "HTTP/1.1"
-    return _message(f"{protocol} {exchange.status} {responses.get(exchange.status, 'Unknown')}", headers, exchange.body)
+    return _message(f"{protocol} {exchange.status} {_PHRASES.get(exchange.status, 'Unknown')}", headers, exchange.body)
 
 
 def request_block(exchange: Exchange) -> bytes:
@@ -141,6 +140,8 @@ def parse_message(block: bytes) -> tuple[str, Headers, bytes]:
     split = (line.partition(":") for line in lines)
     headers = [(name.strip(), value.strip(" \t\r")) for name, colon, value in split if colon]
     if any(name.lower() == "transfer-encoding" and "chunked" in value.lower() for name, value in headers):
+        from warcio.bufferedreaders import ChunkedDataReader  # Slow to import, and seldom needed.
+
         body = ChunkedDataReader(io.BytesIO(body)).read()
         headers = _framed(headers, len(body))
     return first_line, headers, body

@@ -12,8 +12,6 @@ from datetime import UTC, datetime
 from typing import IO, Any
 
 from isal import isal_zlib
-from warcio.exceptions import ArchiveLoadFailed
-from warcio.recordloader import ArcWarcRecordLoader
 
 from focused.archive._exchange import GZIP_MAGIC
 
@@ -100,6 +98,10 @@ def read_records(
 
 
 def _parse(stream: IO[bytes], members: "_Members | None", limit: int | None, complain: OnDamage) -> Iterator[Record]:
+    # warcio is slow to import, and most commands read no archive.
+    from warcio.exceptions import ArchiveLoadFailed
+    from warcio.recordloader import ArcWarcRecordLoader
+
     loader = ArcWarcRecordLoader(verify_http=False, arc2warc=True)
     is_warc = is_lost = False
     while line := stream.readline(_MAX_LINE):

@@ -1,5 +1,7 @@
 """The `focused` command."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -24,6 +26,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="replace")
     logging.lastResort = _Warnings(logging.WARNING)
+    atexit.register(gc.freeze)  # Python would spend a fifth of a short command on collecting garbage as it exits.
     try:
         status: int | None = pkgutil.resolve_name(options.pop("function"))(**options)
         sys.stdout.flush()

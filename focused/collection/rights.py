@@ -11,7 +11,6 @@ from focused.archive import read_at
 from focused.documents import LICENCE, OPT_OUT_DIRECTIVES, TDM_NOT_RESERVED, TDM_RESERVED, Unreadable, origin_of
 from focused.errors import FocusedError, InputError
 from focused.frontier.content_signals import content_signals, is_reserved, refused_uses
-from focused.frontier.page_rows import stored_header_rights, stored_markup_rights
 from focused.frontier.robots import product_token
 from focused.store import Page, Store
 
@@ -45,6 +44,8 @@ def rights_of(store: Store, pages: list[Page]) -> Iterator[Rights]:
 
 
 def _from_archive(store: Store, page: Page, agent: str) -> tuple[str, str] | None:
+    from focused.frontier.page_rows import stored_header_rights, stored_markup_rights  # It imports the scorers.
+
     if found := store.locate(page):
         with suppress(Unreadable, FocusedError, OSError):
             exchange = response = read_at(*found)
