@@ -23,7 +23,7 @@ from focused.collection.records import Record, batched
 from focused.collection.review import Answered, Review, answers_about
 from focused.collection.search import search
 from focused.collection.selection import FILTERS, Selection, Values, split_values
-from focused.collection.summary import recrawl_counts
+from focused.collection.summary import counted, recrawl_counts
 from focused.errors import InputError
 from focused.escaping import printable
 from focused.frontier.scope import site_name
@@ -217,7 +217,7 @@ class Collection:
             return store.counters().assets - before
 
     def __repr__(self) -> str:
-        return f"<Collection of {len(self):,} pages in {self.folder}>"
+        return f"<Collection of {counted(len(self), 'page')} in {self.folder}>"
 
     def _repr_html_(self) -> str:
         with self._selection() as selection:

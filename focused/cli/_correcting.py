@@ -32,14 +32,16 @@ def review(folder: Path, count: str, only_list: bool, answers: Path | None, yes:
                 print(json.dumps({"url": page.url, "title": page.title, "score": round(page.score, 4)}))
             return
         if answers or yes or no:
-            given = _read_answers(answers) if answers else {}
-            answered = Review(store).answer_all(given | answers_about(yes, True) | answers_about(no, False))
+            kept, dropped = answers_about(yes, True), answers_about(no, False)
+            if kept.keys() & dropped.keys():
+                raise InputError("An address is given with both --yes and --no. Leave one out.")
+            answered = Review(store).answer_all((_read_answers(answers) if answers else {}) | kept | dropped)
         else:
             _ask(sitting := Review(store), most)
             answered = sitting.finish()
     if answered.taken:
-        kept = f"{answered.kept:,} pages kept, {answered.kept_before:,} before"
-        print(f"Took {counted(answered.taken, 'answer')} and judged the crawl again: {kept}.")
+        effect = f"{answered.kept:,} pages kept, {answered.kept_before:,} before"
+        print(f"Took {counted(answered.taken, 'answer')} and judged the crawl again: {effect}.")
     if answered.without_effect:
         print(f"No effect so far: {counted(len(answered.without_effect), 'answer')}.")
     elif not answered.taken:

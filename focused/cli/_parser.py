@@ -63,9 +63,6 @@ def _of_the_spider(*names: str) -> Callable[[ArgumentParser], None]:
 
 
 def _filters(command: ArgumentParser) -> None:
-    def score(text: str) -> float:
-        return float(text.replace(",", "."))
-
     add = command.add_argument_group("filters", "A page must pass all. The first five can be repeated.").add_argument
     add("--topic", action="append", metavar="NAME", help="only this topic's pages")
     add("--cluster", action="append", help="a cluster's number, its label or a word of its label")
@@ -73,8 +70,8 @@ def _filters(command: ArgumentParser) -> None:
     add("--site", action="append", metavar="DOMAIN", help="a domain with its subdomains, or host:port")
     add("--licence", "--license", action="append", metavar="NAME", help="a name such as cc-by, an address, any or none")
     add("--no-opt-outs", action="store_true", help="leave out pages with an opt-out such as noai or TDMRep's")
-    add("--min-score", type=score, metavar="X", help="the lowest score, from 0 to 1")
-    add("--max-score", type=score, metavar="X", help="the highest score")
+    add("--min-score", metavar="X", help="the lowest score, from 0 to 1")
+    add("--max-score", metavar="X", help="the highest score")
     add("--published-since", metavar="DATE", help="the first day, month or year; leaves out undated pages")
     add("--published-until", metavar="DATE", help="the last day, month or year; leaves out undated pages")
 
@@ -117,7 +114,7 @@ def _reading(command: Commands) -> None:
 
     add = command("search", "search a crawl's pages", _crawl, _filters).add_argument
     add("query", nargs="+", metavar="QUERY", help="plain words; none of them is an operator")
-    add("-n", "--limit", type=int, default=10, metavar="N", help="the most pages to show (default 10)")
+    add("-n", "--limit", default="10", metavar="N", help="the most pages to show (default 10)")
     add("--json", dest="as_json", action="store_true", help="print one JSON object for each page, one to a line")
 
     add = command("export", "write a crawl's pages in another format", _crawl, _filters).add_argument
@@ -125,7 +122,7 @@ def _reading(command: Commands) -> None:
     add("--format", metavar="NAME", help=f"{formats} (default: by the ending of --out)")
     add("--out", default="-", metavar="PATH", help="a file or s3:// address, a folder for markdown, or - for stdout")
     add("--since", metavar="TIME", help="only what is new, changed or gone since the export that printed this value")
-    add("--chunk-words", type=int, metavar="N", help="the most words in a chunk (default 300)")
+    add("--chunk-words", metavar="N", help="the most words in a chunk (default 300)")
     add("--json", dest="as_json", action="store_true", help="print the counts and the next --since as a JSON object")
 
 
@@ -160,7 +157,7 @@ def _sources(command: Commands) -> None:
     add("--wayback", **_REPEATED, metavar="ARCHIVE", help="a web archive's replay prefix, to list --site from")
     add("--site", metavar="DOMAIN", help="the site whose captured addresses to list")
     add("--out", type=Path, metavar="FILE", help="the seed file to write (default: standard output)")
-    add("--count", type=int, default=30, metavar="N", help="the most seeds to write (default 30)")
+    add("--count", default="30", metavar="N", help="the most seeds to write (default 30)")
     add("--delay", default="1", metavar="SECONDS", help="the pause between requests (default 1)")
     add("--user-agent", default="", metavar="TEXT", help="the User-Agent to send (default: focused and its version)")
 

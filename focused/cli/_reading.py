@@ -1,4 +1,4 @@
-"""The commands that only read a crawl."""
+"""The commands that only read a crawl. They must answer at once, so each imports only what it needs."""
 
 import json
 import os
@@ -6,13 +6,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from focused.api.collection import Collection
 from focused.collection.forecast import forecast
 from focused.collection.records import to_json
 from focused.collection.summary import counted, describe
 from focused.engine.folder import is_claimed
 from focused.errors import InputError
 from focused.escaping import printable
+from focused.option_values import number
 from focused.store import Fate, Store, open_crawl
 
 _SECONDS_OF_SILENCE = 5
@@ -63,11 +63,16 @@ def _fleet(store: Store) -> list[dict[str, Any]]:
 
 
 def explain(folder: Path, url: str) -> None:
-    print(Collection(folder).explain(url))
+    from focused.collection import explanation
+
+    with open_crawl(folder) as store:
+        print(explanation.explain(store, url))
 
 
-def search(folder: Path, query: list[str], limit: int, as_json: bool, **filters: Any) -> None:
-    hits = Collection(folder).search(" ".join(query), limit, **filters)
+def search(folder: Path, query: list[str], limit: str, as_json: bool, **filters: Any) -> None:
+    from focused.api.collection import Collection
+
+    hits = Collection(folder).search(" ".join(query), number("--limit", limit, int, 1), **filters)
     if not hits:
         print("No page matches.", file=sys.stderr)
     elif not hits[0]["has_every_word"]:
@@ -91,6 +96,8 @@ def _shown(hit: dict[str, Any]) -> str:
 
 
 def export(folder: Path, out: str, as_json: bool, **options: Any) -> None:
+    from focused.api.collection import Collection
+
     if as_json and out == "-":
         raise InputError("--json prints a summary, so give --out a file. For the pages as JSON, use --format jsonl.")
     exported = Collection(folder).export(out, **options)

@@ -38,22 +38,23 @@ _LABELLERS = {
 
 
 def seeds(
-    search: list[str], wayback: list[str], site: str, out: Path, count: int, delay: str, user_agent: str, **topic: Any
+    search: list[str], wayback: list[str], site: str, out: Path, count: str, delay: str, user_agent: str, **topic: Any
 ) -> None:
     from focused.topics.discovery import find_seeds, seed_file, seeds_from_index
 
     if bool(search) == bool(wayback) or bool(wayback) != bool(site):
         raise InputError("Give either --search SERVICE, or --wayback ARCHIVE with --site DOMAIN.")
-    pause, user_agent = number("--delay", delay, float), user_agent.strip()
+    most, pause = number("--count", count, int, 1), number("--delay", delay, float)
+    user_agent = user_agent.strip()
     if not (user_agent.isascii() and user_agent.isprintable()):
         raise InputError(f"--user-agent {user_agent!r} must be one line of ASCII, like 'mybot (me@example.org)'.")
     if out and (out.is_dir() or out.suffix == ".toml"):
         raise InputError(f"--out {out} is a folder or a topic file. Name a seed file, like seeds.txt.")
     topics = resolve_topics(**topic)
     if archives := [WebArchive.named(text) for given in wayback for text in given.split(",")]:
-        found = seeds_from_index(topics, archives, site, count, user_agent, pause)
+        found = seeds_from_index(topics, archives, site, most, user_agent, pause)
     else:
-        found = find_seeds(topics, search, Judge(topics), count, user_agent, pause)
+        found = find_seeds(topics, search, Judge(topics), most, user_agent, pause)
     if not out:
         sys.stdout.write(seed_file(found))
         return

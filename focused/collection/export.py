@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from numbers import Integral
 from typing import NamedTuple
 
 from focused.collection import archives, chunks, formats
@@ -16,6 +15,7 @@ from focused.collection.destination import COMPRESSORS, Destination
 from focused.collection.selection import Changes, Selection, moment
 from focused.documents import origin_of
 from focused.errors import InputError
+from focused.option_values import number
 from focused.store import Store
 
 logger = logging.getLogger(__name__)
@@ -61,15 +61,15 @@ def export(
     since: object = None,
     chunk_words: int | None = None,
 ) -> Exported:
-    store, out, start = selection.store, Destination(path), None if since is None else _parse_moment(str(since))
-    until, format_name = last_change(store), _choose_format(format_name, out)
+    store, out = selection.store, Destination(path)
+    start = None if since is None else _parse_moment(str(since))
+    until = last_change(store)
+    format_name = _choose_format(format_name, out)
     write, _, has_records, compressions = _FORMATS[format_name]
     if chunk_words is not None and format_name != "chunks":
         raise InputError("--chunk-words is for --format chunks. Add that, or leave it out.")
-    if chunk_words is not None and (not isinstance(chunk_words, Integral) or chunk_words < 1):
-        raise InputError("--chunk-words must be a whole number of 1 or more.")
     if format_name == "chunks":
-        words = chunk_words or chunks.DEFAULT_WORDS
+        words = chunks.DEFAULT_WORDS if chunk_words is None else number("--chunk-words", chunk_words, int, 1)
         write = partial(write, words=words, series=f"{selection.criteria} {words}", since=start, until=until)
     if out.compression and out.compression not in compressions:
         raise InputError(f"The format {format_name} can't be compressed as {out.compression}. Leave that ending out.")
@@ -93,7 +93,8 @@ def export(
         logger.warning(
             "The tdmrep.json of %d of these sites, such as %s, has not been read, so their opt-outs may be incomplete. "
             "`focused assets` asks for it.",
-            *(len(unread), min(unread)),
+            len(unread),
+            min(unread),
         )
     return Exported(format_name, counts, until)
 

@@ -61,15 +61,17 @@ def takes_answer(page: Page, keep: bool) -> bool:
 
 def lack_of_effect(page: Page | None) -> str | None:
     """Why an answer about this page has not decided its fate."""
-    if page is None or page.fate not in Fate.ANSWERABLE:
-        return f"It takes no answer: {Fate.WORDING[page.fate] if page else 'not fetched'}."
+    if page is None:
+        return "The address was not fetched."
+    if page.fate not in Fate.ANSWERABLE:
+        return f"The page was not judged by its topic ({Fate.WORDING[page.fate]})."
     if not page.answer or page.fate == Fate.KEPT:
         return None
-    dropped = f"A pipeline of yours dropped it{f' ({page.reason})' if page.reason else ''}. "
-    return (
-        f"{dropped * (page.fate == Fate.DROPPED)}The answer is stored, and the page enters when a run next ends, "
-        "if your pipelines pass it then."
-    )
+    later = "The answer is stored, and the page enters when a run next ends, if your pipelines pass it then."
+    if page.fate != Fate.DROPPED:
+        return later
+    reason = f" ({page.reason})" if page.reason else ""
+    return f"A pipeline of yours dropped it{reason}. {later}"
 
 
 def record_answers(ledger: Ledger, judge: Judge, answers: Mapping[int, bool]) -> dict[int, Standing]:
@@ -166,7 +168,7 @@ class Review:
             url, why = next(iter(refused.items()))
             raise InputError(
                 f"None of these addresses is a page that the crawl judged. {url}: {why} "
-                "`focused review --list` names some."
+                "`focused review --list` lists pages that you can answer for."
             )
         return self.finish(refused)
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import UTC, date, datetime
 from functools import cached_property
 from inspect import signature
-from numbers import Real
 from typing import Any
 
 from focused.clustering import Cluster, walk_clusters
@@ -14,6 +13,7 @@ from focused.collection.records import BATCH, Entry, Record, RecordReader, batch
 from focused.collection.rights import licence_test, rights_of
 from focused.errors import InputError
 from focused.frontier.scope import on_sites, site_name
+from focused.option_values import number, switch
 from focused.store import Content, Fate, Page, Store
 from focused.text import fold
 from focused.topics import check_window, parse_date
@@ -60,19 +60,20 @@ class Selection:
         last = parse_date(published_until, "--published-until", last=True) if published_until else None
         check_window(first, last, "The dates of publication")
         days = str(first or date.min), str(last or date.max)
-        self._add("published", (first or last) and days, lambda page: days[0] <= (page.published or "") <= days[1])
+        if first or last:
+            self._add("published", days, lambda page: days[0] <= (page.published or "") <= days[1])
 
-        scores = [score for score in (min_score, max_score) if score is not None]
-        if wrong := [score for score in scores if not (isinstance(score, Real) and 0 <= float(score) <= 1)]:
-            raise InputError(f"{wrong[0]!r} is not a score. Give a number from 0 to 1, such as 0.8.")
-        if scores != sorted(scores):
+        low = 0 if min_score is None else _score("--min-score", min_score)
+        high = 1 if max_score is None else _score("--max-score", max_score)
+        if low > high:
             raise InputError("--min-score is above --max-score. Swap them.")
-        low, high = min_score or 0, 1 if max_score is None else max_score
-        self._add("score", scores and (low, high), lambda page: low <= round(page.score, 4) <= high)
+        if (min_score, max_score) != (None, None):
+            self._add("score", (low, high), lambda page: low <= round(page.score, 4) <= high)
 
         if codes := [code for code in split_values(language) if not re.fullmatch(r"[A-Za-z]{2,3}([-_]\w+)*", code)]:
             raise InputError(f"--language {codes[0]!r} is not a language's code. Give one such as en, de or zh.")
-        languages, sites = set(map(_plain_language, split_values(language))), set(map(site_name, split_values(site)))
+        languages = set(map(_plain_language, split_values(language)))
+        sites = set(map(site_name, split_values(site)))
         self._add("language", sorted(languages), lambda page: _plain_language(page.language) in languages)
         self._add("site", sorted(sites), lambda page: on_sites(page.url, sites))
 
@@ -85,7 +86,7 @@ class Selection:
         if licences := split_values(licence):
             self.criteria.append(("licence", licences))
             self._licence_tests.append(list(map(licence_test, licences)))
-        if no_opt_outs:
+        if switch("no_opt_outs", no_opt_outs or False):
             self.criteria.append(("no_opt_outs", True))
 
     def _add(self, name: str, values: object, test: Callable[[Page], bool]) -> None:
@@ -165,6 +166,10 @@ FILTERS = tuple(signature(Selection._narrow).parameters)[1:]
 
 def moment(seconds: float | None) -> datetime:
     return datetime.fromtimestamp(seconds or 0, UTC)
+
+
+def _score(name: str, given: object) -> float:
+    return number(name, str(given).replace(",", "."), float, 0, 1)
 
 
 def _values(given: Values) -> list[str]:

@@ -92,7 +92,7 @@ def test_ids_are_stable_and_since_tells_what_to_replace(focused, crawl):
     assert [(it["id"], it["status"]) for it in (twice, again)] == [(it["id"], "gone") for it in chunks[1:3]]
     assert (new["page_id"], new["status"], new["text"]) == (chunks[0]["page_id"], "changed", "A new start.")
     assert (gone["id"], gone["page_id"], gone["status"]) == (*[chunks[3]["page_id"]] * 2, "gone")
-    assert "1 or more" in focused(*arguments[:-1], 0, status=2).err
+    assert "at least 1" in focused(*arguments[:-1], 0, status=2).err
     assert "--format chunks" in focused("export", crawl.folder, "--chunk-words", 5, status=2).err
 
 

@@ -116,3 +116,22 @@ def test_iterating_over_100_000_pages_takes_under_200_mb(crawl):
     print(f"{kilobytes / 1024:.0f} MB for {characters / 1e6:.0f} million characters")
     assert characters > 150e6
     assert kilobytes < 200 * 1024
+
+
+def test_a_switch_given_as_text_means_what_it_says(pages):
+    assert len(pages.filter(no_opt_outs="false")) == 3
+    with pytest.raises(api.InputError, match="True or False"):
+        pages.filter(no_opt_outs="noai")
+
+
+def test_opposite_answers_in_one_command_are_refused(pages, focused):
+    assert "both --yes and --no" in focused("review", pages.folder, "--yes", A, "--no", f"{A}#top", status=2).err
+    assert len(pages) == 3
+
+
+@pytest.mark.parametrize("arguments", [["status"], ["search", "violin"], ["explain", A]])
+def test_commands_that_only_read_load_no_slow_library(pages, arguments):
+    script = "import sys; from focused.cli import main; assert not main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", script, arguments[0], str(pages.folder), *arguments[1:]]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert {"warcio", "fsspec", "scrapy", "sklearn", "scipy"}.isdisjoint(loaded)

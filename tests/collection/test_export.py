@@ -79,6 +79,7 @@ def test_filters(focused, varied, arguments, expected):
         ("--cluster 9", "No cluster fits"),
         ("--language English", "such as en"),
         ("--min-score 0.9 --max-score 0.1", "Swap"),
+        ("--min-score high", "--min-score=high is not valid. Give a number between 0 and 1"),
         ("--published-since 01/02/2015", "could be"),
         ("--since yesterday", "not a time"),
         ("--format docx", "jsonl, csv"),

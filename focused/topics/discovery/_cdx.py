@@ -44,8 +44,6 @@ def seeds_from_index(
     front_page = normalise(site if "://" in site else f"http://{site.strip().lstrip('*.')}")
     if front_page is None:
         raise InputError(f"--site {site!r} is not a domain. Give one such as example.org.")
-    if count < 1:
-        raise InputError(f"The count of seeds is {count}. Give 1 or more.")
     found: dict[str, str] = {}
     failures = []
     for archive in archives:

@@ -37,8 +37,6 @@ def find_seeds(
     named = parse_services(services)
     if not named:
         raise InputError("Name a search service, like https://search.example.org. None is asked unless you name it.")
-    if count < 1:
-        raise InputError(f"The count of seeds is {count}. Give 1 or more.")
     pool = Pool(topics, judge)
     failures = []
     for service in named:
