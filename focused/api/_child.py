@@ -79,7 +79,7 @@ class Child(logging.Handler):
         with suppress(NotConfigured):
             self._runtime = runtime = Runtime.of(sender)
             crawl = runtime.crawl
-            # A killed run has left them in doubt, so it falls to this one to yield them.
+            # A killed run may have kept pages that it never yielded. This one yields them.
             waiting = await runtime.call(waiting_pages, crawl.store) if crawl.options.streams else []
             self._send("opened", folder=str(crawl.options.out.resolve()), at=crawl.opened_at, waiting=waiting)
             self._recorded([])

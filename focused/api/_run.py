@@ -44,7 +44,9 @@ def run(arguments: dict[str, Any], settings: Any, scorer: Any, progress: bool | 
                 break
             if event["event"] == "log":
                 logger.log(event["level"], "%s", printable(without_passwords(event["message"])))
-            ending, bar = event if event["event"] == "ended" else ending, event.get("bar", bar)
+            elif event["event"] == "ended":
+                ending = event
+            bar = event.get("bar", bar)
             if bar and (ending or time.monotonic() >= due):
                 draw(*bar)
                 due = time.monotonic() + _POLL_SECONDS

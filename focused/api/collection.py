@@ -60,7 +60,7 @@ class Collection:
 
     def __iter__(self) -> Iterator[Record]:
         with self._selection() as selection:
-            yield from selection.records()
+            yield from selection.records(selection.pages())
 
     def filter(self, **filters: Any) -> Self:
         """The pages that also pass these filters, which are named as the options of `focused export`.
@@ -273,7 +273,7 @@ def _checked(filters: dict[str, Any]) -> dict[str, Any]:
 def _with_fates(store: Store, pages: Iterable[Page]) -> Iterator[Record]:
     selection = Selection(store)
     for batch in batched(pages):
-        for page, record in zip(batch, selection.records_of(batch), strict=True):
+        for page, record in zip(batch, selection.records(batch), strict=True):
             yield record | {"fate": str(page.fate), "reason": page.reason}
 
 

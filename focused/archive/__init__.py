@@ -3,11 +3,15 @@
 from focused.archive._captures import Location, Place, read_at
 from focused.archive._exchange import MAX_CODINGS, Exchange, timestamp
 from focused.archive._export import copy_records, write_wacz
-from focused.archive._files import is_archive, named_as_archive
 from focused.archive._memento import Memento, WebArchive, midday, original_headers
-from focused.archive._query_secrets import QuerySecrets, without_query_secrets
-from focused.archive._replay import Replay
-from focused.archive._secrets import is_public_header, is_secret_name, request_holds_secret
+from focused.archive._replay import Replay, is_archive, named_as_archive
+from focused.archive._secrets import (
+    QuerySecrets,
+    is_public_header,
+    is_secret_name,
+    request_holds_secret,
+    without_query_secrets,
+)
 from focused.archive._writer import ArchiveWriter, recover
 
 __all__ = [

@@ -155,7 +155,7 @@ def _report(crawler: Crawler) -> int:
 
 
 class _Console:
-    """That of `focused crawl --serve`. In a process of its own, it takes no time from the crawl's."""
+    """The console of `focused crawl --serve`. It has its own process, so that it doesn't slow the crawl."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._process: subprocess.Popen[str] | None = None
@@ -175,7 +175,7 @@ class _Console:
         print(self._address_line, end="", file=sys.stderr, flush=True)
 
     def close(self, at_once: bool) -> None:
-        """Or else at Ctrl-C."""
+        """Unless `at_once`, it stays open until Ctrl-C."""
         if self._process is None:
             return
         with self._process, suppress(KeyboardInterrupt):

@@ -66,7 +66,7 @@ def _plans(
     base: Options, strategies: list[str], scorers: list[str], models: list[Path]
 ) -> dict[tuple[str, str], Options]:
     """Each crawl by its strategy and scorer. A wrong name shows here, before any has run."""
-    scorers = list(map(scorer_name, items("--scorers", ",".join(scorers)))) or ["cosine"] * (not models)
+    scorers = list(map(scorer_name, items("--scorers", ",".join(scorers)))) or ([] if models else ["cosine"])
     plans, of_models = {}, set()
     for plan in [replace(base, model=it) for it in models] + [replace(base, scorer=it) for it in scorers]:
         if plan.scorer not in of_models:

@@ -38,7 +38,7 @@ def status(folder: Path, as_json: bool) -> None:
         lines = [f"Topic: {', '.join(topics)}. Budget: {spent:,} of {budget:,} pages spent."]
         lines.append(f"Running, with {counted(workers, 'worker')}." if workers else ended)
         for it in fleet:
-            silence = f" Silent for {it['silent_seconds']} s." * (it["silent_seconds"] >= _SECONDS_OF_SILENCE)
+            silence = f" Silent for {it['silent_seconds']} s." if it["silent_seconds"] >= _SECONDS_OF_SILENCE else ""
             lines.append(
                 f"  {it['place']}: {it['rate']} pages a second, {it['pages']:,} so far. {counted(it['hosts'], 'host')} "
                 f"with addresses waiting, {counted(it['in_flight'], 'request')} in flight.{silence}"

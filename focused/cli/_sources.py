@@ -77,7 +77,8 @@ def _describe_training(report: dict[str, Any]) -> Iterator[str]:
 
     yield f"{report['pages']:,} pages, {report['positives']:,} on topic. Cross-validated:\n"
     yield f"{'':24} precision  recall     F1"
-    yield from (row(name, it) + "  chosen" * (name == report["scorer"]) for name, it in report["tried"].items())
+    for name, figures in report["tried"].items():
+        yield row(name, figures) + ("  chosen" if name == report["scorer"] else "")
     if report["f1"] is None:
         yield "Precision and F1 can't be measured without pages that are off the topic."
     labellers = report["labelled_by"]
@@ -143,7 +144,7 @@ def cluster(source: Path, out: Path, stemmer: str, matrix: bool, **given: Any) -
         file.write(json.dumps(result, ensure_ascii=False, indent=1) + "\n")
     clusters = sorted(result["clusters"], key=lambda it: -it["size"])
     for it in clusters[:_CLUSTERS_SHOWN]:
-        group = f"  ({', '.join(filter(None, (it['topic'], it['language'])))})" * (len(result["runs"]) > 1)
+        group = f"  ({', '.join(filter(None, (it['topic'], it['language'])))})" if len(result["runs"]) > 1 else ""
         print(printable(f"{it['size']:>7,}  {it['label']}{group}"))
         for child in it["children"]:
             print(printable(f"{child['size']:>14,}  {child['label']}"))

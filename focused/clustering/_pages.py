@@ -33,10 +33,10 @@ Run = dict[str, Any]
 LEFTOVERS = "other pages"
 """The label of the pages that resemble no other."""
 _SAMPLE, _BLOCK = 6000, 2000
-"""So many pages' vectors are in memory, and give the terms' weights and the labels. The others follow in blocks."""
+"""Only a sample is held in memory. It gives the terms' weights and the labels, and other pages follow in blocks."""
 _DICTIONARY_SIZE = 200
 _LONGEST_TEXT = 200_000
-"""The most frequent terms of so many characters are those of the whole text."""
+"""In characters. A longer text's most frequent terms are much the same as those of its start."""
 _PAGES_SPELT_FROM = _NEIGHBOURS = 8
 # A cluster is split if it has too many pages to look through, or much of its group. The least share keeps the
 # number of splits, and so the time, in bounds for a large collection.
@@ -111,7 +111,9 @@ def cluster_pages(
     `analyzer` must be the one that made the pages' `counts`, if they have any. With `matrix_dir`, each run's
     distance matrix is saved there, which takes all its pages into memory.
     """
-    options, analyzer, clusters, runs = options or ClusterOptions(), analyzer or Analyzer(), list[Cluster](), []
+    options, analyzer = options or ClusterOptions(), analyzer or Analyzer()
+    clusters: list[Cluster] = []
+    runs: list[Run] = []
     with scratch_database(_TABLE) as database:
         spool = _Spool(database)
         for page in pages:
@@ -137,10 +139,12 @@ def nearest_clusters(
     options = ClusterOptions()
     if not (known := [_vector(page, options, analyzer) for page in examples]):
         return [-1 for _ in pages]
-    counts = Vectors.of(known, columns := columns_of(known))
-    weights, new = counts.term_weights(), Vectors.of((_vector(page, options, analyzer) for page in pages), columns)
-    old, reach, neighbours = counts.scaled(weights), np.ones(len(known)), min(_NEIGHBOURS, len(known))
-    return list(assign_by_neighbours(old, np.array(labels), reach, neighbours, options, new.scaled(weights)))
+    columns = columns_of(known)
+    counts = Vectors.of(known, columns)
+    weights = counts.term_weights()
+    new = Vectors.of((_vector(page, options, analyzer) for page in pages), columns).scaled(weights)
+    reach, neighbours = np.ones(len(known)), min(_NEIGHBOURS, len(known))
+    return list(assign_by_neighbours(counts.scaled(weights), np.array(labels), reach, neighbours, options, new))
 
 
 def _vector(page: ClusterPage, options: ClusterOptions, analyzer: Analyzer) -> Counts:
@@ -184,16 +188,19 @@ class _Group:
         ids, sampled = sorted(ids), len(ids) if matrix else min(len(ids), _SAMPLE)
         ids[:sampled] = sorted(ids[:sampled], key=self.spool.urls.__getitem__)
         columns = columns_of(self._vectors(ids[:sampled]))
-        fit = Fit(counts := Vectors.of(self._vectors(ids[:sampled]), columns), self.options)
+        counts = Vectors.of(self._vectors(ids[:sampled]), columns)
+        fit = Fit(counts, self.options)
         if matrix:
             _save_matrix(matrix, fit.vectors(counts), [self.spool.urls[id_] for id_ in ids], self.options.c)
         profiles = Profiles(counts, fit.labels, list(columns))
         labels, ranks = np.resize(fit.labels, len(ids)), np.resize(profiles.typicality(counts, fit.labels), len(ids))
         ranks[fit.centres] = np.inf
         for block in (slice(start, start + _BLOCK) for start in range(sampled, len(ids), _BLOCK)):
-            assigned = fit.assign(counts := Vectors.of(self._vectors(ids[block]), columns))
+            counts = Vectors.of(self._vectors(ids[block]), columns)
+            assigned = fit.assign(counts)
             labels[block] = np.where(assigned < 0, fit.leftovers, assigned)
             ranks[block] = profiles.typicality(counts, labels[block])
+        # Each cluster's pages, the most typical first.
         members = np.split(np.array(ids)[np.lexsort((-ranks, labels))], np.cumsum(np.bincount(labels))[:-1])
 
         group, clusters = {"topic": self.topic, "language": self.language}, list[Cluster]()
@@ -203,7 +210,8 @@ class _Group:
             starts = list(map(self.spool.start_of, pages[:_PAGES_SPELT_FROM]))
             words = spell(profiles.distinguishing(number), chain(*starts), self.analyzer, self.language)
             words, title = [word for word in words if word not in inherited] or words, starts[0][0]
-            taken.add(name := LEFTOVERS if number == fit.leftovers else label(words, taken) or title or LEFTOVERS)
+            name = LEFTOVERS if number == fit.leftovers else label(words, taken) or title or LEFTOVERS
+            taken.add(name)
             cluster = {"id": 0, **group, "label": name, "words": words, "size": len(pages)}
             cluster |= {"centre": self.spool.urls[pages[0]], "centre_title": title, "x": 0, "y": 0, "pages": pages}
             clusters.append(cluster | {"children": [], "sketch": profiles.sketch(number)})
@@ -218,7 +226,8 @@ class _Group:
         inner = replace(self, options=replace(self.options, beta=None))
         for cluster in clusters if self.options.method == "refined" and len(above) < _DEEPEST else ():
             if cluster["size"] > most and cluster["label"] != LEFTOVERS:
-                children, _ = inner.divide(cluster["pages"], labels := [*above, cluster["label"]])
+                labels = [*above, cluster["label"]]
+                children, _ = inner.divide(cluster["pages"], labels)
                 if len(children) > 1:
                     cluster["children"] = _placed(self.with_children(children, labels), self.options.c)
         return clusters

@@ -65,7 +65,8 @@ def cluster_urls(store: Store, head: Cluster) -> Iterator[str]:
 
 def whole_clusters(store: Store) -> list[Cluster]:
     """As in clusters.json."""
-    for _, cluster in walk_clusters(clusters := cluster_heads(store)):
+    clusters = cluster_heads(store)
+    for _, cluster in walk_clusters(clusters):
         cluster["pages"] = list(map(intern, cluster_urls(store, cluster)))  # An address is on every level.
         cluster.pop("parts", None)
     return clusters
@@ -82,13 +83,16 @@ def restricted(clusters: list[Cluster], urls: Container[str]) -> list[Cluster]:
 
 def update_clusters(store: Store, analyzer: Analyzer, options: Options) -> dict[str, Any]:
     """Stores the clusters of the kept pages, and gives the content of clusters.json."""
-    settings, fetched = ClusterOptions.from_mapping(options.clustering), store.counters().pages
-    result, matrix_dir = store.fact("clusters", {}), store.folder / "distances" if options.save_matrix else None
-    earlier = whole_clusters(store)
-    size, last_id = sum(it["size"] for it in earlier), max((it["id"] for _, it in walk_clusters(earlier)), default=0)
+    settings = ClusterOptions.from_mapping(options.clustering)
+    matrix_dir = store.folder / "distances" if options.save_matrix else None
+    result, earlier, fetched = store.fact("clusters", {}), whole_clusters(store), store.counters().pages
+    size = sum(it["size"] for it in earlier)
+    last_id = max((it["id"] for _, it in walk_clusters(earlier)), default=0)
+    # How many pages the clusters were last found on, and how many have entered or left since.
     basis = store.fact("clustering") or {"size": size, "changed": 0, "fetched": None, "next_id": last_id + 1}
+    ids = count(basis["next_id"])
     stayed, newcomers = _changes(store, earlier)
-    changed, ids = basis["changed"] + size - len(stayed) + sum(map(len, newcomers.values())), count(basis["next_id"])
+    changed = basis["changed"] + size - len(stayed) + sum(map(len, newcomers.values()))
     is_small = changed < basis["size"] * (_LARGE_CORRECTION if fetched == basis["fetched"] else _LARGE_GROWTH)
     if is_small and result.get("options") == settings.in_force() and not matrix_dir:
         result["clusters"] = clusters = restricted(earlier, stayed)
@@ -154,7 +158,8 @@ def _add_to_nearest(
     leftovers = next((path for path in paths if path[0]["label"] == LEFTOVERS), [])
     if -1 in numbers and not leftovers:
         head = {"id": next(ids), "topic": group[0], "language": group[1], "label": LEFTOVERS, "words": []}
-        top += (leftovers := [head | {"centre": "", "x": 0.5, "y": 0.5, "pages": [], "children": []}])
+        leftovers = [head | {"centre": "", "x": 0.5, "y": 0.5, "pages": [], "children": []}]
+        top += leftovers
     for url, number in zip(new, numbers, strict=True):
         for cluster in leftovers if number < 0 else paths[number]:
             cluster["pages"].append(url)

@@ -66,8 +66,10 @@ def _sections(markdown: str) -> list[tuple[dict[int, str], list[tuple[str, str]]
 
     Code and tables are blocks even within a list or a quotation, so that they stay whole, and code stays code.
     """
-    lines, tokens, done = markdown.split("\n"), _MARKDOWN.parse(markdown), 0
-    sections = [(headings := dict[int, str](), blocks := list[tuple[str, str]]())]
+    lines, tokens = markdown.split("\n"), _MARKDOWN.parse(markdown)
+    headings: dict[int, str] = {}
+    blocks: list[tuple[str, str]] = []
+    sections, done = [(headings, blocks)], 0
     for index, token in enumerate(tokens):
         if not token.map or (token.level and token.type not in ("fence", "table_open")):
             continue
@@ -78,11 +80,11 @@ def _sections(markdown: str) -> list[tuple[dict[int, str], list[tuple[str, str]]
             level, [inline] = int(token.tag[1]), _INLINE.parseInline(tokens[index + 1].content)
             text = "".join(it.content for it in inline.children or () if it.type in ("text", "code_inline")).strip()
             headings = {above: it for above, it in headings.items() if above < level} | {level: text}
-            sections.append((headings, blocks := []))
+            blocks = []
+            sections.append((headings, blocks))
         elif token.type == "fence":
-            blocks.append(
-                ("fence", f"{token.markup}{token.info}\n{token.content.removesuffix(chr(10))}\n{token.markup}")
-            )
+            code = token.content.removesuffix("\n")
+            blocks.append(("fence", f"{token.markup}{token.info}\n{code}\n{token.markup}"))
         elif token.type == "table_open":
             blocks.append(("table", "\n".join(lines[start:end])))
     blocks.append(("text", "\n".join(lines[done:])))
@@ -101,7 +103,8 @@ def _fitted(kind: str, text: str, words: int) -> list[str]:
     head, tail = (lines[:1], lines[-1:]) if kind == "fence" else ([], [])
     if kind == "table" and 2 * _count("\n".join(lines[:2])) <= words:
         head = lines[:2]
-    body, room = "\n".join(lines[len(head) : len(lines) - len(tail)]), max(1, words - _count("\n".join(head + tail)))
+    body = "\n".join(lines[len(head) : len(lines) - len(tail)])
+    room = max(1, words - _count("\n".join(head + tail)))
     if kind != "fence":
         body = re.sub(_CODE_SPAN, partial(_shortened, room), body)
     parts = _split(body, room, _CUTS_IN_CODE if kind == "fence" else _CUTS_IN_TEXT)
@@ -112,7 +115,7 @@ def _shortened(words: int, span: re.Match[str]) -> str:
     """A code span that no chunk has room for becomes several."""
     if not span[1] or _count(span[0]) <= words:
         return span[0]
-    space = " " * ("`" in span[2])
+    space = " " if "`" in span[2] else ""
     parts = _split(span[2], max(1, words - 2), _CUTS_IN_CODE)
     return " ".join(f"{span[1]}{space}{part.strip()}{space}{span[1]}" for part in parts)
 

@@ -192,7 +192,7 @@ def judge_again(store: Store, judge: Judge) -> None:
     options = stored_options(store)
     if is_given_object(options.scorer):
         logger.warning("The scorer was an object given to focused.crawl, so the pages keep the verdicts that it gave.")
-    # Today's judge would change what format 1 closed, which only a new run or a correction asks for.
+    # A finished crawl of store format 1 keeps its old judge's verdicts, until the user corrects or resumes it.
     is_of_format_1 = store.fact("project_settings") is None and store.fact("ending") is not None
     is_corrected = store.fact("removed_sites") or store.fact(REPLACED_KEYWORDS) or store.browsing.answers()
     if is_given_object(options.scorer) or (is_of_format_1 and not is_corrected):
@@ -205,5 +205,6 @@ def judge_again(store: Store, judge: Judge) -> None:
 
 def rebuild(store: Store, judge: Judge | None = None) -> None:
     """Judge the stored pages again and write the final files."""
-    judge_again(store, judge := judge or available_judge(store))
+    judge = judge or available_judge(store)
+    judge_again(store, judge)
     write_outputs(store, judge, stored_options(store))

@@ -1,15 +1,16 @@
-"""Why an address was fetched, kept or dropped, in words. It only reads, so the crawl may be running."""
+"""Why an address was fetched, kept or dropped, and which terms counted. It only reads, so the crawl may be running."""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import product
+from typing import TypedDict
 
 from focused.archive import without_query_secrets
 from focused.collection import judging
 from focused.collection.addresses import fate_in_words, redirect_chains
 from focused.collection.overview import EXPLAINED
+from focused.collection.records import read_contents
 from focused.collection.summary import counted, share_spent
-from focused.collection.terms import weigh_terms
 from focused.documents import is_media, normalise
 from focused.errors import InputError
 from focused.escaping import printable
@@ -17,8 +18,9 @@ from focused.frontier.learning import Learning
 from focused.frontier.ranking import candidate
 from focused.frontier.scope import Scope, site_of
 from focused.links import Evidence, load_strategy
-from focused.relevance import Judge
-from focused.store import Address, Fate, Kind, Note, Page, Rest, State, Store, address_id
+from focused.relevance import Judge, Sample
+from focused.store import Address, Content, Fate, Kind, Note, Page, Rest, State, Store, address_id
+from focused.text import Analyzer
 
 _STEPS_AT_EACH_END = 6
 _EVIDENCE_SHOWN, _LEAST_EFFECT = 10, 0.05
@@ -35,6 +37,9 @@ _REMEDIES: dict[str, str] = {
 }
 _PAGES_TO_FIT = 200
 """With the seeds and the answered pages first, these give much the same terms as all pages would."""
+_MOST_COUNTED, _MOST_KEYWORDS = 10_000, 8
+_MOST_WEIGHED, _MOST_BYTES_WEIGHED = 500, 300_000
+"""Pages, and their packed text. Weighing a page takes as long as reading it did."""
 
 
 def explain(store: Store, given: str) -> str:
@@ -53,7 +58,8 @@ def explain(store: Store, given: str) -> str:
 
 def explaining_judge(store: Store) -> Judge:
     """A judge that is fitted well enough to weigh terms, in a time that doesn't grow with the crawl."""
-    judging.settle(store, judge := judging.stored_judge(store), _PAGES_TO_FIT)
+    judge = judging.stored_judge(store)
+    judging.settle(store, judge, _PAGES_TO_FIT)
     return judge
 
 
@@ -69,9 +75,11 @@ def path_to(store: Store, address: Address) -> list[tuple[Address, str]]:
 
 
 def _known(store: Store, first: Address) -> Iterator[str]:
-    [chain], judge = redirect_chains(store, [first]), cache(partial(explaining_judge, store))
+    [chain] = redirect_chains(store, [first])
+    address = chain[-1]
+    judge = cache(partial(explaining_judge, store))  # Fitting it is slow, and not every address needs it.
     yield from (f"It redirects to {step.target}" for step in chain if step.redirects_to)
-    page, content = store.page_with_content((address := chain[-1]).id)
+    page, content = store.page_with_content(address.id)
     yield from _verdict(store, page) if page else [_lack_of_a_page(store, address)]
     steps = [_step(store, *step) for step in path_to(store, address)]
     if (hidden := len(steps) - 2 * _STEPS_AT_EACH_END) > 0:
@@ -86,9 +94,9 @@ def _known(store: Store, first: Address) -> Iterator[str]:
 
 
 def _verdict(store: Store, page: Page) -> Iterator[str]:
-    fate = fate_in_words(page) + f" for the topic {page.topic!r}" * (page.fate == Fate.KEPT)
+    fate = fate_in_words(page) + (f" for the topic {page.topic!r}" if page.fate == Fate.KEPT else "")
     if page.fate in Fate.JUDGED:
-        score = f", with a score of {page.score:.2f}" + " from your pipeline" * (not page.revisable)
+        score = f", with a score of {page.score:.2f}" + ("" if page.revisable else " from your pipeline")
         fate += score if page.answer is None else ", by your own answer"
     yield f"Fetched at {page.fetched_at}: {fate}."
     if page.fate in EXPLAINED:
@@ -103,16 +111,14 @@ def _verdict(store: Store, page: Page) -> Iterator[str]:
 
 def _lack_of_a_page(store: Store, address: Address) -> str:
     fate = store.fate_of(address)
-    by_state: dict[int, str] = {
-        State.SHELVED: f"Not fetched: {fate}. {_REMEDIES.get(fate, '')}".rstrip(),
-        State.LEASED: "It is being fetched, or was when the crawl was cut short.",
-        State.POSTPONED: f"The request failed: {fate}. The next run tries again.",
-        State.DONE: f"Requested, but it gave no page: {address.note}."
-        if address.note
-        else "Fetched, though not a page.",
-    }
-    if address.state in by_state:
-        return by_state[address.state]
+    if address.state == State.SHELVED:
+        return f"Not fetched: {fate}. {_REMEDIES.get(fate, '')}".rstrip()
+    if address.state == State.LEASED:
+        return "It is being fetched, or was when the crawl was cut short."
+    if address.state == State.POSTPONED:
+        return f"The request failed: {fate}. The next run tries again."
+    if address.state == State.DONE:
+        return f"Requested, but it gave no page: {address.note}." if address.note else "Fetched, though not a page."
     if store.obstacle(address):
         return f"Not fetched yet. Its site has trouble: {fate}."
     if address.state == State.HELD:
@@ -128,7 +134,8 @@ def _step(store: Store, address: Address, anchor: str) -> str:
     link = address.kind if address.kind != Kind.PAGE else f'link "{anchor}"' if anchor else "link without text"
     how = "seed" if address.seed else "requested by the spider" if address.parent is None else link
     page = store.pages.get(address.id)
-    verdict = f" ({Fate.WORDING[page.fate]}{f', {page.score:.2f}' * (page.fate in Fate.JUDGED)})" if page else ""
+    score = f", {page.score:.2f}" if page and page.fate in Fate.JUDGED else ""
+    verdict = f" ({Fate.WORDING[page.fate]}{score})" if page else ""
     return f"  {how}: {address.url}{verdict}"
 
 
@@ -171,3 +178,54 @@ def _never_seen(store: Store, url: str) -> Iterator[str]:
     if refusal := scope.refusal(Address(address_id(url), url, site)):
         yield f"  A link to it would not be followed: {refusal}. {_REMEDIES.get(refusal, '')}".rstrip()
     yield "`focused add` makes it a seed."
+
+
+class WeighedTerms(TypedDict):
+    pro: list[str]
+    contra: list[str]
+    rules: list[str]
+
+
+def terms_near_the_threshold(
+    store: Store, judge: Judge | None
+) -> tuple[dict[int, str], dict[int, WeighedTerms | None]]:
+    """By page id, the keywords that it holds, as in "violin ×3, cello ×1", and for fewer pages the weighed terms."""
+    lists = [words for it in judging.stored_topics(store) for words in (it.keywords, *it.keywords_by_language.values())]
+    keywords = list(dict.fromkeys(word for words in lists for word in words))
+    analyzer = judge.analyzer if judge else Analyzer(store.fact("options", {}).get("stemmer", "snowball"), keywords)
+
+    @cache
+    def by_term(language: str) -> dict[bytes, str]:
+        return {analyzer.keyword_term(keyword, language).encode(): keyword for keyword in keywords}
+
+    held_keywords: dict[int, str] = {}
+    weighed: dict[int, WeighedTerms | None] = {}
+    pages, room = store.pages.least_sure(_MOST_COUNTED), _MOST_BYTES_WEIGHED
+    # The dropped pages go first, in case the room runs out.
+    pages[:_MOST_WEIGHED] = sorted(pages[:_MOST_WEIGHED], key=lambda page: page.fate == Fate.KEPT)
+    for page, content in zip(pages, read_contents(store, (page.id for page in pages)), strict=True):
+        if content.sample:
+            terms = by_term(page.language)
+            held = sorted((-count, terms[term]) for term, count in Sample.counts_in(content.sample, terms).items())
+            held_keywords[page.id] = ", ".join(f"{keyword} ×{-count}" for count, keyword in held[:_MOST_KEYWORDS])
+        if judge and len(weighed) < _MOST_WEIGHED and room > 0:
+            room -= len(content.packed_text)
+            weighed[page.id] = weigh_terms(judge, page, content)
+    return held_keywords, weighed
+
+
+def weigh_terms(judge: Judge, page: Page, content: Content) -> WeighedTerms | None:
+    """None for a page that the judge has no say in."""
+    if page.fate not in Fate.JUDGED or not page.revisable or not content.sample:
+        return None
+    sample = Sample.from_bytes(content.sample)
+    terms, text = judge.explain(sample), f"{page.title}\n{content.text}"
+    stems = {stem for term, _ in terms for stem in term.split()}
+    # To save time, look only at words that start like a stem. Folding may have changed a start: then look at all.
+    starts = {stem[:2] for stem in stems}
+    words = judge.analyzer.spellings(" ".join(it for it in text.lower().split() if it[:2] in starts), page.language)
+    words = words if stems <= words.keys() else judge.analyzer.spellings(text, page.language)
+    weights = [(" ".join(words.get(stem, stem) for stem in term.split()), weight) for term, weight in terms]
+    pro, contra = ([word for word, weight in weights if sign * weight > 0] for sign in (1, -1))
+    rules = [f"Its score is cut to {share:.0%}: {rule}." for rule, share in judge.penalties(sample).items()]
+    return WeighedTerms(pro=pro, contra=contra, rules=rules)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
-from focused.collection import archives, chunks, formats
+from focused.collection import chunks, formats
 from focused.collection.destination import COMPRESSORS, Destination
 from focused.collection.selection import Changes, Selection, moment
 from focused.documents import origin_of
@@ -39,8 +39,8 @@ _FORMATS = {
     "chunks": _Format(chunks.write_chunks),
     "seeds": _Format(formats.write_seeds, (".txt",), has_records=False),
     "links": _Format(formats.write_links, has_records=False),
-    "warc": _Format(archives.write_warc, (".warc",), has_records=False, compressions=(".gz",)),
-    "wacz": _Format(archives.write_wacz, (".wacz",), has_records=False, compressions=()),
+    "warc": _Format(formats.write_warc, (".warc",), has_records=False, compressions=(".gz",)),
+    "wacz": _Format(formats.write_wacz, (".wacz",), has_records=False, compressions=()),
 }
 _OTHER_NAMES = {"jsonlines": "jsonl", "ndjson": "jsonl", "md": "markdown"}
 

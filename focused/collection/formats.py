@@ -1,23 +1,26 @@
-"""Writes records as JSON Lines, CSV, Parquet, XML and Markdown, and pages as a seed list or a link graph."""
+"""The writer of each export format but chunks."""
 
 import csv
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote
 from xml.sax.saxutils import escape, quoteattr
 
-from focused.archive import read_at
+from focused import archive
+from focused.collection import manifest
 from focused.collection.addresses import destinations
 from focused.collection.destination import Destination
 from focused.collection.records import Entry, to_json
-from focused.documents import DETAILS, Unreadable, paragraphs, titled, to_markdown
-from focused.errors import FocusedError, missing_extra
+from focused.collection.revision import archived_exchange
+from focused.documents import DETAILS, Unreadable, assets, paragraphs, titled, to_markdown
+from focused.errors import FocusedError, InputError, missing_extra
 from focused.escaping import for_spreadsheet, for_xml, printable
 from focused.files import atomic_binary_file, clear_drafts
-from focused.store import Page, Store
+from focused.store import Page, State, Store, address_id
 from focused.text import fold
 
 logger = logging.getLogger(__name__)
@@ -188,7 +191,7 @@ def page_markdown(store: Store, entry: Entry) -> str:
     if not page.edited and page.kind not in ("pdf", "text") and (found := store.locate(page)):
         try:
             with suppress(Unreadable):
-                exchange = read_at(*found)
+                exchange = archive.read_at(*found)
                 structured = to_markdown(page.url, exchange.content(), exchange.header("Content-Type"), text)
         except (FocusedError, OSError) as error:
             logger.warning("%s is exported as plain text. %s", page.url, error)
@@ -197,3 +200,58 @@ def page_markdown(store: Store, entry: Entry) -> str:
 
 def _front_value(value: object) -> str:
     return to_json(value).replace("<", "\\u003c").replace("](", "]\\u0028")
+
+
+def write_warc(store: Store, batches: Iterable[list[Page]], out: Destination) -> None:
+    resources: dict[archive.Place, None] = {}
+    places = chain(chain.from_iterable(_archived(store, batches, resources)), resources)
+    with out.binary() as file:
+        archive.copy_records(places, file, out.name, store.fact("metadata"), not out.name.lower().endswith(".warc"))
+
+
+def write_wacz(store: Store, batches: Iterable[list[Page]], out: Destination) -> None:
+    resources: dict[archive.Place, None] = {}
+    lacking: list[bool] = []
+
+    def pages() -> Iterator[tuple[archive.Place, str, str, str]]:
+        for found in _archived(store, batches, resources):
+            needs = [_assets(store, page) for page in found.values()]
+            known = store.addresses.get_many(set[int]().union(*needs)).values()
+            asked_for = {it.id for it in known if it.state in (State.DONE, State.SHELVED)}
+            lacking.extend(not asked_for.issuperset(ids) for ids in needs)
+            yield from ((place, it.url, it.title, it.captured_at or it.fetched_at) for place, it in found.items())
+
+    with out.binary() as file:
+        more = {manifest.IN_A_WACZ: manifest.manifest_text(store).encode(errors="replace")}
+        archive.write_wacz(pages(), file, resources, {"title": out.path.stem} | store.fact("metadata", {}), more)
+    if any(lacking):
+        logger.warning(
+            "%d of %d pages lack their images or style sheets. `focused assets %s` fetches them. Then export again.",
+            sum(lacking),
+            len(lacking),
+            store.folder,
+        )
+
+
+def _assets(store: Store, page: Page) -> list[int]:
+    exchange = archived_exchange(store, page) if page.kind == "html" else None
+    urls = assets(page.url, exchange.body, exchange.header("Content-Type")) if exchange else []
+    return list(map(address_id, urls))
+
+
+def _archived(
+    store: Store, batches: Iterable[list[Page]], resources: dict[archive.Place, None]
+) -> Iterator[dict[archive.Place, Page]]:
+    """Each batch's pages that are in an archive here. Their images, style sheets and redirects join `resources`."""
+    total = present = 0
+    for batch in batches:
+        found = {place: page for page in batch if (place := store.locate(page))}
+        needed = store.resources.of([page.id for page in found.values()])
+        resources |= {(folder, it): None for it in needed if (folder := store.archive_folder(it.file))}
+        total, present = total + len(batch), present + len(found)
+        yield found
+    fix = f"Any archive file that was moved, or is on another machine, belongs in {store.folder / 'archive'}."
+    if total and not present:
+        raise InputError(f"None of the {total:,} chosen pages is in an archive that can be read here. {fix}")
+    if present < total:
+        logger.warning("Left out %d of %d pages, which are in no archive here. %s", total - present, total, fix)

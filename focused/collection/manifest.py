@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from focused import __version__
+from focused.archive import timestamp
 from focused.collection.addresses import given_seeds
 from focused.documents import normalise
 from focused.errors import InputError
@@ -105,12 +106,9 @@ def awaited_answers(store: Store) -> dict[int, bool]:
     return {address_id(url): keep for url, keep in store.fact(_AWAITED_ANSWERS, {}).items()}
 
 
-def _time(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
 def begin_run(ledger: Ledger, recrawl: bool) -> None:
-    run = {"kind": "recrawl" if recrawl else "crawl", "version": __version__, "started": _time(ledger.now)}
+    started = timestamp(datetime.fromtimestamp(ledger.now, UTC))
+    run = {"kind": "recrawl" if recrawl else "crawl", "version": __version__, "started": started}
     run_so_far = run | {"ended": None, "finish_reason": None, "spent_before": ledger.counters.spent}
     ledger.store.set_fact("runs", [*ledger.store.fact("runs", []), run_so_far])
 
@@ -121,5 +119,6 @@ def end_run(ledger: Ledger, reason: str) -> None:
         revisited = counters.recrawl_changed + counters.recrawl_unchanged + counters.recrawl_gone
         is_crawl = runs[-1]["kind"] == "crawl"
         fetched = counters.spent - runs[-1]["spent_before"] if is_crawl else counters.recrawl_spent + revisited
-        runs[-1] |= {"ended": _time(ledger.now), "finish_reason": reason, "fetched": fetched}
+        ended = timestamp(datetime.fromtimestamp(ledger.now, UTC))
+        runs[-1] |= {"ended": ended, "finish_reason": reason, "fetched": fetched}
         ledger.store.set_fact("runs", runs)

@@ -15,11 +15,11 @@ from typing import Any
 
 from focused.collection.addresses import address_rows, seed_rows
 from focused.collection.clusters import update_clusters
+from focused.collection.explanation import terms_near_the_threshold
 from focused.collection.manifest import FILE, manifest, manifest_text
 from focused.collection.overview import StoredClusters, Tally, overview, page_row
 from focused.collection.records import BATCH, RecordReader, batched, to_json
 from focused.collection.sites import tidy_sites
-from focused.collection.terms import terms_near_the_threshold
 from focused.files import atomic_file
 from focused.options import Options
 from focused.relevance import Judge
@@ -66,10 +66,8 @@ def write_outputs(store: Store, judge: Judge, options: Options) -> None:
 
 def render_shell(source: str, connects: bool) -> tuple[str, str]:
     """The page before and after its data. `source` names the script that gives the views their data and starts them."""
-    style, script = (
-        _resource("report.css"),
-        "\n".join(map(_resource, ("elements.js", "charts.js", "report.js", source))),
-    )
+    style = _resource("report.css")
+    script = "\n".join(map(_resource, ("elements.js", "charts.js", "report.js", source)))
     values = {"style": style, "script": script, "style_hash": _hash(style), "script_hash": _hash(script)}
     values["connect"] = "self" if connects else "none"
     before, after = (Template(part).substitute(values) for part in _resource("report.html").split("$data"))
@@ -91,7 +89,8 @@ def write_report(store: Store, path: Path, judge: Judge | None = None) -> None:
                 for it in pages
             ]
             file.write(_block("pages", rows))
-        file.write(_block("overview", shown := overview(store, tally)))
+        shown = overview(store, tally)
+        file.write(_block("overview", shown))
         lists = tally.kept_of_fetched("host"), seed_rows(store), _address_lists(store, shown)
         for name, items in zip(("sites", "seeds", "addresses"), lists, strict=True):
             file.writelines(_block(name, batch) for batch in batched(items, _BATCH))

@@ -50,7 +50,8 @@ class StoredClusters:
 
     def described(self, leaf_sizes: Counter[int | None], typical: Mapping[str, Page | PageRow]) -> list[dict[str, Any]]:
         """Those that still have kept pages, each followed by its children. `typical` has the kept `typical_urls`."""
-        parents, described = {child["id"]: it["id"] for it in self._all for child in it.get("children", ())}, []
+        parents = {child["id"]: it["id"] for it in self._all for child in it.get("children", ())}
+        described = []
         for cluster in self._all:
             if size := sum(leaf_sizes[it["id"]] for _, it in walk_clusters([cluster])):
                 pages = [typical[url] for url in cluster["pages"][:_CANDIDATES] if url in typical][:_TYPICAL_PAGES]
@@ -97,7 +98,8 @@ class Tally:
 
 
 def overview(store: Store, tally: Tally) -> dict[str, Any]:
-    (failed, skipped), ahead, sites = count_reasons(store), forecast(store), tally.kept_of_fetched("host")
+    failed, skipped = count_reasons(store)
+    sites = tally.kept_of_fetched("host")
     times = [page.fetched_at[:10] for page in store.pages.get_many(tally.first_and_last).values()]
     return {
         "version": __version__,
@@ -110,7 +112,7 @@ def overview(store: Store, tally: Tally) -> dict[str, Any]:
         "kept": tally.fates[Fate.KEPT],
         "fetched": len(tally.verdicts),
         "waiting": store.addresses.count_waiting(),
-        "forecast": asdict(ahead),
+        "forecast": asdict(forecast(store)),
         "harvest": _harvest(tally.verdicts),
         "wording": Fate.WORDING,
         "explained": EXPLAINED,
@@ -152,7 +154,7 @@ def _periods(days: Counter[str | None]) -> list[tuple[str, int]]:
         if usual >= 0.95 * counts.total() and len(counts) <= 2 * _MOST_PERIODS:
             break
     undated = days.total() - counts.total()
-    return sorted(counts.items(), reverse=True)[:_MOST_VALUES] + [(UNDATED, undated)] * (undated > 0)
+    return sorted(counts.items(), reverse=True)[:_MOST_VALUES] + ([(UNDATED, undated)] if undated else [])
 
 
 def _commonest(notes: list[tuple[str, int]]) -> list[tuple[str, int]]:

@@ -113,7 +113,8 @@ class RecordReader:
             self._paths.clear()
         found: dict[int, Address] = {}
         while ids:
-            found |= (level := self._store.addresses.get_many(ids))
+            level = self._store.addresses.get_many(ids)
+            found |= level
             parents = {it.parent for it in level.values() if it.parent is not None and not it.seed}
             ids = [id_ for id_ in parents if id_ not in found and id_ not in self._paths]
         return found

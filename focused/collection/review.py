@@ -114,7 +114,8 @@ class Review:
     """Each answer is stored at once, and changes which page is asked about next."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._judge, self._kept_before = store, available_judge(store), store.counters().kept
+        self._store, self._judge = store, available_judge(store)
+        self._kept_before = store.counters().kept
         self._pool: dict[int, Sample] = {}
         self._asked: dict[int, Sample] = {}
         self._given: list[tuple[list[int], dict[int, Standing]]] = []
@@ -173,7 +174,7 @@ class Review:
         return self.finish(refused)
 
     def _meant(self, page: Page | None, keep: bool) -> Page | None:
-        """For a replica, its first copy. But to keep one whose first copy is kept with another text is to deny it."""
+        """An answer about a replica is about its first copy, unless it says that a differing text is no replica."""
         if not (page and page.replica_of and (first := self._store.pages.get(page.replica_of))):
             return page
         own, other = read_contents(self._store, [page.id, first.id])
@@ -189,6 +190,7 @@ class Review:
             rebuild(self._store, self._judge)
         pages = self._store.pages.get_many(id_ for ids, _ in self._given for id_ in ids).values()
         pending = {page.url: why for page in pages if (why := lack_of_effect(page))}
-        for url, why in (without_effect := (refused or {}) | pending).items():
+        without_effect = (refused or {}) | pending
+        for url, why in without_effect.items():
             logger.warning("The answer about %s has no effect. %s", url, why)
         return Answered(len(pages) - len(pending), without_effect, self._kept_before, self._store.counters().kept)

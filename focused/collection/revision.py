@@ -36,10 +36,11 @@ def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> 
     are until `admit` is called with them.
     """
     settle(store, judge)
-    promoted, restored, corrections = list[int](), list[int](), _corrections(store, options)
-    is_corrected = store.fact("revised_for") != corrections
+    promoted: list[int] = []
+    restored: list[int] = []
+    is_corrected = store.fact("revised_for") != _corrections(store, options)
     for batch in store.pages.batches(Fate.ANSWERABLE, BATCH):
-        changed, entering = {}, []
+        changed = {}
         for page, sample in samples_of(store, judge, [it for it in batch if _is_open_to_revision(it, options)]):
             # A recalled sample has no terms to look up, so the filter's first verdict on it is reused.
             filtered = page.fate == Fate.NO_TERMS if sample.weighed else options.dictionary_filter
@@ -48,11 +49,13 @@ def revise(store: Store, frontier: Frontier, judge: Judge, options: Options) -> 
             turns = (fate, topic) != (page.fate, page.topic)
             if (turns and not is_final) or (not turns and score != page.score):
                 changed[page.id] = page, fate, topic, score
-                entering += [page.id] * (fate == Fate.KEPT != page.fate)
+        entering = [id_ for id_, (page, fate, *_) in changed.items() if fate == Fate.KEPT and page.fate != Fate.KEPT]
         for content in read_contents(store, entering):
-            if content.packed_clean_text is None:
+            if content.packed_clean_text is None:  # It has never passed the later pipelines.
                 del changed[content.id]
-            (restored if content.id in changed else promoted).append(content.id)
+                promoted.append(content.id)
+            else:
+                restored.append(content.id)
         if changed:
             transact(store, partial(_save_verdicts, verdicts=changed))
     frontier.reopen_paths([*promoted, *restored])
@@ -180,13 +183,15 @@ def admit_without_pipelines(store: Store, judge: Judge, promoted: Sequence[int])
         )
         return
     for ids in batched(promoted, _ADMITTED_AT_ONCE):
-        wanted, visits = stored_options(store).content, []
+        wanted = stored_options(store).content
+        visits = []
         for page, content in store.with_contents(list(store.pages.get_many(ids).values())):
-            visits.append(visit := stored_visit(store, page, content))
+            visit = stored_visit(store, page, content)
             assert visit.analysis
             visit.fate, visit.has_item = Fate.KEPT, page.has_item
             visit.topic, visit.score, *_ = fate_of(judge, visit.analysis.sample, page.answer, filtered=False)[1]
             visit.document = visit.refined(wanted)
+            visits.append(visit)
         transact(store, partial(admit, visits=visits))
 
 

@@ -24,7 +24,8 @@ class Rights(NamedTuple):
 
 
 def rights_of(store: Store, pages: list[Page]) -> Iterator[Rights]:
-    agent, origins = store.fact("options", {}).get("user_agent", "focused"), [origin_of(page.url) for page in pages]
+    agent = store.fact("options", {}).get("user_agent", "focused")
+    origins = [origin_of(page.url) for page in pages]
     robots, tdm_files = (table.get_many(set(origins)) for table in (store.robots, store.tdm_files))
     signals = {origin: content_signals(it.rules, product_token(agent)) for origin, it in robots.items()}
     tdm_rules = {origin: json.loads(it.rules) for origin, it in tdm_files.items()}
@@ -37,7 +38,8 @@ def rights_of(store: Store, pages: list[Page]) -> Iterator[Rights]:
         reservation = next((it for it in declared if it in (TDM_RESERVED, TDM_NOT_RESERVED)), None)
         reserved = reservation == TDM_RESERVED if reservation else is_reserved(tdm_rules.get(origin, []), page.url)
         opt_outs = [directive for directive in OPT_OUT_DIRECTIVES if directive in declared]
-        opt_outs += ["tdm-reservation"] * reserved + refused_uses(signals.get(origin, []), page.url)
+        opt_outs += ["tdm-reservation"] if reserved else []
+        opt_outs += refused_uses(signals.get(origin, []), page.url)
         opt_outs += [it for it in declared if it.endswith("=n") and not it.startswith(LICENCE)]
         licence = next((it.removeprefix(LICENCE) for it in declared if it.startswith(LICENCE)), None)
         yield Rights(licence, list(dict.fromkeys(opt_outs)) if opt_outs or None not in own else None)

@@ -9,21 +9,24 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import regex  # type: ignore[import-untyped, unused-ignore]
 
 from focused import __version__
 from focused.collection.records import BATCH, Record, batched, read_contents
-from focused.collection.search_terms import Match, Phrase, Terms
 from focused.collection.selection import Selection
 from focused.errors import FocusedError, InputError
 from focused.store import Fate, Page, Store
+from focused.text import chunks, fold, is_unspaced, make_stemmer, words
 
 logger = logging.getLogger(__name__)
 
 _MOST_TERMS = 200
-_SNIPPET_LENGTH, _LONGEST_WORD, _MOST_MATCHES = 200, 25, 300
+_SNIPPET_LENGTH, _MOST_CUT_OFF, _MOST_MATCHES = 200, 25, 300
 # Another release may make other terms of the same text.
 _VERSION = zlib.crc32(f"1 {__version__}".encode()) >> 1
 _LEAST_ROOM = 20_000_000
@@ -39,7 +42,77 @@ CREATE TABLE pages (row INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER UNIQUE, re
 CREATE INDEX pages_language ON pages (language);
 CREATE VIRTUAL TABLE terms USING fts5(title, text, content='', tokenize='ascii');
 PRAGMA user_version = {_VERSION}"""
+# Whether more than half of the indexed rows belong to pages that have since left or changed.
 _IS_WORN_OUT = "SELECT (SELECT seq FROM sqlite_sequence) > 2 * count(*) FROM pages"
+Phrase = tuple[str, ...]
+
+_CACHED_CHUNKS = 50_000
+_LONGEST_WORD = 60
+_WORD = regex.compile(r"[\p{L}\p{N}\p{M}\u00ad\u200c\u200d\u2060]+")
+
+
+class Match(NamedTuple):
+    start: int
+    end: int
+    phrase: Phrase
+
+
+class Terms(dict[bytes, Phrase]):
+    """The terms of each chunk of text in one language, worked out on first sight and kept up to a limit.
+
+    Unlike a scorer's, they include stop words and single letters: people look for "The Who" and "vitamin C". A script
+    without spaces has a term for each character, so that any part of a sentence is a phrase.
+    """
+
+    def __init__(self, language: str) -> None:
+        self._stem = make_stemmer("snowball", "en" if language in ("", "und") else language.partition("-")[0])
+
+    def __missing__(self, chunk: bytes) -> Phrase:
+        terms = tuple(term for word in words(chunk) for term in self._of_word(word) if term)
+        if len(chunk) <= _LONGEST_WORD:
+            if len(self) >= _CACHED_CHUNKS:
+                self.clear()
+            self[chunk] = terms
+        return terms
+
+    def _of_word(self, word: str) -> Phrase:
+        return tuple(word) if is_unspaced(word) else (self._stem(word) if len(word) <= _LONGEST_WORD else fold(word),)
+
+    def of(self, text: str) -> Phrase:
+        return tuple(chain.from_iterable(map(self.__getitem__, chunks(text))))
+
+    def placed(self, text: str) -> Iterator[tuple[str, int, int]]:
+        """Each term, with where its word starts and ends in `text`."""
+        for match in _WORD.finditer(text):
+            start = match.start()
+            for part in (match[0],) if match[0].isascii() else _parts(match[0]):
+                for term in self.of(part):
+                    yield term, start, start + len(part)
+                start += len(part)
+
+    def occurrences(self, text: str, phrases: Collection[Phrase]) -> Iterator[Match]:
+        """Where each of the phrases starts and ends in `text`, in the order of their ends."""
+        endings = {phrase[-1] for phrase in phrases}
+        recent: deque[tuple[str, int]] = deque(maxlen=max(map(len, phrases), default=1))
+        for term, start, end in self.placed(text):
+            recent.append((term, start))
+            if term in endings:
+                seen, starts = zip(*recent, strict=True)
+                yield from (Match(starts[-len(it)], end, it) for it in phrases if seen[-len(it) :] == it)
+
+    def phrases(self, query: str, loosely: bool = False) -> list[Phrase]:
+        """One for each word. A run without spaces is one too, or `loosely` one for each pair of its characters."""
+        found: list[Phrase] = []
+        for word in chain.from_iterable(map(words, chunks(query))):
+            terms = tuple(filter(None, self._of_word(word)))
+            found += [terms[at : at + 2] for at in range(len(terms) - 1)] if loosely and len(terms) > 2 else [terms]
+        return list(dict.fromkeys(filter(None, found)))
+
+
+def _parts(word: str) -> Iterator[str]:
+    for unspaced, letters in groupby(word, is_unspaced):
+        run = "".join(letters)
+        yield from run if unspaced else [run]
 
 
 class DamagedIndex(FocusedError):
@@ -105,7 +178,8 @@ def open_index(store: Store) -> Iterator[Index]:
                 shutil.copyfile(own, path)
         try:
             with closing(sqlite3.connect(path, _SECONDS_TO_WAIT_FOR_A_WRITER, isolation_level="IMMEDIATE")) as database:
-                (index := Index(database)).catch_up(store)
+                index = Index(database)
+                index.catch_up(store)
                 yield index
         except sqlite3.Error as error:
             if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
@@ -138,7 +212,8 @@ def _hits(index: Index, selection: Selection, query: str, limit: int, every: boo
 
     pages, hits = list(islice(selected(), limit)), []
     for page, content in zip(pages, read_contents(selection.store, (page.id for page in pages)), strict=True):
-        terms, (cluster, label) = index.terms(page.language), selection.cluster_of(page)
+        terms = index.terms(page.language)
+        cluster, label = selection.cluster_of(page)
         snippet, matches = _snippet(content.clean_text, terms.phrases(query, loosely=not every), terms)
         hits.append(
             {"id": page.public_id, "url": page.url, "title": page.title, "snippet": snippet, "matches": matches}
@@ -156,11 +231,11 @@ def _snippet(text: str, phrases: Collection[Phrase], terms: Terms) -> tuple[str,
     first, last = (best[0].start, best[-1].end) if best else (0, 0)
     start = max(0, min(first - max(0, _SNIPPET_LENGTH - (last - first)) // 3, len(text) - _SNIPPET_LENGTH))
     end = min(len(text), max(last, start + _SNIPPET_LENGTH))
-    if start and (space := text.find(" ", start - 1, min(first, start + _LONGEST_WORD))) >= 0:
+    if start and (space := text.find(" ", start - 1, min(first, start + _MOST_CUT_OFF))) >= 0:
         start = space + 1
-    if end < len(text) and (space := text.rfind(" ", max(last, end - _LONGEST_WORD), end + 1)) >= 0:
+    if end < len(text) and (space := text.rfind(" ", max(last, end - _MOST_CUT_OFF), end + 1)) >= 0:
         end = space
-    shown = "… " * (start > 0) + text[start:end] + " …" * (end < len(text))
+    shown = ("… " if start else "") + text[start:end] + (" …" if end < len(text) else "")
     spans: list[tuple[int, int]] = []
     for match in sorted(terms.occurrences(shown, phrases)):
         if spans and match.start <= spans[-1][1]:

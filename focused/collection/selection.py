@@ -112,10 +112,7 @@ class Selection:
     def pages(self) -> Iterator[Page]:
         return (page for batch in self.store.pages.batches([Fate.KEPT], BATCH) for page in self.among(batch))
 
-    def records(self) -> Iterator[Record]:
-        return self.records_of(self.pages())
-
-    def records_of(self, pages: Iterable[Page]) -> Iterator[Record]:
+    def records(self, pages: Iterable[Page]) -> Iterator[Record]:
         """Of any pages, selected or not."""
         return (entry.record for batch in batched(pages) for entry in self.entries([(it, "new") for it in batch]))
 
@@ -136,7 +133,7 @@ class Selection:
             selected, changes = {page.id for page in self.among(known)}, Changes()
             for page in known:
                 if since is None or moment(page.first_kept) > since:
-                    changes += [(page, "new")] * (page.id in selected)
+                    changes += [(page, "new")] if page.id in selected else []
                 elif moment(page.revised) > since or (may_have_crossed and page.fate == Fate.KEPT):
                     changes.append((page, "changed" if page.id in selected else "gone"))
             yield changes

@@ -59,14 +59,15 @@ def _save_outlines(ledger: Ledger, marks: list[tuple[Content, str]]) -> None:
 
 
 def _copies_of_canonical_pages(store: Store, pages: list[Page]) -> Iterator[tuple[int, int]]:
-    """Each with the kept page that it names as canonical, if that says the same: some sites name their front page."""
+    """Pairs of a page and its kept canonical page. The texts must agree, since some sites name their front page."""
     unsent = (page for page in pages if page.waits and page.answer is None)
     named = {page.id: address_id(page.canonical) for page in unsent if page.canonical and page.canonical != page.url}
     ends = destinations(store, named.values())
     kept = {it.id for it in store.pages.get_many(end.id for end in ends.values()).values() if it.fate == Fate.KEPT}
     pairs = [(copy, ends[id_].id) for copy, id_ in named.items() if id_ in ends and ends[id_].id in kept - {copy}]
     triples = map(_word_triples, read_contents(store, (id_ for pair in pairs for id_ in pair)))
-    for pair, own, other in zip(pairs, triples, triples, strict=True):
+    for pair in pairs:
+        own, other = next(triples), next(triples)
         if len(own & other) > _LEAST_SHARED * len(own):
             yield pair
 

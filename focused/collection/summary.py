@@ -106,10 +106,10 @@ def _describe_sites(store: Store) -> Iterator[str]:
 
 def _describe_forecast(ahead: Forecast, budget_spent: bool) -> str:
     if ahead.worthwhile:
-        advice = " A higher `pages` extends the crawl." * budget_spent
+        advice = " A higher `pages` extends the crawl." if budget_spent else ""
     else:
         advice = " Going on would bring little; new seeds or wider keywords may bring more."
-    untried = f" Not yet tried: {counted(ahead.untried_sites, 'linked site')}." * bool(ahead.untried_sites)
+    untried = f" Not yet tried: {counted(ahead.untried_sites, 'linked site')}." if ahead.untried_sites else ""
     return f"Forecast: {ahead}.{advice}{untried}"
 
 

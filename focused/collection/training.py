@@ -113,10 +113,13 @@ def _from_crawl(folder: Path, labellers: Counter[str]) -> Labelled:
             if page.fate == Fate.DROPPED and page.score >= page.RELEVANT_FROM:
                 continue
             kept = page.fate == Fate.KEPT if page.answer is None else page.answer
-            sources = {"person": page.answer is not None, "reviewer": page.reviewer_says == kept}
-            sources |= {"pipeline": not page.revisable or page.fate == Fate.DROPPED, "crawler": True}
-            labellers[next(name for name, gave in sources.items() if gave)] += 1
-            yield page.document(content.text), ["positive"] * kept
+            if page.answer is not None:
+                labellers["person"] += 1
+            elif page.reviewer_says == kept:
+                labellers["reviewer"] += 1
+            else:
+                labellers["crawler" if page.revisable and page.fate != Fate.DROPPED else "pipeline"] += 1
+            yield page.document(content.text), ["positive"] if kept else []
 
 
 def _write_dictionaries(training: Training, topics: list[Topic], path: Path) -> list[str]:

@@ -1,24 +1,32 @@
-"""The crawl as the console's views read it."""
+"""The crawl as the console's views read it. static/offline.js finds and orders pages by the same rules."""
 
 import gc
+import re
 import secrets
 import threading
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any
+from urllib.parse import unquote
 
 from focused.collection.explanation import explaining_judge
-from focused.collection.overview import StoredClusters, Tally, overview, page_row
-from focused.console import _history, _listing
+from focused.collection.overview import UNDATED, StoredClusters, Tally, has_score, overview, page_row
+from focused.console import _history
 from focused.console._runs import run_state
 from focused.errors import FocusedError, InputError
 from focused.relevance import Judge
-from focused.store import PageRow, Store
+from focused.store import Fate, Page, PageRow, Store
+from focused.text import fold
 
 _REST_PER_SECOND_OF_WORK = 60
 """While a crawl runs, the overview is made anew so seldom that it takes under 2% of a core."""
 _LISTS_HELD = 40
+_PLAIN_QUOTES = str.maketrans(dict.fromkeys("‘’‚ʼ´", "'") | dict.fromkeys("“”„«»「」", '"') | {"\u00ad": ""})
+_MOST_TERMS = 30
+_SCORED = frozenset(map(str, (Fate.KEPT, Fate.OFF_TOPIC, Fate.DROPPED)))
+_NOT_DROPPED = (Fate.KEPT, Fate.INDEX)
 
 
 class Catalogue:
@@ -112,7 +120,7 @@ class Catalogue:
         last_seq, clusters = store.counters().pages, StoredClusters(store)
         pages = {page.id: page for page in store.browsing.pages()}
         for page in pages.values():  # Now, and not in the first search.
-            _listing.searchable(page.title, page.url)
+            _searchable(page.title, page.url)
         with self.lock:
             self._pages, self._last_seq, self._clusters = pages, last_seq, clusters
             self.reread(list(self._corrected))
@@ -127,7 +135,7 @@ class Catalogue:
     def listed(self, query: Mapping[str, str], start: int, count: int) -> dict[str, Any]:
         """Some rows of the list, and a name for all its pages. The caller is done with the list that it `replaces`."""
         self._append_new()
-        pages, name = _listing.filtered(list(self._pages.values()), query), secrets.token_hex(8)
+        pages, name = _filtered(list(self._pages.values()), query), secrets.token_hex(8)
         if cluster := query.get("cluster"):
             within = self._clusters.within(cluster)
             pages = [page for page in pages if self._clusters.leaf_of(page) in within]
@@ -136,7 +144,7 @@ class Catalogue:
             pages = [page for page in pages if page.id in moved]
         self._lists.pop(query.get("replaces", ""), None)
         self._lists = dict(list(self._lists.items())[-_LISTS_HELD:]) | {name: pages}
-        shown = _listing.ordered(pages, query.get("order", ""))[start : start + count]
+        shown = _ordered(pages, query.get("order", ""))[start : start + count]
         return {"total": len(pages), "pages": list(map(self.row, shown)), "name": name}
 
     def ids_listed(self, name: str) -> set[int]:
@@ -154,3 +162,46 @@ class Catalogue:
             except InputError:  # The scorer was an object in another program.
                 self._judge = mark, None
         return self._judge[1]
+
+
+def _folded(text: str) -> str:
+    return fold(text if text.isascii() else text.translate(_PLAIN_QUOTES))
+
+
+@cache
+def _searchable(title: str, url: str) -> str:
+    return " ".join(_folded(f"{title} {url} {unquote(url) if '%' in url else ''}").replace('"', " ").split())
+
+
+def _filtered(pages: list[PageRow], query: Mapping[str, str]) -> list[PageRow]:
+    """By the filters that need only a page's own row. A search's `words` may hold quoted phrases."""
+    if fate := query.get("fate"):
+        pages = [it for it in pages if it.fate == fate or (fate == "not kept" and it.fate not in _NOT_DROPPED)]
+    if period := query.get("period"):
+        pages = [page for page in pages if (page.published or UNDATED).startswith(period)]
+    for name, field in (("topic", "topic"), ("site", "host"), ("language", "language")):
+        if value := query.get(name):
+            pages = [page for page in pages if getattr(page, field) == value]
+    found = re.findall(r'"([^"]*)"?|([^\s"]+)', _folded(query.get("words", "")))
+    if len(terms := {" ".join((phrase or word).split()).strip("' ") for phrase, word in found}) > _MOST_TERMS:
+        raise InputError(f"The search is too long. Give at most {_MOST_TERMS} words.")
+    for term in terms:
+        pages = [page for page in pages if term in _searchable(page.title, page.url)]
+    return pages
+
+
+def _doubt(page: PageRow) -> float:
+    is_open = page.answer is None and page.fate in _SCORED and has_score(page)
+    return abs(page.score - Page.RELEVANT_FROM) if is_open else 1.0
+
+
+def _merit(page: PageRow) -> float:
+    return 2 + page.score if page.fate == Fate.KEPT else page.score if has_score(page) else -1.0
+
+
+def _ordered(pages: list[PageRow], order: str) -> list[PageRow]:
+    """`pages` are in the order of fetching, which also breaks ties."""
+    if order in ("fetched", "latest"):
+        return pages if order == "fetched" else pages[::-1]
+    keys: dict[str, Callable[[PageRow], Any]] = {"unsure": _doubt, "newest": lambda it: it.published or ""}
+    return sorted(pages, key=keys.get(order, _merit), reverse=order != "unsure")

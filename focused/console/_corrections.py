@@ -50,7 +50,8 @@ class Corrections:
             pages = [page for page in store.pages.get_many(ids).values() if takes_answer(page, keep)]
             if not pages:
                 raise InputError("Only pages that the scorer judged can be kept or dropped.")
-            before, verb = record_answers(ledger, judge, dict.fromkeys(ids, keep)), "Kept" if keep else "Dropped"
+            before = record_answers(ledger, judge, dict.fromkeys(ids, keep))
+            verb = "Kept" if keep else "Dropped"
             if not before:
                 return f"{verb} already: {_pages_named(pages)}."
             what = f"{verb} {_pages_named([page for page in pages if page.id in before])}."
@@ -76,7 +77,7 @@ class Corrections:
         if remove:
             what = f"Removed {site}, with {counted(max(0, kept - store.counters().kept), 'kept page')}."
         else:
-            what = f"Blocked {site}." + " The crawl has not met it so far." * (not is_known)
+            what = f"Blocked {site}." + ("" if is_known else " The crawl has not met it so far.")
         return self._note(what, ["site", site, was], pending=remove)
 
     def unblock(self, site: str) -> Reply:
@@ -111,7 +112,7 @@ class Corrections:
         editing.set_keywords(self._store, topic, new)
         changes = [_named("added", new, {*old}), _named("took out", old, {*new})]
         what = f"Keywords: {'; '.join(filter(None, changes)) or 'saved'}."
-        return self._note(what + " Edits made elsewhere stand too." * (old != base), ["keywords", topic, old])
+        return self._note(what if old == base else f"{what} Edits made elsewhere stand too.", ["keywords", topic, old])
 
     def undo(self, number: int) -> Reply:
         store = self._store

@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from focused.collection.explanation import path_to
+from focused.collection.explanation import path_to, weigh_terms
 from focused.collection.judging import stored_topics
-from focused.collection.search_terms import Match, Phrase, Terms
-from focused.collection.terms import weigh_terms
+from focused.collection.search import Match, Phrase, Terms
 from focused.relevance import Judge
 from focused.store import PageRow, Store
 

@@ -60,7 +60,7 @@ class Rejudging(threading.Thread):
             editing.judge_again(store, judge)
             after = store.browsing.kept()
             others = {page.id for page in store.browsing.pages_after(last_page)} | store.browsing.answers().keys()
-            # Before the correction links to them. Reading all pages again takes a while.
+            # The history is about to link to these pages, and the catalogue's full reload would come too late.
             self._catalogue.reread(before ^ after)
             entered, left = after - before - others, before - after - others
             store.atomically(lambda: _history.settle(store, pending[-1], entered, left))
@@ -68,7 +68,8 @@ class Rejudging(threading.Thread):
         # A run that is under way writes the files itself when it ends.
         if store.fact(_history.FILES_BEHIND) and not self.woken.is_set() and run_state(store) == "ended":
             if not pending:
-                judging.settle(store, judge := editing.available_judge(store))
+                judge = editing.available_judge(store)
+                judging.settle(store, judge)
             write_outputs(store, judge, judging.stored_options(store))
             store.atomically(lambda: store.set_fact(_history.FILES_BEHIND, False))
             self._catalogue.forget()

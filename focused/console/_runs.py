@@ -60,7 +60,7 @@ class Runs:
         self._stopped.set()
         editing.stop(store)
         if self._process and state == "starting":
-            # It would take the order for one to an earlier run.
+            # A run ignores any stop that was ordered before it opened the store.
             self._process.terminate()
 
     def go_on(self, store: Store, budget: int) -> int:

@@ -183,10 +183,8 @@ class Pages:
         return f'{before.capitalize()}: <a href="{address}">{anchor}</a>, {after}'
 
     def _menu(self, page: Page) -> str:
-        hubs = {*range(_SECTION, min(page.site.size, 4 * _SECTION), _SECTION), page.number - page.number % _SECTION} - {
-            0
-        }
-        pages = [self.page(page.site, hub) for hub in sorted(hubs)]
+        hubs = {*range(_SECTION, min(page.site.size, 4 * _SECTION), _SECTION), page.number - page.number % _SECTION}
+        pages = [self.page(page.site, hub) for hub in sorted(hubs - {0})]
         return " ".join([f'<a href="{hub.path}">{hub.subject}</a>' for hub in pages])
 
     def _related(self, page: Page, rng: random.Random) -> Iterator[Page]:

@@ -32,7 +32,7 @@ def read_text(path: StrPath) -> str:
         raise InputError(f"{path} can't be read: {error.strerror}. Give a readable text file.") from None
     encoding: str | None = "ascii"
     if re.search(rb"[^\t\n\r -~]", data):
-        # Its models take 35 MB for as long as a crawl runs.
+        # Imported only here, since its models take 35 MB for as long as a crawl runs.
         import chardet
 
         encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]

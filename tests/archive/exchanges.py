@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 from focused.archive import ArchiveWriter, Exchange, Replay, copy_records, write_wacz
 from focused.archive._captures import captures, revisited
-from focused.archive._files import archive_files, records_of
+from focused.archive._replay import archive_files, records_of
 
 START = datetime(2024, 5, 1, 12, 0, 0, 123456, UTC)
 HTML = [("Content-Type", "text/html")]

@@ -1,4 +1,4 @@
-// The report's source: the data in the file itself. ../_listing.py finds pages by the same rules.
+// The report's source: the data in the file itself. ../_catalogue.py finds pages by the same rules.
 
 const PLAIN_LETTERS = { ß: "ss", ς: "σ", ø: "o", ł: "l", đ: "d", ı: "i", œ: "oe", æ: "ae" };
 

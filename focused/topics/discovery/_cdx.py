@@ -14,8 +14,8 @@ from focused.errors import FocusedError, InputError
 from focused.escaping import printable
 from focused.relevance import Judge
 from focused.topics import Topic
-from focused.topics.discovery._candidates import SeedCandidate, is_private, words_of
 from focused.topics.discovery._client import Client, ServiceError, WrongKind, json_object, with_parameters
+from focused.topics.discovery._find import SeedCandidate, is_private, words_of
 
 logger = logging.getLogger(__name__)
 
