@@ -37,7 +37,7 @@ def cut(markdown: str, words: int, url: str = "") -> Iterator[Chunk]:
     """A heading starts a chunk, which then takes whole blocks while they fit. `url` is the page's address."""
     sections = _sections(re.sub(r"\r\n?", "\n", markdown))
     names = {_letters(heading) for headings, _ in sections for heading in headings.values()} - {""}
-    inner_link = rf"[\W\d_]*\[[^\]]*\]\(<?(#|{re.escape(origin_of(url)) + '/' if url else '#'})\S*\)[\W\d_]*"
+    inner_link = rf"[\W\d_]*\[(\\.|[^\]\\])*\]\(<?(#|{re.escape(origin_of(url)) + '/' if url else '#'})\S*\)[\W\d_]*"
     for headings, blocks in sections:
         parts = (part for kind, text in blocks for part in _fitted(kind, text.strip("\n"), words))
         for text in map("\n\n".join, _packed(parts, words)):

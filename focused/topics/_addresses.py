@@ -1,7 +1,9 @@
 """Addresses as people type them."""
 
+import ast
 import re
 import unicodedata
+from contextlib import suppress
 
 from focused.documents import has_public_suffix, normalise
 
@@ -44,6 +46,14 @@ def to_address(text: str) -> str | None:
 
 def looks_like_file(text: str) -> bool:
     return not SCHEME.match(text) and "/" not in text and text.lower().endswith(_FILE_SUFFIXES)
+
+
+def quoted_list(text: str) -> list[str]:
+    """The items of a list as JSON or Python writes it. Empty if `text` is no such list."""
+    if re.match(r"\s*\[\s*[\"']", text):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError):
+            return list(map(str, ast.literal_eval(text.strip().replace("\\/", "/"))))
+    return []
 
 
 def split_addresses(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from focused.documents import address_key, normalise, origin_of
 from focused.errors import InputError
-from focused.topics._addresses import SCHEME, looks_like_file, shown, split_addresses, unwrap, with_scheme
+from focused.topics._addresses import SCHEME, looks_like_file, quoted_list, shown, split_addresses, unwrap, with_scheme
 from focused.topics._files import StrPath, beside, exists, no_such_file, read_text, warn_of_skipped
 from focused.topics._tables import read_table
 
@@ -45,7 +45,7 @@ def load_seeds(source: object, folder: Path, where: str) -> tuple[tuple[str, ...
 def _entries(source: object, folder: Path, where: str) -> Iterator[tuple[str, str]]:
     """What is meant as an address, each with its place."""
     if isinstance(source, str) and not (source.strip() and exists(beside(folder, source))):
-        source = split_addresses(source)
+        source = quoted_list(source) or split_addresses(source)
     for item in source if isinstance(source, Iterable) and not isinstance(source, str | dict) else [source]:
         if not isinstance(item, str | os.PathLike):
             raise InputError(f'{where} must be a file\'s name, or a list like ["https://example.org/"].')
@@ -71,6 +71,9 @@ def _in_file(path: Path) -> Iterator[tuple[str, str]]:
         addresses = ((link.get("href") or link.get("xmlurl") or "").strip() for link in links)
         # Bookmarklets and the browser's own pages are no mistake.
         yield from ((str(path), address) for address in addresses if SCHEME.match(address))
+        return
+    if listed := quoted_list(text):
+        yield from ((str(path), address) for address in listed)
         return
     table = read_table(text, expect_columns=path.suffix.lower() == ".csv")
     for row in table.rows:

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from importlib import resources
 from importlib.resources.abc import Traversable
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -195,7 +196,7 @@ def resolve_topics(topic: Any = None, keywords: Any = None, seeds: Any = None, *
         raise InputError(f"keywords takes words, and {keywords} is a file. Give its text, or put it in a topic file.")
     given = topic_fields({key: it for key, it in {"keywords": keywords, **more, "seeds": seeds}.items() if it})
     given = {key: value for key, value in given.items() if value != ""}
-    subject = next((name for name in ("keywords", "about", "like") if given.get(name)), None)
+    subject = next((name for name in ("keywords", "keywords_by_language", "about", "like") if given.get(name)), None)
     if isinstance(topic, str) and not exists(topic):
         topic = [*dict.fromkeys(name.strip() for name in topic.split(",") if name.strip())]
     named = [topic] if isinstance(topic, str | os.PathLike | Topic) else topic or []
@@ -221,8 +222,8 @@ def resolve_topics(topic: Any = None, keywords: Any = None, seeds: Any = None, *
 
 def _name_after(given: dict[str, Any]) -> str:
     """The first keyword, or else the start of the sentence, or else the end of the first address."""
-    if given.get("keywords"):
-        name: str = given["keywords"][0]
+    if keywords := [*given.get("keywords", ()), *chain(*given.get("keywords_by_language", {}).values())]:
+        name: str = keywords[0]
     elif "about" in given:
         name = "-".join(re.findall(r"\w+", given["about"].lower())[:6])[:80]
     elif "like" in given:

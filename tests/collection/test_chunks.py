@@ -69,6 +69,7 @@ def test_code_stays_code_wherever_it_is_cut(words):
         (f"## Contents\n\n- [The bow]({A}#bow)\n- [Next chapter]({B})", False),
         ("A violin has these two parts:\n\n- Bow\n- Strings", True),
         ("- Bow\n- Strings\n- Rosin", True),
+        ("- [Bows \\[1\\]](#1)\n- [Strings \\[2\\]](#2)", False),
         ("- [Makers](http://else.test/a)\n- [Shops](http://else.test/b)", True),
     ],
 )

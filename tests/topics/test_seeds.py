@@ -1,5 +1,7 @@
 import csv
 import io
+import json
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -237,3 +239,14 @@ def test_anything_gives_normal_addresses_or_a_message(saved, content):
         except InputError:
             continue
         assert [normalise(seed) for seed in seeds] == seeds == list(dict.fromkeys(seeds))
+
+
+@pytest.mark.parametrize(
+    "write", [json.dumps, partial(json.dumps, indent=1), repr, lambda it: json.dumps(it).replace("/", r"\/")]
+)
+def test_a_list_as_json_or_python_writes_it(tmp_path, caplog, write):
+    text = write(["http://a.example/1,2", "http://b.example/größe"])
+    (tmp_path / "seeds.json").write_text(text, encoding="utf-8")
+    expected = ["http://a.example/1,2", "http://b.example/gr%C3%B6%C3%9Fe"]
+    assert read_seeds(tmp_path / "seeds.json") == read_seeds(text) == expected
+    assert caplog.messages == []

@@ -248,3 +248,8 @@ def test_a_year_or_a_month_covers_all_of_it():
 def test_unclear_dates_are_refused(typed):
     with pytest.raises(InputError, match=f"until: .*{typed}"):
         resolve_topics(keywords="x", until=typed)
+
+
+def test_keywords_by_language_alone_make_a_topic():
+    [topic] = resolve_topics(keywords={"de": "Geige, Bogen", "fr": ["violon"]})
+    assert (topic.name, topic.keywords_by_language) == ("Geige", {"de": ("Geige", "Bogen"), "fr": ("violon",)})
