@@ -80,7 +80,7 @@ class Child(logging.Handler):
             self._runtime = runtime = Runtime.of(sender)
             crawl = runtime.crawl
             # A killed run may have kept pages that it never yielded. This one yields them.
-            waiting = await runtime.call(waiting_pages, crawl.store) if crawl.options.streams else []
+            waiting = await runtime.thread.call(waiting_pages, crawl.store) if crawl.options.streams else []
             self._send("opened", folder=str(crawl.options.out.resolve()), at=crawl.opened_at, waiting=waiting)
             self._recorded([])
 

@@ -11,7 +11,7 @@ from scrapy.utils.misc import load_object
 
 from focused.engine.services import Component
 from focused.errors import InputError
-from focused.extensions import Ending, Progress
+from focused.extensions import Ending, FeedFiller, Progress
 from focused.middlewares import (
     AddressGuardMiddleware,
     ArchiveMiddleware,
@@ -53,7 +53,7 @@ DEFAULT_PLACES: dict[str, dict[type, float]] = {
         MainTextPipeline: 50,
         ClusteringPipeline: 1000,
     },
-    "EXTENSIONS": {Ending: 0, Progress: 0},
+    "EXTENSIONS": {Ending: 0, FeedFiller: 0, Progress: 0},
 }
 _REQUIRED = {
     ReadMiddleware: "reads the pages",

@@ -12,10 +12,8 @@ from typing import TYPE_CHECKING
 from focused.archive import Replay
 from focused.clustering import ClusterOptions
 from focused.collection import exclusions, judging, manifest, revision, summary
-from focused.documents import Document, Unreadable
 from focused.engine import resuming
 from focused.engine.folder import Claim, prepare
-from focused.engine.reading import PageReader
 from focused.engine.seeding import add_first_seeds, queue_missing_assets
 from focused.engine.steering import Steering
 from focused.engine.steps import Steps
@@ -29,7 +27,6 @@ from focused.frontier.replicas import ReplicaIndex
 from focused.frontier.scope import Scope
 from focused.frontier.trade import Trading
 from focused.frontier.visit import TRANSIENT, Visit
-from focused.frontier.walls import Walls
 from focused.links import load_strategy
 from focused.options import Options
 from focused.relevance import Judge
@@ -68,7 +65,7 @@ class Crawl:
         with ExitStack() as resources:
             self._open(options, resources)
             self._resources = resources.pop_all()
-        self._deadline = None if options.minutes is None else time.monotonic() + 60 * options.minutes
+        self.deadline = None if options.minutes is None else time.monotonic() + 60 * options.minutes
         self._pages_since_one_was_kept = 0
         self._lacks_terms = False
         self._next_look_for_examples = 0.0
@@ -105,13 +102,11 @@ class Crawl:
             judge = judging.new_judge(topics, options) if given else judging.stored_judge(store, self.options)
             strategy = load_strategy(options.strategy, judge)
         self.worker = store.fact("id") + (f"-{claim.lasting_name()}" if store.shared else "")
-        self.reader = PageReader(store, self.options, lambda *seed: judging.take_example(store, self.judge, *seed))
         self.replicas = ReplicaIndex(store, options.replica_threshold)
-        self.steps = Steps(judge, self.replicas, self.options)
+        self.steps = Steps(store, judge, self.replicas, self.options)
         self.frontier = Frontier(store, self.worker, self.options, strategy, self.scope)
         archiving = Archiving(store, self.worker, options)
         resources.callback(archiving.close)
-        self._walls = Walls(store, options.own_links, resuming.sites_without_headers(store, options))
         self._trading = Trading(store, self.frontier, archiving, self.replicas, self.options)
         self.options = resuming.resume(store, self.frontier, judge, self.options, inherits_model=not options.topics)
         if languages_changed:
@@ -184,7 +179,7 @@ class Crawl:
             return FinishReason.STOPPED
         if self._lacks_terms:
             return FinishReason.NO_TERMS
-        if self._deadline is not None and time.monotonic() >= self._deadline:
+        if self.deadline is not None and time.monotonic() >= self.deadline:
             return FinishReason.TIME_LIMIT
         return FinishReason.HARVEST_DRIED_UP if 0 < self.options.dry_pages <= self._pages_since_one_was_kept else None
 
@@ -193,14 +188,6 @@ class Crawl:
         addresses = self.frontier.counters.addresses
         asked = self.frontier.ask_for_last_files()
         return asked or self.frontier.counters.addresses != addresses or self._steering.behind
-
-    def read(self, visit: Visit, parsed: Document | Unreadable | None = None) -> Visit:
-        """Read an answer if it is a page, and see whether it is a wall. An archive's answers never pass."""
-        if visit.is_page:
-            self.reader.read(visit, parsed)
-        if visit.document and visit.needs_verdict:
-            self.replicas.foresee(visit.id, visit.document.text)
-        return visit if self.replay or visit.lease.capture_url else self._walls.screen(visit)
 
     def will_retry(self, visit: Visit) -> bool:
         result = visit.result

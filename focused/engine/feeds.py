@@ -65,6 +65,10 @@ class Feeds:
                 ):
                     file.write(data[len(tail) :])
 
+    def mark(self, path: str) -> Path:
+        """A file in the crawl's folder that is there while a feed that is not held may be torn."""
+        return self._store.folder / f".feed-{stable_id(self._name(path))}"
+
     def end(self) -> None:
         """All is written, so the files are the user's to edit."""
         for path in self._held:

@@ -22,11 +22,10 @@ from focused.engine.components import DEFAULT_PLACES, Components, loaded
 from focused.engine.crawl import Crawl, explained
 from focused.engine.log import without_logins
 from focused.engine.preview import open_preview
-from focused.engine.recall import given_in_a_project, recall_last_run, users_settings
-from focused.engine.repeating import take_from_manifest
+from focused.engine.recall import recall_last_run, take_from_manifest, with_remembered
 from focused.engine.services import Runtime
 from focused.errors import FocusedError, InputError
-from focused.extensions import Ending, Progress, Refusal
+from focused.extensions import Refusal
 from focused.frontier.lease import FinishReason
 from focused.option_values import check_names
 from focused.options import ARGUMENTS, SETTINGS, Options
@@ -84,13 +83,13 @@ def _open(crawler: Crawler, spider: Spider, settings: Settings) -> None:
     if scrapy_internals.is_tried_out(spider):
         if options.topics:
             components = Components(settings)
-            for extension in (Ending, Progress):
+            for extension in DEFAULT_PLACES["EXTENSIONS"]:
                 settings.set_in_component_priority_dict("EXTENSIONS", extension, None)
             open_preview(crawler, components.applied_to(options), components)
         return
     if recall_last_run(options, arguments, settings):
         options = _options(spider, arguments, settings)
-    options = _with_remembered(options, arguments, settings)
+    options = with_remembered(options, arguments, settings)
     _warn_of_misplaced_settings(settings)
     logging.getLogger("scrapy.crawler").addFilter(without_logins)
     _check_feeds(settings)
@@ -168,19 +167,6 @@ def _options(spider: Spider, arguments: dict[str, Any], settings: Settings) -> O
     options = read_options(arguments, settings, spider.name, own_links=not isinstance(spider, FocusedSpider))
     domains = [*options.allow_domains, *(getattr(spider, "allowed_domains", None) or ())]
     return replace(options, allow_domains=domains, **getattr(spider, "_mode", {}))
-
-
-def _with_remembered(options: Options, arguments: dict[str, Any], settings: Settings) -> Options:
-    remembered = users_settings(settings, options.own_links)
-    of_the_project = given_in_a_project(settings, remembered)
-    remembered |= {
-        name: str(it) for name, option in ARGUMENTS.items() if option.remembered and (it := arguments.get(name))
-    }
-    if options.allow_domains and "FOCUSED_ALLOW_DOMAINS" not in remembered:
-        # A recrawl runs without the spider whose `allowed_domains` these are.
-        remembered["FOCUSED_ALLOW_DOMAINS"] = options.allow_domains
-        of_the_project.append("FOCUSED_ALLOW_DOMAINS")
-    return replace(options, remembered=remembered, remembered_of_the_project=of_the_project)
 
 
 def _warn_of_misplaced_settings(settings: Settings) -> None:

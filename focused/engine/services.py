@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -77,7 +77,6 @@ class Runtime:
         self.readers = Readers(crawl.options.processes, self.state.is_stopping)
         self.side_requests = SideRequests(crawl.frontier, crawl.scope)
         self.thread = CrawlThread()
-        self.call = self.thread.call
         # A page makes thousands of short-lived objects, which at Python's default would set off several collections.
         self._thresholds = gc.get_threshold()
         gc.set_threshold(max(self._thresholds[0], _OBJECTS_BETWEEN_COLLECTIONS))
@@ -92,22 +91,10 @@ class Runtime:
             raise NotConfigured
         return _open[crawler]
 
-    async def drain(self) -> None:
-        """Stop the scheduler, and commit what has landed."""
-        self.state.closing = True
-        self.recorder.news.set()
-        if self.state.ended is None:
-            self.crawl.store.stop_waiting()
-        if self.state.scheduling:
-            await self.state.scheduling
-        if self.state.error is None:
-            await self.call(self.recorder.save, await self.recorder.take_batch())
-        await self.call(self.readers.close)
-
     async def close(self) -> None:
         _open.pop(self.crawler, None)
         with suppress(OSError, FocusedError):
-            await self.call(self.crawl.close)
+            await self.thread.call(self.crawl.close)
         self.thread.close()
         self.readers.close()
         gc.set_threshold(*self._thresholds)
@@ -118,10 +105,11 @@ class Runtime:
 class Component:
     """A Scrapy component of a focused crawl. It switches itself off for other spiders.
 
-    Each field, such as `_recorder`, is given the attribute of `Runtime` that it is named after.
+    Each field, such as `_recorder`, is given the attribute of `Runtime` that it is named after. The others follow.
     """
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
+    def from_crawler(cls, crawler: Crawler, *others: Any) -> Self:
         runtime = Runtime.of(crawler)
-        return cls(*(getattr(runtime, it.name[1:]) for it in fields(cls) if hasattr(runtime, it.name[1:])))
+        names = (field.name[1:] for field in fields(cls))
+        return cls(*(getattr(runtime, name) for name in names if hasattr(runtime, name)), *others)

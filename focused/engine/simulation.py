@@ -7,6 +7,7 @@ from itertools import accumulate
 from focused.archive import Replay
 from focused.documents import Unreadable, address_key
 from focused.engine.crawl import Crawl
+from focused.engine.steps import new_item
 from focused.frontier.lease import Lease
 from focused.frontier.visit import Result, Visit
 from focused.options import Options
@@ -58,8 +59,13 @@ def crawl_archive(crawl: Crawl) -> None:
 
 def judged(crawl: Crawl, visit: Visit) -> Visit:
     """What the default middlewares and pipelines make of an answer."""
-    if (visit := crawl.read(visit)).is_page:
-        crawl.steps.run_all(visit)
+    steps = crawl.steps
+    if (visit := steps.read(visit)).is_page:
+        steps.score_links(visit)
+    if visit.is_page and visit.needs_verdict:
+        visit.item = new_item(visit)
+        steps.clean(visit)
+        steps.decide(visit, steps.filter(visit) or steps.check_replica(visit) or steps.score(visit) or Fate.KEPT)
     return visit
 
 

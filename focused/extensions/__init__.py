@@ -2,5 +2,6 @@
 
 from focused.extensions._progress import Progress
 from focused.extensions.ending import Ending, Refusal
+from focused.extensions.feeds import FeedFiller
 
-__all__ = ["Ending", "Progress", "Refusal"]
+__all__ = ["Ending", "FeedFiller", "Progress", "Refusal"]

@@ -1,22 +1,14 @@
 """Writes exchanges to this worker's WARC files."""
 
 import logging
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from focused.archive import ArchiveWriter, Location, recover
+from focused.archive import ArchiveWriter, recover
 from focused.frontier.page_rows import body_digest
 from focused.frontier.visit import Result, Visit
 from focused.options import Options
 from focused.store import Fate, Kind, Store, stable_id
 
 logger = logging.getLogger(__name__)
-
-
-class Archived(NamedTuple):
-    location: Location | None = None  # The page's own record, if a new one was written.
-    resources: Sequence[tuple[int, Location]] = ()
-    """By address id, the further records that an export of the page must take along."""
 
 
 class Archiving:
@@ -29,14 +21,15 @@ class Archiving:
         self._writer = ArchiveWriter(self._folder, prefix, options.archive_bytes, store.fact("metadata"))
         self.flush, self.close = self._writer.flush, self._writer.close
 
-    def write(self, visit: Visit) -> Archived:
-        address, previous, wire, location = visit.lease.address, visit.lease.previous, visit.wire, None
+    def write(self, visit: Visit) -> None:
+        """Gives the visit its `record` and `other_records`."""
+        address, previous, wire = visit.lease.address, visit.lease.previous, visit.wire
         wanted = Fate.KEPT in (visit.fate, previous and previous.fate) or address.kind == Kind.ASSET
         if not self._options.archive or (self._options.archive_kept_only and not wanted):
-            return Archived()
-        resources = [(stable_id(side.url), self._writer.write(side)) for side in visit.side_exchanges]
+            return
+        visit.other_records = [(stable_id(side.url), self._writer.write(side)) for side in visit.side_exchanges]
         if wire is None or visit.exchange is None:
-            return Archived(None, resources)
+            return
         same = previous and (wire.status == 304 or previous.body_digest == body_digest(visit))
         original = self._store.locate(previous) if previous and same else None
         if original and original[0] == self._folder:
@@ -45,12 +38,11 @@ class Archiving:
             # The original is another worker's, and stays the page's record.
             self._writer.write(wire)
         else:
-            location = self._writer.write(wire)
+            visit.record = self._writer.write(wire)
             if visit.rendered or address.kind == Kind.ASSET:
-                resources.append((address.id, location))
+                visit.other_records.append((address.id, visit.record))
             elif visit.result is Result.REDIRECTED:
                 # Keyed by the exact address: a page may redirect to another spelling of itself.
-                resources.append((stable_id(f"redirect from {wire.url}"), location))
+                visit.other_records.append((stable_id(f"redirect from {wire.url}"), visit.record))
         if visit.rendered:
-            location = self._writer.write_rendered(wire.url, visit.exchange.body, wire.fetched_at)
-        return Archived(location, resources)
+            visit.record = self._writer.write_rendered(wire.url, visit.exchange.body, wire.fetched_at)

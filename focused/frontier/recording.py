@@ -6,7 +6,6 @@ from typing import Literal
 
 from focused import documents
 from focused.frontier import page_rows, redirects, revisits
-from focused.frontier.archiving import Archived
 from focused.frontier.frontier import Frontier
 from focused.frontier.languages import note_languages
 from focused.frontier.lease import Follow
@@ -39,7 +38,7 @@ class Recording:
         for follow in requests:
             self._linking.add_request(self._ledger, follow)
 
-    def record(self, visit: Visit, archived: Archived) -> None:
+    def record(self, visit: Visit) -> None:
         ledger, lookups, sent = self._ledger, self._frontier.lookups, visit.wire or visit.exchange
         address = ledger.addresses.get(visit.id)
         assert address is not None
@@ -48,10 +47,10 @@ class Recording:
         if is_counted and (200 <= sent.status < 300 if sent else visit.cut_short):
             ledger.counters.use_budget(self._options.recrawl)
         if final := lookups.record(ledger, address, visit):
-            self._record(final, ledger.save(address), archived)
+            self._record(final, ledger.save(address))
         lookups.review(ledger, visit.lease.address.host)
 
-    def _record(self, visit: Visit, address: Address, archived: Archived) -> None:
+    def _record(self, visit: Visit, address: Address) -> None:
         """`address` is the lease's row as the store has it now."""
         ledger, result = self._ledger, visit.result
         address.state, address.note = State.DONE, None
@@ -68,14 +67,14 @@ class Recording:
         elif result is Result.REDIRECTED:
             self._record_redirect(visit, address)
         elif visit.fate:
-            self._record_page(visit, address, archived)
+            self._record_page(visit, address)
         elif result is Result.NOT_MODIFIED or visit.unchanged:
-            self._record_unchanged(visit, address, archived)
+            self._record_unchanged(visit, address)
         elif result is Result.FETCHED:
             ledger.counters.assets += 1
         else:
             self._record_failure(visit, address)
-        self._record_resources(visit, address, archived)
+        self._record_resources(visit, address)
         if visit.fate is None and not visit.unchanged:  # A page's requests were added with its links.
             self.add_requests(visit.follows)
         if address.state == State.DONE and visit.lease.previous and result not in (Result.REDIRECTED, Result.WALLED):
@@ -84,7 +83,7 @@ class Recording:
         address.revisit &= address.state != State.DONE
         self._politeness.record(ledger, visit, at_a_wall)
 
-    def _record_page(self, visit: Visit, address: Address, archived: Archived) -> None:
+    def _record_page(self, visit: Visit, address: Address) -> None:
         ledger, store, host = self._ledger, self._ledger.store, self._ledger.host(address.host)
         old, earlier = store.page_with_content(address.id) if visit.lease.previous else (None, None)
         was_kept = old is not None and old.fate == Fate.KEPT
@@ -101,9 +100,9 @@ class Recording:
         stored_text = (old.title, earlier.whole_text) if old and earlier and kept and was_kept else None
         if stored_text and stored_text == (page.title, content.whole_text):
             # What was read differed from the stored text only until a pipeline had edited it.
-            self._record_unchanged(visit, address, archived)
+            self._record_unchanged(visit, address)
             return
-        page_rows.note_visit(page, visit, archived.location, self._options.user_agent, ledger.now)
+        page_rows.note_visit(page, visit, visit.record, self._options.user_agent, ledger.now)
         if self._options.languages and page.fate != Fate.INDEX and (read := visit.document):
             note_languages(ledger, page, read.languages_of_links, self._options.languages)
         if is_first_kept := kept and not host.kept:
@@ -146,7 +145,7 @@ class Recording:
             relevant, seed = score >= Page.RELEVANT_FROM, bool(lease.address.seed)
             self.lessons.append(Lesson(candidate(lease.address), what, score, relevant, seed, listing))
 
-    def _record_unchanged(self, visit: Visit, address: Address, archived: Archived) -> None:
+    def _record_unchanged(self, visit: Visit, address: Address) -> None:
         ledger, lease = self._ledger, visit.lease
         page, content = ledger.store.page_with_content(address.id)
         assert page is not None and content is not None
@@ -157,12 +156,12 @@ class Recording:
         if visit.document:
             content.links = self._linking.add_links(ledger, address, page, visit, known)
             ledger.store.contents.save(content)
-        page_rows.note_visit(page, visit, archived.location, self._options.user_agent, ledger.now)
+        page_rows.note_visit(page, visit, visit.record, self._options.user_agent, ledger.now)
         has_new_links = page.fate != Fate.KEPT and not known.issuperset(content.links)
         revisits.plan_revisit(page, has_new_links, self._options.watch_seconds)
         ledger.store.pages.save(page)
 
-    def _record_resources(self, visit: Visit, address: Address, archived: Archived) -> None:
+    def _record_resources(self, visit: Visit, address: Address) -> None:
         """Queue the images and style sheets that a kept page or a style sheet needs, and note those it has."""
         if (exchange := visit.exchange) and visit.result is Result.FETCHED:
             is_style_sheet = address.kind == Kind.ASSET and "css" in (exchange.header("Content-Type") or "")
@@ -170,7 +169,7 @@ class Recording:
                 assets = documents.assets(address.url, exchange.body, exchange.header("Content-Type"))
                 self._linking.add_assets(self._ledger, address, assets)
                 self._ledger.store.resources.need(address.id, map(address_id, assets))
-        self._ledger.store.resources.have(address.id, archived.resources)
+        self._ledger.store.resources.have(address.id, visit.other_records)
 
     def _record_robots(self, visit: Visit, address: Address) -> None:
         ledger, result, exchange = self._ledger, visit.result, visit.exchange

@@ -40,7 +40,8 @@ class Trading:
         """
         store, frontier, fleet = self._store, self._frontier, self._frontier.fleet
         # The archive reaches the disk first, so that the store never points past its end.
-        archived = {visit: self._archiving.write(visit) for visit in visits}
+        for visit in visits:
+            self._archiving.write(visit)
         lengths = self._archiving.flush() if visits else {}
         tokens, share, has_taught = {visit.lease.token for visit in visits}, fleet.share, False
 
@@ -53,7 +54,7 @@ class Trading:
             recording = Recording(ledger, frontier, self._replicas, self._options)
             recorded = [visit for visit in visits if visit.lease.token in leases]
             for visit in recorded:
-                recording.record(visit, archived[visit])
+                recording.record(visit)
             recording.add_requests(requests)
             for name, value in blobs.items():
                 store.set_blob(name, value)

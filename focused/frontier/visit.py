@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple, Self
 
-from focused.archive import Exchange, Memento
+from focused.archive import Exchange, Location, Memento
 from focused.documents import DETAILS, Document, refine, selector_for
 from focused.frontier.lease import Follow, Lease
 from focused.links import ScoredLink
@@ -103,6 +103,11 @@ class Visit:
     packed_items: str = ""  # The project's items, if the stored page alone can't give them again.
     refinements: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `refined`, for a page that may be kept later, when no archive has its response."""
+
+    # Archived.
+    record: Location | None = None  # The page's own, if a new one was written.
+    other_records: list[tuple[int, Location]] = field(default_factory=list)
+    """By address id, those that an export of the page must take along."""
 
     @property
     def id(self) -> int:

@@ -1,9 +1,8 @@
 """The middlewares that the add-on installs."""
 
-from focused.middlewares._archive import ArchiveMiddleware, ReplayMiddleware
+from focused.middlewares._archive import ArchiveMiddleware, ReplayMiddleware, WaybackMiddleware
 from focused.middlewares._guard import AddressGuardMiddleware
 from focused.middlewares._pages import LinkContextMiddleware, ReadMiddleware, SpiderOutputMiddleware
-from focused.middlewares._wayback import WaybackMiddleware
 
 __all__ = [
     "AddressGuardMiddleware",

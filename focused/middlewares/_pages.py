@@ -82,7 +82,7 @@ class ReadMiddleware(Component):
             if visit.is_page and exchange:
                 parsed = await self._readers.parse(visit.url, exchange.body, exchange.header("Content-Type"))
             # Pages that are further on go first. Otherwise all move in one wave, and the network idles meanwhile.
-            return await self._thread.call(self._crawl.read, visit, parsed, can_wait=visit.is_page)
+            return await self._thread.call(self._crawl.steps.read, visit, parsed, can_wait=visit.is_page)
         except ReadingCancelled:
             raise
         except FocusedError as error:

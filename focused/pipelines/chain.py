@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from itertools import groupby
-from typing import Any, ClassVar, NamedTuple, cast
+from typing import Any, ClassVar, NamedTuple
 
-from itemadapter import ItemAdapter, is_item
+from itemadapter import is_item
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.http import Response
@@ -24,9 +23,12 @@ from focused.errors import FocusedError, InputError
 from focused.frontier.visit import LONGEST_REASON, Visit
 from focused.items import is_page_item
 from focused.pipelines import stored_items
+from focused.pipelines.stored_items import fields_of, give_verdict
 from focused.store import Fate, Page
 
 _FAILURES_THAT_END_THE_CRAWL = 20
+
+Step = Callable[[Steps, Visit], Fate | None]
 
 
 class NotKept(DropItem):
@@ -59,15 +61,11 @@ in_hand: ContextVar[tuple[Visit | None, bool]] = ContextVar("in_hand", default=(
 being_reported: ContextVar[Passed | None] = ContextVar("to_report", default=None)
 
 
-def fields_of(item: Any) -> dict[str, Any]:
-    return item if isinstance(item, dict) else cast(dict[str, Any], ItemAdapter(item))
-
-
 @dataclass(eq=False)
 class PagePipeline(Component):
     """Takes one of the `Steps` with the items that stand for pages, and passes on all others."""
 
-    step: ClassVar[Callable[[Steps, Visit], Fate | None]]
+    step: ClassVar[Step]
     _steps: Steps
     _thread: CrawlThread
 
@@ -90,21 +88,22 @@ class WaitingPipeline(PagePipeline):
         raise NotImplementedError
 
 
-class Chain:
+@dataclass(eq=False)
+class Chain(Component):
     """`pass_page` runs the pipelines, and `report` then tells Scrapy what came of the items."""
 
-    def __init__(
-        self, pipelines: list[Any], crawler: Crawler, steps: Steps, thread: CrawlThread, state: RunState
-    ) -> None:
-        self._crawler = crawler
-        self._steps = steps
-        self._thread = thread
-        self._state = state
-        self._pipelines = pipelines
+    _crawler: Crawler
+    _steps: Steps
+    _thread: CrawlThread
+    _state: RunState
+    _pipelines: list[Any]
+
+    def __post_init__(self) -> None:
+        pipelines = self._pipelines
         self._step_at = [getattr(type(it), "step", None) if isinstance(it, PagePipeline) else None for it in pipelines]
         # The project's own are called one at a time, so that an item is known as it was when one dropped it.
         self._own = {
-            place: ItemPipelineManager(pipeline, crawler=crawler)
+            place: ItemPipelineManager(pipeline, crawler=self._crawler)
             for place, pipeline in enumerate(pipelines)
             if getattr(pipeline.process_item, "__func__", None) is not PagePipeline.process_item
         }
@@ -160,26 +159,20 @@ class Chain:
     ) -> Passed:
         """The item that stands for the page. Without `parts` it never waits. Only built-in steps see a stand-in."""
         original, token = item, in_hand.set((visit, True))
-        visit.item, drop = item, cast(BaseException | None, None)
+        drop: BaseException | None = None
+        visit.item = item
         try:
-            for is_own, places in groupby(
-                range(first, len(self._pipelines)), lambda it: visit.has_item and it in self._own
-            ):
-                if not is_own:
-                    if fate := await self._pass_built_in(visit, list(places)):
+            for place, steps in self._stages(first, visit.has_item):
+                if steps:
+                    if fate := await self._thread.call(self._take_steps, visit, steps):
                         drop = NotKept(fate)
                         break
-                    continue
-                for place in places:
-                    if (
-                        parts is not None
-                        and place > self.place_of(Steps.score)
-                        and self._holds_back(visit, item, parts)
-                    ):
-                        break
-                    item = await self._pass_own_pipeline(place, visit, item)
-                if visit.before_pipelines:
+                elif place in self.waiting and not (visit.has_item and place in self._own):
+                    await self.waiting[place].process_page(visit)
+                elif parts is not None and place > self.place_of(Steps.score) and self._holds_back(visit, item, parts):
                     break
+                else:
+                    item = await self._pass_own_pipeline(place, visit, item)
         except DropItem as dropped:
             drop = dropped
         except (Exception, asyncio.CancelledError) as error:
@@ -197,17 +190,19 @@ class Chain:
         visit.item = dict(visit.item)
         return Passed(item, drop)
 
-    async def _pass_built_in(self, visit: Visit, places: list[int]) -> Fate | None:
-        """Those in a row that don't wait share one call to the crawl's thread."""
-        for pipeline, group in groupby(places, self.waiting.get):
-            if pipeline:
-                await pipeline.process_page(visit)
-            elif fate := await self._thread.call(self._take_steps, visit, list(group)):
-                return fate
-        return None
+    def _stages(self, first: int, has_item: bool) -> list[tuple[int, list[Step]]]:
+        """The places from `first` on. Built-in steps in a row are one stage, with one call to the crawl's thread."""
+        stages: list[tuple[int, list[Step]]] = []
+        for place, step in list(enumerate(self._step_at))[first:]:
+            if place in self.waiting or (has_item and place in self._own):
+                stages.append((place, []))
+            elif step and stages and stages[-1][1]:
+                stages[-1][1].append(step)
+            elif step:
+                stages.append((place, [step]))
+        return stages
 
-    def _take_steps(self, visit: Visit, places: list[int]) -> Fate | None:
-        steps = filter(None, (self._step_at[place] for place in places))
+    def _take_steps(self, visit: Visit, steps: list[Step]) -> Fate | None:
         return next(filter(None, (step(self._steps, visit) for step in steps)), None)
 
     def _holds_back(self, visit: Visit, own: Any, parts: Sequence[Any]) -> bool:
@@ -289,13 +284,6 @@ class Chain:
                 token = being_reported.set(passed)
                 await scrapy_internals.send_item(self._crawler, passed.item, response)
                 being_reported.reset(token)
-
-
-def give_verdict(item: Any, score: float, topic: str | None) -> None:
-    """Set the item's score and topic, if it is a dict or declares those fields."""
-    for name, value in (("score", score), ("topic", topic)) if is_item(item) else ():
-        with suppress(KeyError, AttributeError):
-            fields_of(item)[name] = value
 
 
 def _fate_of(drop: BaseException | None) -> tuple[Fate, str | None]:

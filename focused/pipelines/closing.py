@@ -1,49 +1,47 @@
 """The end of a run: the last verdicts, the pages that waited for them, and the files."""
 
 import asyncio
-import logging
-import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from itertools import count
-from pathlib import Path
 from typing import Any
-
-from scrapy.extensions.feedexport import FeedSlot, FileFeedStorage, StdoutFeedStorage
 
 from focused.collection import outputs, revision, sites
 from focused.collection.records import BATCH, batched
-from focused.engine import scrapy_internals
-from focused.engine.recorder import WINDOW
-from focused.engine.services import Runtime
+from focused.engine.crawl import Crawl
+from focused.engine.feeds import Feeds
+from focused.engine.processes import Readers
+from focused.engine.recorder import WINDOW, Recorder
+from focused.engine.services import Component, RunState
 from focused.engine.steps import Steps
+from focused.engine.thread import CrawlThread
 from focused.frontier.lease import FinishReason
 from focused.frontier.ledger import Ledger, transact
 from focused.frontier.visit import Visit
 from focused.items import is_page_item
 from focused.options import SETTINGS
 from focused.pipelines import stored_items
-from focused.pipelines.chain import Chain, Passed, give_verdict
-from focused.store import Fate, Page, Store
-
-logger = logging.getLogger(__name__)
-
-_NEW_EACH_TIME = re.compile(r"%\((time|batch_)")
-_OF_ONE_DOCUMENT = ("json", "xml")
+from focused.pipelines.chain import Chain, Passed
+from focused.store import Fate, Page
 
 
-class Closing:
-    def __init__(self, runtime: Runtime, chain: Chain) -> None:
-        self._runtime = runtime
-        self._chain = chain
-        self._state = runtime.state
-        self._crawl, self._store, self._call = runtime.crawl, runtime.crawl.store, runtime.call
-        # A recrawl runs without the project's spider and pipelines, so their items wait for its next run.
-        self._lacks_the_project = bool(runtime.options.recrawl)
+@dataclass(eq=False)
+class Closing(Component):
+    _crawl: Crawl
+    _recorder: Recorder
+    _feeds: Feeds
+    _readers: Readers
+    _thread: CrawlThread
+    _state: RunState
+    _chain: Chain
+
+    def __post_init__(self) -> None:
+        self._store = self._crawl.store
+        self._call = self._thread.call
 
     async def before_the_pipelines_close(self) -> None:
-        runtime, crawl, store = self._runtime, self._crawl, self._store
-        await runtime.drain()
+        crawl, store = self._crawl, self._store
+        await self._drain()
         if not self._state.error and await self._call(crawl.leave, self._state.ended or FinishReason.SHUTDOWN):
             for pipeline in self._chain.waiting.values():
                 await pipeline.before_the_last_verdicts()
@@ -58,15 +56,27 @@ class Closing:
             await self._call(outputs.write_pages, store)
             self._state.writes_files = True
         if not self._state.error:
-            await self._call(runtime.feeds.end)
+            await self._call(self._feeds.end)
 
     async def after_the_pipelines_close(self) -> None:
         if self._state.writes_files and not self._state.error:
             await self._call(outputs.write_report_file, self._store, self._crawl.judge)
             await self._call(self._store.atomically, partial(self._store.set_fact, "files_are_due", False))
 
+    async def _drain(self) -> None:
+        """Stop the scheduler, and commit what has landed."""
+        self._state.closing = True
+        self._recorder.news.set()
+        if self._state.ended is None:
+            self._store.stop_waiting()
+        if self._state.scheduling:
+            await self._state.scheduling
+        if self._state.error is None:
+            await self._call(self._recorder.save, await self._recorder.take_batch())
+        await self._call(self._readers.close)
+
     async def _pass_pipelines(self, ids: list[int]) -> None:
-        at_once = self._runtime.options.concurrency
+        at_once = self._crawl.options.concurrency
         at_once = WINDOW if at_once == SETTINGS["CONCURRENT_REQUESTS"].default else at_once
         # A kill loses a batch's work, but on a server each batch costs some round trips.
         for batch in batched(ids, max(at_once, BATCH // 2) if self._store.shared else at_once):
@@ -83,8 +93,10 @@ class Closing:
         found, pages = [], self._store.pages.get_many(ids)
         for page, content in self._store.with_contents([pages[id_] for id_ in ids]):
             visit = revision.stored_visit(self._store, page, content)
-            items = _unpacked(page, visit.document, content.items)
-            if items is None or (self._lacks_the_project and items and not page.has_item):
+            assert visit.document is not None
+            items = stored_items.unpack(page, visit.document, content.items)
+            # A recrawl runs without the project's spider and pipelines, so their items wait for its next run.
+            if items is None or (self._crawl.options.recrawl and items and not page.has_item):
                 continue
             own = [item for item in items if is_page_item(item)]
             visit.item = own[0] if own else stored_items.standard_item(page, visit.document_in_item())
@@ -122,7 +134,8 @@ class Closing:
         batches = self._store.pages.batches([Fate.KEPT], BATCH)
         while batch := await self._call(next, batches, None):
             if pages := [page for page in batch if page.waits]:
-                await self._chain.report(list(map(Passed, await self._call(_final_items, self._store, pages))))
+                items = await self._call(stored_items.final_items, self._store, pages)
+                await self._chain.report(list(map(Passed, items)))
                 await self._commit(partial(mark, pages))
 
     async def _commit(self, work: Callable[[Ledger], None]) -> None:
@@ -134,61 +147,7 @@ class Closing:
                 self._store.set_blob(name, value)
 
         def run(taken: dict[str, bytes]) -> None:
-            with self._runtime.feeds.writing(taken) as journal:
+            with self._feeds.writing(taken) as journal:
                 transact(self._store, partial(with_journal, journal))
 
-        await self._call(run, await self._runtime.feeds.take())
-
-
-def _unpacked(page: Page, document: Any, packed: str) -> list[Any] | None:
-    try:
-        return stored_items.unpack(page, document, packed)
-    except (ImportError, NameError, KeyError, TypeError, ValueError) as error:
-        logger.error("The stored items of %s can't be made again: %r", page.url, error)
-        return None
-
-
-def _final_items(store: Store, pages: list[Page]) -> list[Any]:
-    found = []
-    for page, content in store.with_contents(pages):
-        if page.fate == Fate.KEPT or content.packed_items:
-            document = page.document(content.clean_text, fields=content.added_fields, **content.details)
-            items = _unpacked(page, document, content.items) or []
-            for item in items:
-                # The closing may have changed the verdict. A score that a part has of its own stays.
-                if page.fate == Fate.KEPT and (is_page_item(item) or (page.waits and page.revisable)):
-                    give_verdict(item, page.score, page.topic)
-            found += items
-    return found
-
-
-def _set_aside(path: Path) -> None:
-    """A second document appended to the first would make both unreadable."""
-    aside = next(name for number in count(1) if not (name := path.with_name(f"{path.name}.{number}")).exists())
-    path.rename(aside)
-    logger.warning("%s can't be appended to. It is written anew, and the earlier file is now %s.", path, aside.name)
-
-
-async def fill_feeds(runtime: Runtime, slots: list[FeedSlot]) -> None:
-    """At the start of a run, give each feed what it lacks of the items that earlier runs sent on."""
-    store, empty = runtime.crawl.store, []
-    for slot in slots:
-        storage = slot.storage
-        path = Path(storage.path) if isinstance(storage, FileFeedStorage) else None
-        has_items = bool(path and path.is_file() and path.stat().st_size)
-        appends = isinstance(storage, FileFeedStorage) and storage.write_mode == "ab" and has_items
-        if path and appends and slot.format in _OF_ONE_DOCUMENT and not (runtime.options.recrawl or store.shared):
-            _set_aside(path)
-            empty.append(slot)
-        elif path and appends:
-            await runtime.call(runtime.feeds.mend, str(path))
-        elif isinstance(storage, StdoutFeedStorage) or _NEW_EACH_TIME.search(slot.uri_template):
-            continue
-        # A worker that joins others has its own share only.
-        elif not runtime.options.recrawl and (has_items or not store.shared):
-            empty.append(slot)
-    batches = store.pages.batches([Fate.KEPT, Fate.UNREADABLE, Fate.INDEX])
-    while empty and (batch := await runtime.call(next, batches, None)):
-        items = await runtime.call(_final_items, store, [page for page in batch if not page.waits])
-        await scrapy_internals.export_to(runtime.crawler, empty, items)
-        await runtime.call(runtime.recorder.save, await runtime.recorder.take_batch())
+        await self._call(run, await self._feeds.take())

@@ -4,14 +4,13 @@ import asyncio
 import time
 from typing import Any, Self
 
-from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.pipelines import ItemPipelineManager
 
 from focused.engine import scrapy_internals
 from focused.engine.services import Runtime
 from focused.pipelines.chain import Chain, being_reported
-from focused.pipelines.closing import Closing, fill_feeds
+from focused.pipelines.closing import Closing
 
 
 class ItemProcessor(ItemPipelineManager):
@@ -19,11 +18,10 @@ class ItemProcessor(ItemPipelineManager):
 
     def __init__(self, *pipelines: Any, crawler: Crawler) -> None:
         super().__init__(*pipelines, crawler=crawler)
-        self._runtime = runtime = Runtime.of(crawler)
-        for_items = [pipeline for pipeline in pipelines if hasattr(pipeline, "process_item")]
-        self.chain = Chain(for_items, crawler, runtime.steps, runtime.thread, runtime.state)
+        self._state, self._stats = Runtime.of(crawler).state, crawler.stats
+        self.chain = Chain.from_crawler(crawler, [it for it in pipelines if hasattr(it, "process_item")])
+        self._closing = Closing.from_crawler(crawler, self.chain)
         self._unfinished: set[asyncio.Future[Any]] = set()
-        crawler.signals.connect(self._fill_feeds, signals.feed_slots_initialized)
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
@@ -41,18 +39,14 @@ class ItemProcessor(ItemPipelineManager):
         passed = being_reported.get()
         return passed.item_or_raise() if passed and passed.item is item else await super().process_item_async(item)
 
-    async def _fill_feeds(self, slots: list[Any]) -> None:
-        with self._runtime.state.failing_on_errors():
-            await fill_feeds(self._runtime, slots)
-
     async def close_spider_async(self) -> None:
-        started, closing = time.monotonic(), Closing(self._runtime, self.chain)
-        with self._runtime.state.failing_on_errors():
+        started = time.monotonic()
+        with self._state.failing_on_errors():
             await asyncio.gather(*self._unfinished)
-            await closing.before_the_pipelines_close()
+            await self._closing.before_the_pipelines_close()
         try:
             await super().close_spider_async()
         finally:
-            with self._runtime.state.failing_on_errors():
-                await closing.after_the_pipelines_close()
-            self._runtime.crawler.stats.set_value("focused/closing_seconds", round(time.monotonic() - started, 2))
+            with self._state.failing_on_errors():
+                await self._closing.after_the_pipelines_close()
+            self._stats.set_value("focused/closing_seconds", round(time.monotonic() - started, 2))

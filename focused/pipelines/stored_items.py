@@ -1,10 +1,11 @@
 """A project's own items in the store, where they wait with their page."""
 
 import json
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from itemadapter import ItemAdapter, is_item
 
@@ -12,9 +13,22 @@ from focused.documents import Document
 from focused.engine.encoding import decoded, encoded, plain_json
 from focused.frontier.visit import Visit
 from focused.items import PageItem, is_page_item, page_item
-from focused.store import Page, public_id
+from focused.store import Fate, Page, Store, public_id
+
+logger = logging.getLogger(__name__)
 
 _STANDARD = PageItem.__annotations__.keys() - {"terms"}
+
+
+def fields_of(item: Any) -> dict[str, Any]:
+    return item if isinstance(item, dict) else cast(dict[str, Any], ItemAdapter(item))
+
+
+def give_verdict(item: Any, score: float, topic: str | None) -> None:
+    """Set the item's score and topic, if it is a dict or declares those fields."""
+    for name, value in (("score", score), ("topic", topic)) if is_item(item) else ():
+        with suppress(KeyError, AttributeError):
+            fields_of(item)[name] = value
 
 
 def pack(visit: Visit, own: Any, parts: Sequence[Any]) -> str | None:
@@ -44,14 +58,33 @@ def standard_item(page: Page, document: Document) -> Any:
     return page_item(page.url, document, datetime.fromisoformat(page.fetched_at), page.id)
 
 
-def unpack(page: Page, document: Document, packed: str) -> list[Any]:
-    """The page's own item, if it has one, and its parts."""
-    own, *parts = json.loads(packed, object_hook=decoded) if packed else [None]
+def unpack(page: Page, document: Document, packed: str) -> list[Any] | None:
+    """The page's own item, if it has one, and its parts. None if the project no longer has their classes."""
+    try:
+        own, *parts = json.loads(packed, object_hook=decoded) if packed else [None]
+    except (ImportError, NameError, KeyError, TypeError, ValueError) as error:
+        logger.error("The stored items of %s can't be made again: %r", page.url, error)
+        return None
     if own and is_page_item(own):
         own["text"] = document.text
     elif page.has_item and not packed:
         own = standard_item(page, document)
     return parts if own is None else [own, *parts]
+
+
+def final_items(store: Store, pages: list[Page]) -> list[Any]:
+    """The pages' items as they left the pipelines."""
+    found = []
+    for page, content in store.with_contents(pages):
+        if page.fate == Fate.KEPT or content.packed_items:
+            document = page.document(content.clean_text, fields=content.added_fields, **content.details)
+            items = unpack(page, document, content.items) or []
+            for item in items:
+                # The closing may have changed the verdict. A score that a part has of its own stays.
+                if page.fate == Fate.KEPT and (is_page_item(item) or (page.waits and page.revisable)):
+                    give_verdict(item, page.score, page.topic)
+            found += items
+    return found
 
 
 def added_fields(own: Any, parts: Sequence[Any]) -> dict[str, Any]:

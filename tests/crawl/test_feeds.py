@@ -1,6 +1,7 @@
 """What is sent on is final: feeds and pages.jsonl hold the same pages, whatever happens to the run."""
 
 import csv
+import gzip
 import json
 import signal
 
@@ -60,6 +61,7 @@ if __name__ == "__main__":
             "items.csv": {"format": "csv"},
             "items.json": {"format": "json", "mode": "overwrite"},
             "appended.json": {"format": "json"},
+            "items.jl.gz": {"format": "jl", "postprocessing": ["scrapy.extensions.postprocessing.GzipPlugin"]},
         },
     })
     import project
@@ -83,9 +85,14 @@ def test_after_kills_each_feed_holds_each_kept_page_once(tmp_path, spider, key):
         crawl(-1)
         assert "Cut short" in run("focused", "status", out).stdout
         crawl(0)
+        set_aside = set(tmp_path.glob("items.jl.gz.*"))
+        crawl(0)
+        assert set(tmp_path.glob("items.jl.gz.*")) == set_aside
     pages = sorted(kept(out))
     assert len(pages) > 40
     assert sorted(json.loads(line)[key] for line in (tmp_path / "items.jsonl").read_text().splitlines()) == pages
+    with gzip.open(tmp_path / "items.jl.gz") as lines:
+        assert sorted(json.loads(line)[key] for line in lines) == pages
     for name in ("items.json", "appended.json"):
         assert sorted(item[key] for item in json.loads((tmp_path / name).read_text())) == pages
     assert (tmp_path / "appended.json.1").stat().st_size
