@@ -113,10 +113,12 @@ class SecondLooks:
             others = [other for other in others if not _has_a_text_of_its_own(ledger, other.id)]
         for other in others:
             ledger.store.replies.remove(other.id)
+            address = ledger.addresses.get(other.id)
             if other.length and other.wall in (None, SAME_PAGE):
                 _disown(ledger, other.id)
-            elif (address := ledger.addresses.get(other.id)) and address.probe and _is_real(ledger, other.id):
-                ledger.save(address).note = None  # It was only asked to test its site, and its page is stored.
+            elif address and address.probe and not self._recrawl and _is_real(ledger, other.id):
+                # It was only asked to test its site, and its page is stored. A recrawl still wants its new version.
+                ledger.save(address).note = None
                 continue
             self.ask_again(ledger, other.id)
 

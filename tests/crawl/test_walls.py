@@ -228,6 +228,16 @@ def test_a_recrawl_of_a_small_site_behind_a_wall_keeps_every_page(out, wall):
     assert run_once(out, clock, answering(wall), pages, recrawl=True) == before and len(before) == 5
 
 
+@pytest.mark.parametrize(("wall", "times"), [(MOMENT, 11), (FINNISH, 12)], ids=["known", "unknown"])
+def test_a_recrawl_that_begins_behind_a_passing_wall_misses_no_change(out, wall, times):
+    """The wall stands long enough to hide the page that is asked for to test the site, too."""
+    clock = [time.time()]
+    run_once(out, clock, lambda _: None, SITE)
+    later = {url: html.replace("<p>", "<p>Revised today. ", 1) for url, html in SITE.items()}
+    found = run_once(out, clock, answering(lambda _: (200, wall, []), 0, times), later, recrawl=True)
+    assert {url for url, _, text in found if "Revised" in text} == set(SITE)
+
+
 def test_a_members_area_keeps_no_public_page_from_the_crawl(out):
     links = [*((f"/members/{n}", "violin concert") for n in range(30)), *(f"/article/{n}" for n in range(8))]
     pages, asked = articles(8, HOSTS[0]) | {f"{HOSTS[0]}/": page("home", links=links)}, []
