@@ -4,10 +4,9 @@ import errno
 import logging
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from focused.archive import Replay
 from focused.clustering import ClusterOptions
@@ -31,10 +30,6 @@ from focused.links import load_strategy
 from focused.options import Options
 from focused.relevance import Judge
 from focused.store import Fate, is_crawl, open_for_worker, refuse_to_start_over
-from focused.topics import Topic
-
-if TYPE_CHECKING:
-    from focused.relevance.reviewer import Reviewer
 
 logger = logging.getLogger(__name__)
 
@@ -48,14 +43,6 @@ def explained(error: BaseException) -> str:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return f"The disk is full ({error.strerror}). Make room and run the same command to resume."
     return str(error) if isinstance(error, FocusedError | OSError) else repr(error)
-
-
-def _checked_reviewer(options: Options, topics: Callable[[], Sequence[Topic]]) -> "Reviewer":
-    from focused.relevance.reviewer import Reviewer
-
-    reviewer = Reviewer(options.reviewer or "", options.reviewer_model, options.reviewer_key, topics)
-    reviewer.check()
-    return reviewer
 
 
 class Crawl:
@@ -86,7 +73,13 @@ class Crawl:
         self.scope = Scope(options, self.replay)
         judge = judging.new_judge(options.topics, options) if options.topics else None
         strategy = load_strategy(options.strategy, judge) if judge else None
-        self.reviewer = _checked_reviewer(options, lambda: self.judge.topics) if options.reviewer else None
+        self.reviewer = None
+        if options.reviewer:
+            from focused.relevance.reviewer import Reviewer
+
+            model, key = options.reviewer_model, options.reviewer_key
+            self.reviewer = Reviewer(options.reviewer, model, key, lambda: self.judge.topics)
+            self.reviewer.check()
 
         prepare(options.out)
         claim = Claim(options.out, shared=bool(options.store) or (options.out / "store.json").exists())

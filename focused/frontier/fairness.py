@@ -21,7 +21,9 @@ class Fairness:
         """A host joins its domain when it first comes up for a request."""
         domain = ledger.domain(host.domain or registrable_domain(host.name))
         if host.domain is None:
-            host.domain, domain.hosts, domain.pages = domain.name, domain.hosts + 1, domain.pages + host.pages
+            host.domain = domain.name
+            domain.hosts += 1
+            domain.pages += host.pages
         domain.seed |= bool(host.seed)
         return domain
 
@@ -32,7 +34,8 @@ class Fairness:
 
     def note_page(self, ledger: Ledger, host: Host, relevant: bool) -> None:
         domain = self.domain_of(ledger, host)
-        host.pages, domain.pages = host.pages + 1, domain.pages + 1
+        host.pages += 1
+        domain.pages += 1
         if not self._is_over_its_share(ledger, domain):
             before = self.others_yield
             self.others_yield += (relevant - before) / _YIELD_MEMORY

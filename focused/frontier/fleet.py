@@ -93,7 +93,8 @@ class Fleet:
 
     def exchange_bars(self, bar: float, now: float) -> float:
         """Gives the others' highest. A bar lapses if its worker stops leasing, as when all its connections hang."""
-        self._bar, self._bar_until = bar if self.others else 0.0, now + _SECONDS_OF_SILENCE
+        self._bar = bar if self.others else 0.0
+        self._bar_until = now + _SECONDS_OF_SILENCE
         return max((it.bar for it in self.others if now - it.seen < _SECONDS_OF_SILENCE), default=0.0)
 
     def write(self, ledger: Ledger) -> None:
@@ -106,7 +107,8 @@ class Fleet:
         if ledger.tally:
             ledger.tally.update(json.loads(me.tally))
             me.tally, ledger.tally = json.dumps(ledger.tally), Counter()
-        me.place, me.bar = self._place, self._bar if now < self._bar_until else 0.0
+        me.place = self._place
+        me.bar = self._bar if now < self._bar_until else 0.0
         seconds = now - me.seen
         if me != self._stored or not 0 <= seconds < min(lease_seconds / _HEARTBEATS_PER_LEASE, _SECONDS_OF_SILENCE / 3):
             me.rate += (max(0, self.pages - me.pages) - me.rate * seconds) / (_SECONDS_OF_A_RATE + abs(seconds))

@@ -100,7 +100,8 @@ class Frontier:
         store = self._store
 
         def run(ledger: Ledger) -> None:
-            first(alone := not self.others_work(ledger.now))
+            alone = not self.others_work(ledger.now)
+            first(alone)
             self.fleet.read(ledger)
             # An upgrade leaves the leases of the older release's workers without an owner.
             self.take_back(ledger, store.leases.ask_of(self.fleet.me.name)() | store.leases.orphaned())
@@ -127,7 +128,7 @@ class Frontier:
         """Give back every lease. Tells whether other workers go on. The last one empties the inbox."""
 
         def run(ledger: Ledger) -> bool:
-            if self.fleet.read(ledger):
+            if self.fleet.read(ledger):  # A twin has taken over this worker's leases.
                 return True
             self.take_back(ledger, self._store.leases.ask_of(self.fleet.me.name)())
             self.fleet.remove(self.fleet.me)

@@ -64,17 +64,18 @@ class Leasing:
         store.hosts.wake(ledger.share, now)
         asked_counts = store.leases.ask_counts(fleet.me.name)
         asked_ready = store.hosts.ask_ready(ledger.share, now, self._options.per_host, count)
-        # One host can't keep a crawl busy under a delay, nor a fleet while it answers. As many as can set the bar.
+        # Worse addresses wait only if better hosts can keep the crawl busy. With a delay or a fleet, that takes more.
         answering = self._politeness.usual_latency * _PAGES_PER_SECOND_IN_A_FLEET if fleet.others else 0.0
         enough = 1 + round(self._options.delay * _LEAST_PAGES_PER_SECOND + answering)
         prompt_hosts = partial(store.hosts.prompt, ledger.share, now, PROMPT_SECONDS, max(enough, _BEST_HOSTS))
-        prompt, ready, (in_flight, reserved, unproven) = prompt_hosts(True), asked_ready(), asked_counts()
+        prompt, ready = prompt_hosts(untried=True), asked_ready()
+        in_flight, reserved, unproven = asked_counts()
 
         left = self._fairness.budget - ledger.counters.budget_used(self._options.recrawl) - reserved
         room = fleet.room(left)
         # Hosts that fail or have never answered may hang, so they get half of the connections.
         risky_slots = (self._options.concurrency + 1) // 2 - unproven
-        prompt = prompt if risky_slots > 0 else prompt_hosts(False)
+        prompt = prompt if risky_slots > 0 else prompt_hosts(untried=False)
         self.best_hosts = [host.name for host in _best_first(prompt + ready)]
         floor = FREE_PRIORITY  # The lowest priority worth fetching, given better ones on hosts that will soon be free.
         if room > 0:
@@ -98,7 +99,9 @@ class Leasing:
             last_replies, previous, turn = replies(), pages(), next_turn and next_turn()
             for lease in leases:
                 lease.last_reply, lease.previous = last_replies.get(lease.address.id), previous.get(lease.address.id)
-            return Grant(leases, 0.0 if next_turn and has_set_aside else turn - now if turn else None, ended)
+            wait = turn - now if turn else None
+            # Behind those that were set aside, others may be ready at once.
+            return Grant(leases, 0.0 if next_turn and has_set_aside else wait, ended)
 
         return grant
 
@@ -200,8 +203,8 @@ class Leasing:
     def _set_aside(self, ledger: Ledger, address: Address, host: Host, domain: Domain, queue: list[Address]) -> bool:
         """Whether the address is not to be fetched now. What goes later, or first, is put in the `queue`."""
         reason = self._scope.refusal(address) or self._excess(ledger, address, host, domain)
-        is_a_survey = address.kind in (Kind.FEED, Kind.SITEMAP) and not (address.seed or address.revisit)
-        if not reason and is_a_survey and address.priority > index_priority(host.indexes):
+        is_an_index = address.kind in (Kind.FEED, Kind.SITEMAP) and not (address.seed or address.revisit)
+        if not reason and is_an_index and address.priority > index_priority(host.indexes):
             address.priority = index_priority(host.indexes)  # Each further one of a site gets a lower priority.
             insort(queue, ledger.save(address), key=lambda it: -it.priority)
             return True

@@ -69,7 +69,8 @@ class Ledger:
 
     @cached_property
     def counters(self) -> Counters:
-        self._stored_counters = dict(vars(counters := self._asked_counters()))
+        counters = self._asked_counters()
+        self._stored_counters = dict(vars(counters))
         return counters
 
     @cached_property
@@ -87,7 +88,8 @@ class Ledger:
 
     def draft(self, address: Address) -> Address:
         """Take a new address, which is yet to be saved or offered to its host's worker."""
-        self.addresses.known[address.id], address.seq = address, self.next_address_seq()
+        address.seq = self.next_address_seq()
+        self.addresses.known[address.id] = address
         return address
 
     def save(self, address: Address) -> Address:
@@ -137,7 +139,8 @@ def transact(store: Store, work: Callable[[Ledger], T], concurrent: bool = False
     def run() -> T:
         while undo:
             undo.pop()()
-        result = work(ledger := Ledger(store, undo))
+        ledger = Ledger(store, undo)
+        result = work(ledger)
         ledger.write()
         return result
 

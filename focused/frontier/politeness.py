@@ -33,7 +33,8 @@ def retry_after(exchange: Exchange, now: float) -> float | None:
     value = (exchange.header("Retry-After") or "").strip()
     if value.isascii() and value.replace(".", "", 1).isdigit():
         return min(float(value), _LONGEST_PAUSE)
-    until, now = _timestamp(value), _timestamp(exchange.header("Date") or "") or now
+    now = _timestamp(exchange.header("Date") or "") or now
+    until = _timestamp(value)
     return None if until is None else min(max(0.0, until - now), _LONGEST_PAUSE)
 
 
@@ -86,7 +87,8 @@ class Politeness:
 
     def record(self, ledger: Ledger, visit: Visit, at_a_wall: bool | None = None) -> None:
         """`at_a_wall` is given for a reply that has been screened."""
-        host = ledger.host((address := visit.lease.address).host)
+        address = visit.lease.address
+        host = ledger.host(address.host)
         self.end(host, ledger.now)
         if visit.result in (Result.UNTRIED, Result.REFUSED):
             return

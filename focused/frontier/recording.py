@@ -96,7 +96,8 @@ class Recording:
         if original := self._replicas.save(address.id):
             visit = replace(visit, fate=Fate.REPLICA, original=original)
         page, content = page_rows.new_version(ledger, visit, old)
-        kept, page.seed = page.fate == Fate.KEPT, bool(address.seed)
+        page.seed = bool(address.seed)
+        kept = page.fate == Fate.KEPT
         stored_text = (old.title, earlier.whole_text) if old and earlier and kept and was_kept else None
         if stored_text and stored_text == (page.title, content.whole_text):
             # What was read differed from the stored text only until a pipeline had edited it.
@@ -150,8 +151,9 @@ class Recording:
         page, content = ledger.store.page_with_content(address.id)
         assert page is not None and content is not None
         # A page that has had its turn in this run may be asked again, to show that its site gives real pages.
-        is_counted = lease.address.probe and lease.address.attempts and not (lease.last_reply and lease.last_reply.wall)
-        ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT and not is_counted
+        was_walled = lease.last_reply and lease.last_reply.wall
+        has_had_its_turn = lease.address.probe and lease.address.attempts and not was_walled
+        ledger.counters.recrawl_unchanged += page.fate == Fate.KEPT and not has_had_its_turn
         known = set(content.links)
         if visit.document:
             content.links = self._linking.add_links(ledger, address, page, visit, known)
@@ -173,7 +175,8 @@ class Recording:
 
     def _record_robots(self, visit: Visit, address: Address) -> None:
         ledger, result, exchange = self._ledger, visit.result, visit.exchange
-        site = site_of(origin := address.target or documents.origin_of(address.url))
+        origin = address.target or documents.origin_of(address.url)
+        site = site_of(origin)
         if (target := redirects.target_of(visit)) and address.redirects < MAX_REDIRECTS:
             redirects.follow(ledger, address, target)
             return

@@ -60,7 +60,8 @@ class ReplicaIndex:
         pending = [other for other in list(self._pending.values()) if shared(other.keys)]
         pending.sort(key=lambda other: -len(shared(other.keys)))
         if not (original := self._first_copy(page, stored + pending[:_CANDIDATES])):
-            self._pending[id_], page.compared = page, {other.id for other in stored}
+            page.compared = {other.id for other in stored}
+            self._pending[id_] = page
         return original
 
     def ask_for_later_copies(self, ids: Iterable[int]) -> Asked[None]:

@@ -103,7 +103,8 @@ class RobotsCache:
     def save(self, ledger: Ledger, origin: str, body: bytes) -> Rules:
         """Store a site's robots.txt, and let go the addresses that waited for it."""
         host, old = ledger.host(site_of(origin)), ledger.robots.get(origin)
-        rules = self._parsed(new := ledger.robots.save(Robots(origin, rules_text(body), ledger.now + self._seconds)))
+        new = ledger.robots.save(Robots(origin, rules_text(body), ledger.now + self._seconds))
+        rules = self._parsed(new)
         if old and content_signals(old.rules, self._token) != content_signals(new.rules, self._token):
             ledger.store.pages.revise_site(host.name, ledger.now)
         # A host's http and https may have a file each, and the longer delay holds.

@@ -137,7 +137,8 @@ class SecondLooks:
 
     def _ask_first(self, ledger: Ledger, id_: int) -> None:
         if address := self.ask_again(ledger, id_):
-            address.probe, is_free = True, address.priority >= FREE_PRIORITY
+            address.probe = True
+            is_free = address.priority >= FREE_PRIORITY
             address.priority = FREE_PRIORITY + _HEAD_START / 3 if is_free else SEED_PRIORITY + _HEAD_START
 
     def _ask_later(self, ledger: Ledger, address: Address) -> None:

@@ -57,7 +57,8 @@ class Shapes:
 
     def penalty(self, address: Address) -> float:
         """What to divide its priority by. So it is still fetched when nothing better waits."""
-        url, penalty = address.url, 1.0 if address.chain <= _FREE_CHAIN else 1.0 + address.chain - _FREE_CHAIN
+        url = address.url
+        penalty = 1.0 if address.chain <= _FREE_CHAIN else 1.0 + address.chain - _FREE_CHAIN
         if url.count("/") > 4 or "&" in url:
             penalty *= (1 + _repetitions(url)) ** 3
         if self._waste and (waste := self._waste.get(site_of(url))):
@@ -89,4 +90,5 @@ class Shapes:
             self._last_terms.popitem(last=False)
         if last is None:
             return False
-        return len(list(islice(filter(str.isalpha, filterfalse(last.__contains__, terms)), enough))) < enough
+        new_words = filter(str.isalpha, filterfalse(last.__contains__, terms))
+        return len(list(islice(new_words, enough))) < enough

@@ -47,7 +47,8 @@ class Trading:
 
         def run(ledger: Ledger) -> tuple[list[Visit], int, Asked[Grant]]:
             nonlocal has_taught
-            ledger.share, ledger.tally = fleet.share, Counter() if store.shared else None
+            ledger.share = fleet.share
+            ledger.tally = Counter() if store.shared else None
             leases, stale = self._load(ledger, visits, requests)
             spent = ledger.counters.budget_used(self._options.recrawl)
 
