@@ -100,7 +100,7 @@ def _handlers(page: HtmlPage) -> Iterator[tuple[str, str]]:
     """The addresses that are written out in `onclick` or `javascript:`, each with its element's text."""
     for node in page.tree.css(':is([onclick], a[href^="javascript:" i])')[:_MOST_SCRIPTED]:
         href = node.attrs.get("href") or "#"
-        script = f"{node.attrs.sget('onclick')};{href}"[:_LONGEST_SCRIPT]
+        script = f"{node.attrs.sget('onclick')};{href}"[:_LONGEST_SCRIPT].replace("\\/", "/")
         # Beside a true address, a handler only counts the click or opens a window for it.
         is_link = href.lower().startswith(("#", "javascript:")) and "nofollow" not in node.attrs.sget("rel").lower()
         if is_link and not _NOT_A_VISIT.search(_ADDRESS_IN_SCRIPT.sub("", script)):

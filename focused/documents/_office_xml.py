@@ -49,7 +49,9 @@ class OfficeXml:
 
     def html(self, root: Element) -> str:
         """HTML ignores an end tag's attributes. Here they show where a link that was split in two goes on."""
-        return re.sub(r'</a (href="[^"]*")><a \1>', "", re.sub(r"</pre>\s*<pre>", "\n", self._write(root)))
+        html = re.sub(r"</pre>\s*<pre>", "\n", self._write(root))
+        # Word splits runs at will, and 10^12 must not become 10^1^2.
+        return re.sub(r"</(su[pb])><\1>", "", re.sub(r'</a (href="[^"]*")><a \1>', "", html))
 
     def _write(self, element: Element) -> str:
         # An entity, which is never expanded, has no name.

@@ -92,8 +92,8 @@ class HtmlPage:
     def author(self) -> str | None:
         groups = [list(self._names(thing)) for thing in self.things]
         groups += [self.stated(name) for name in (*_AUTHOR_NAMES, "byl") if name in self.metas]
-        names = (without_tags("; ".join(dict.fromkeys(group)), 1000) for group in groups)
-        return next((re.sub(r"(?i)^by:? ", "", name) for name in names if name and "://" not in name), None)
+        names = (without_tags("; ".join(dict.fromkeys(it for it in each if "://" not in it)), 1000) for each in groups)
+        return next((re.sub(r"(?i)^by:? ", "", name) for name in names if name), None)
 
     def _names(self, thing: Item) -> Iterator[str]:
         """An author is a name, an object with a name, or a reference to another thing."""
@@ -116,7 +116,7 @@ def html_page(url: str, body: bytes, content_type: str | None) -> HtmlPage | Non
 def _place_streamed_parts(tree: LexborHTMLParser, templates: list[LexborNode]) -> None:
     """React sends a late part as a hidden `S:1`, and a script moves it to the template `B:1` or `P:1`."""
     places = {re.sub("[BP]:", "S:", it.id): it for it in templates if it.id and ":" in it.id}
-    for part in tree.css("div[hidden][id]") if places else ():
+    for part in tree.css(":is([hidden][id], table[hidden] [id])") if places else ():
         outer = place = places.pop(part.id or "", None)
         while outer is not None and outer.mem_id != part.mem_id:
             outer = outer.parent

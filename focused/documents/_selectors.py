@@ -1,6 +1,7 @@
 """The user's own selectors: FOCUSED_CONTENT for each site's content, and FOCUSED_FIELDS for fields."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
@@ -61,7 +62,7 @@ def selected_fields(body: bytes, content_type: str | None, selectors: Mapping[st
     for name, selector in selectors.items():
         try:
             found = [text for it in page.xpath(_as_xpath(selector)).getall() if (text := clean(it).strip())]
-        except ValueError:
+        except (ValueError, re.error):
             fault = f"FOCUSED_FIELDS gives {selector!r} for {name}, which is not a CSS or XPath selector."
             raise InputError(fault) from None
         if name not in _MAY_BE_REPLACED:

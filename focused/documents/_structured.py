@@ -8,6 +8,7 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from focused.documents._addresses import Resolver
+from focused.documents._layout import Layout
 from focused.documents._strings import clean, first_text, one_line
 
 Item = dict[str, Any]
@@ -78,5 +79,8 @@ def _value(node: LexborNode, resolve: Resolver) -> str | None:
         return one_line(stated, _LONGEST_VALUE)
     if href := get("href") or get("src") or get("data"):
         return resolve(href)
-    # The record's text holds the article already.
-    return None if get("itemprop") == "articleBody" else first_text(node, _LONGEST_VALUE)
+    if get("itemprop") == "articleBody":  # The record's text holds the article already.
+        return None
+    if any(child.css_first("[itemprop]") for child in node.iter()):  # Walks of nested elements take quadratic time.
+        return first_text(node, _LONGEST_VALUE)
+    return one_line(" ".join(Layout(node).texts), _LONGEST_VALUE)

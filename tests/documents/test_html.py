@@ -131,6 +131,40 @@ def test_a_wrong_table_of_fields(value):
         field_selectors(value)
 
 
+def test_a_wrong_pattern_in_a_field():
+    with pytest.raises(InputError, match="for price"):
+        field_selectors({"price": "//p[re:test(., '(')]"})
+
+
+@pytest.mark.parametrize(
+    ("markup", "value"),
+    [
+        ("10<sup>2</sup> g", "10^2 g"),
+        ("<ruby>味噌<rt>みそ</rt></ruby>", "味噌"),
+        ("<p>Boil</p><p>Serve<br>hot</p><script>ads()</script><style>p{}</style>", "Boil Serve hot"),
+    ],
+)
+def test_microdata_is_read_as_the_page_s_text_is(markup, value):
+    page = read(f'<div itemscope itemtype="https://schema.org/Recipe"><div itemprop="step">{markup}</div></div>')
+    assert page.structured == [{"@type": "Recipe", "step": value}]
+
+
+def test_an_address_among_the_authors_leaves_their_names():
+    item = '{"@type": "Article", "author": ["Ada Stone", "https://site.example/bo", {"name": "Cy Dunn"}]}'
+    assert read(f'<script type="application/ld+json">{item}</script>').author == "Ada Stone; Cy Dunn"
+
+
+def test_escaped_slashes_in_a_handler():
+    (link,) = read(r"""<b onclick="location.href='\/next.html'">Next</b>""").links
+    assert link.url == "http://site.example/next.html"
+
+
+@pytest.mark.parametrize("late", ['<table hidden id="S:0">', '<table hidden><tbody id="S:0">'])
+def test_streamed_rows_take_their_place(late):
+    table = '<table><tr><th>Maker<th>Year</tr><template id="B:0"></template><tr><td>Loading</tr><!--/$--></table>'
+    assert read(f"{table}{late}<tr><td>Amati<td>1560</table>").text == "Maker Year\nAmati 1560"
+
+
 def test_a_reload_is_no_link():
     assert targets('<meta http-equiv="refresh" content="300">') == []
 

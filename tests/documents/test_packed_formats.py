@@ -70,6 +70,7 @@ def math(name, text):
             "ac",
         ),
         (run("10") + run("6", '<w:vertAlign w:val="superscript"/>'), parse(URL, b"<p>10<sup>6</sup>").text),
+        (run("10") + "".join(run(it, '<w:vertAlign w:val="superscript"/>') for it in "-12"), "10^-12"),
         (f"<m:oMath><m:f>{math('num', 'a+1')}{math('den', '524')}</m:f></m:oMath>", "(a+1)/524"),
     ],
 )
