@@ -17,6 +17,7 @@ SAFELY = {"resolve_entities": False, "no_network": True, "remove_comments": True
 _CDATA = r"<!\[CDATA\[.*?(?:\]\]>|\Z)"
 _PIECE = re.compile(rf"(?s)(?:[^<]++|{_CDATA}|<){{1,200}}+")
 _CDATA_OR_AMPERSAND = rf"(?s)({_CDATA})|&(?!(?:amp|lt|gt|quot|apos);)(?:#?\w{{1,32}};)?"
+_FED_AT_ONCE = 2**16  # libxml2 gives up when 10 MB wait in its buffer.
 _FORBIDDEN = bytes([*range(9), 11, 12, *range(14, 32)])
 
 
@@ -34,8 +35,10 @@ def elements(xml: str, kind: DocumentKind, limit: int) -> Iterator[tuple[str, El
     # Starting at the root keeps any document type from the parser.
     for piece in _PIECE.finditer(xml, root.start()):
         repaired = re.sub(_CDATA_OR_AMPERSAND, lambda found: found[1] or escape(unescape(found[0])), piece[0])
+        data = repaired.encode(errors="ignore").translate(None, _FORBIDDEN)
         try:
-            parser.feed(repaired.encode(errors="ignore").translate(None, _FORBIDDEN))
+            for start in range(0, len(data), _FED_AT_ONCE):
+                parser.feed(data[start : start + _FED_AT_ONCE])
         except etree.XMLSyntaxError:
             return
         for event, element in parser.read_events():
