@@ -15,7 +15,7 @@ RUNS = [
     "forecast.py",
     "scorers.py",
     "stuffing.py",
-    "main_text.py",
+    "fit_reading.py --folds 3",
     "clusters.py",
     "replicas.py",
     "speed.py",

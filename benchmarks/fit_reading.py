@@ -334,7 +334,7 @@ def measure(it, model, figures):
     type_scores = model.type_scores(it.layout, it.about)
     chosen = model.content(it.layout, it.blocks.headline, it.description, type_scores)[0]
     features = page_features(it.url, it.layout, it.targets, chosen, it.blocks.headline)
-    (kind, chance), text = model.page_type(features, type_scores), it.layout.text_of(chosen)
+    (kind, chance), text = model.page_type(features, type_scores, len(it.targets)), it.layout.text_of(chosen)
     if it.corpus == "page-types":
         measure_text(text, it.truth, it.type, figures)
         figures["page-types: right type"].append(kind == it.type)

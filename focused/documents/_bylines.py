@@ -113,7 +113,7 @@ def shown_author(byline: Byline) -> str | None:
     if len(names := [name for rank, name in marked if rank == min(marked)[0]]) == 1:
         return names[0]
     found = (re.search(rf"(?i)(?:^|[\d|·•,–-] ){_BY}(.*)", line) for line in _unlike_prose(byline.lines))
-    return next((name for it in found if it and (name := _name(it[1])) and " " in name), None)
+    return next((name for it in found if it and (name := _listed_names(it[1]) or _name(it[1])) and " " in name), None)
 
 
 def shown_date(byline: Byline, stated: str | None, language: str) -> str | None:
@@ -136,6 +136,13 @@ def _marked_day(marks: list[tuple[int, str]], language: str) -> str | None:
 
 def _unlike_prose(lines: list[str]) -> list[str]:
     return [line for line in lines if not _SENTENCE.fullmatch(line)]
+
+
+def _listed_names(text: str) -> str | None:
+    """As in "Ada Stone, Bo Li and Cy Dunn". Without the "and", what follows a comma may as well be a job or a place."""
+    found = re.fullmatch(r"([^,]+(?:, [^,]+)+?),? (?:and|und|et|&) (.+)", text)
+    names = [_name(part) or "" for part in (*found[1].split(", "), found[2])] if found else [""]
+    return "; ".join(names) if all(" " in name for name in names) else None
 
 
 def _name(text: str) -> str | None:

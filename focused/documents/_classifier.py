@@ -21,7 +21,8 @@ Floats = NDArray[np.float32]
 
 _DOCUMENTS, _LISTS = ("article", "documentation", "forum", "product", "service"), ("listing", "collection")
 PAGE_TYPES = _DOCUMENTS + _LISTS
-LIST_FROM = 0.33  # Below a half, since few of the fit's pages are lists.
+LIST_FROM = 0.3  # Below a half, since few of the fit's pages are lists.
+_FEW_LINKS = 10  # The fit has hardly any page with fewer, so there the model must be surer of a list.
 _MOST_BLOCKS = 20_000  # The model takes 3 KB of memory for each.
 _SHORT_LINE, _LONGEST_GAP = 60, 4
 NAME_BUCKETS, TEXT_BITS = 1 << 14, 15
@@ -215,10 +216,11 @@ class Classifier:
             scores = self.network(name, np.concatenate([fixed, blocks.context_features(scores)]))[0]
         return (content := content_of(blocks, logistic(scores), types)), logistic(scores[content]).tolist()
 
-    def page_type(self, features: list[float], type_scores: Floats) -> tuple[str, float]:
+    def page_type(self, features: list[float], type_scores: Floats, links: int) -> tuple[str, float]:
         """The likeliest type that agrees with the chance of being a list, and that chance."""
         scores = self.network("type", np.array([*features, *type_scores.tolist()], np.float32)[:, None])[:, 0]
         odds = dict(zip(PAGE_TYPES, np.exp(scores - scores.max()).tolist(), strict=True))
+        odds |= {kind: odds[kind] * min(1, (links + 1) / _FEW_LINKS) for kind in _LISTS}
         chance = round(sum(map(odds.__getitem__, _LISTS)) / sum(odds.values()), 3)
         return max(_LISTS if chance >= LIST_FROM else _DOCUMENTS, key=odds.__getitem__), chance
 

@@ -68,7 +68,7 @@ def read_html(page: HtmlPage, whole: bool = False) -> Document:
         type_scores = classifier.type_scores(layout, page_words(page, document.structured))
         content, chances = classifier.content(layout, title_block, document.description or "", type_scores)
         features = page_features(page.url, layout, targets, content, title_block)
-        document.page_type, document.list_chance = classifier.page_type(features, type_scores)
+        document.page_type, document.list_chance = classifier.page_type(features, type_scores, len(targets))
         document.listing, document.outline = document.list_chance >= LIST_FROM, outline_of(layout, content, chances)
     text = layout.text_of(content)
     declared = page.attributes.get("lang") or page.attributes.get("xml:lang")

@@ -11,7 +11,7 @@ from collections.abc import Set
 from dataclasses import replace
 
 from focused.archive import Exchange
-from focused.documents import LONGEST_NOTICE, Document, Unreadable, parse, wall_in
+from focused.documents import LONGEST_NOTICE, Document, Unreadable, parse, shows_results, wall_in
 from focused.frontier import redirects
 from focused.frontier.lease import Lease
 from focused.frontier.scope import names_of_site, site_of
@@ -142,7 +142,7 @@ class Walls:
             reply.wall = said or ("a page in place of robots.txt" if reply.doubt and not before else None)
         elif said and (lease.previous or not (again and again.doubt >= Doubt.TESTED and self._is_alone(reply))):
             reply.wall = said
-        elif visit.fate == Fate.ERROR_PAGE or document.kind in ("feed", "sitemap"):
+        elif visit.fate == Fate.ERROR_PAGE or document.kind in ("feed", "sitemap") or _is_a_search(lease):
             reply.length = 0
         else:
             several = _SEVERAL_IF_ODD if self._is_odd(document, reply) else _SEVERAL
@@ -212,6 +212,11 @@ class Walls:
             is_notice = 0 < reply.length <= LONGEST_NOTICE
             return not is_notice or (is_another_run and before.signature == reply.signature)
         return is_another_run and before.signature == reply.signature and before.doubt == Doubt.CONFIRMED
+
+
+def _is_a_search(lease: Lease) -> bool:
+    """Different queries may well have the same results."""
+    return bool(lease.host and lease.host.search and shows_results(lease.address.url, lease.host.search))
 
 
 def _status_signature(exchange: Exchange, host: str) -> int:

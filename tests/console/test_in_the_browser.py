@@ -280,8 +280,9 @@ def test_a_phone(visit, sitting):
     tab.get_by_role("button", name="Keep").click(trial=True)
     assert tab.evaluate("byId('reader').getBoundingClientRect().top") < -500
     tab.evaluate("navigate('#sites')")
-    for name in tab.locator("#blocked > li > div, #site-table tbody th").all():
-        assert name.bounding_box()["width"] > 200
+    # In one call, since the view may be drawn again between two.
+    names = "[...document.querySelectorAll('#blocked > li > div, #site-table tbody th')]"
+    tab.wait_for_function(f"() => {names}.length && {names}.every(it => it.getBoundingClientRect().width > 200)")
     tab.set_viewport_size({"width": 1280, "height": 900})
 
 

@@ -255,6 +255,18 @@ def test_a_date_is_read_in_the_page_s_language(language, line):
     assert careful(article(f"<p>{line}</p>" + f"<p>{TEXTS[language]}</p>" * 9)).published == "2019-03-05"
 
 
+@pytest.mark.parametrize(
+    ("line", "author"),
+    [
+        ("By Ada Stone, Bo Li and Cy Dunn", "Ada Stone; Bo Li; Cy Dunn"),
+        ("By Ada Stone, Bo Li, and Cy Dunn | 5 March 2019", "Ada Stone; Bo Li; Cy Dunn"),
+        ("By Ada Stone, Science and Health Editor", "Ada Stone"),
+    ],
+)
+def test_a_byline_may_list_several_authors(line, author):
+    assert careful(article(f"<p>{line}</p>{PROSE}")).author == author
+
+
 @pytest.mark.parametrize("line", ["The shop opened on 3 May 1999.", "© 2019", "By hand", "03/04/2019", "March 2019"])
 def test_no_byline_is_invented(line):
     document = careful(article(f"<p>{line}</p>{PROSE}"))

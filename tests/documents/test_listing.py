@@ -81,3 +81,11 @@ def test_a_calendar_day_with_only_a_blurb_is_a_list():
     html = f'<p>{prose("blurb", length=60)}</p><a href="/events/day/2024-05-04">Next day</a>'
     document = parse("http://site.example/events/day/2024-05-03", html.encode(), "text/html")
     assert (document.faceted, document.listing) == (True, True)
+
+
+@pytest.mark.parametrize("path", ["/", "/notices/etna"])
+@pytest.mark.parametrize("sentences", [1, 2])
+def test_a_short_notice_with_two_links_is_no_list(path, sentences):
+    text = "The observatory reports on every eruption, and maps where the lava of each volcano has flowed. " * sentences
+    html = f'<title>Etna</title><div><p>{text}</p><a href="/a">The volcano Etna</a> <a href="/b">Hekla today</a></div>'
+    assert not parse(f"http://a.test{path}", html.encode(), "text/html").listing

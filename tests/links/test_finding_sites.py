@@ -63,6 +63,13 @@ def test_a_sites_search_finds_its_hidden_pages(crawl, out, offer):
     assert {harness.fate(out, url) for url in asked if "text=" in url} == {"list page"}
 
 
+def test_the_same_results_for_every_keyword_are_no_wall(crawl, out):
+    site, results = searchable(FORM), page("Results", MUSIC, [(it, word(it)) for it in HIDDEN])
+    asked = crawl(lambda url: results if "text=" in url else site(url), [HOME], 40, site_search=True)
+    assert len(asked) == len(set(asked)) == 40
+    assert {harness.fate(out, url) for url in asked if "text=" in url} <= {"list page", "replica"}
+
+
 @pytest.mark.parametrize(
     "offer",
     [
