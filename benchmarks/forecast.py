@@ -56,7 +56,7 @@ def simulated_trials(task):
     log = [(it.relevant and not it.listing, crawl.fetched_at[it.candidate.id]) for it in crawl.pages.values()]
     kept = np.cumsum([0, *(was_kept for was_kept, _ in log)])
     return [
-        (n, predictors(log[n - n // 2 : n], n, kept[n], ahead, untried), kept[min(2 * n, len(log))] - kept[n])
+        (n, predictors(log[n - n // 2 : n], n, kept[n], ahead, n, untried), kept[min(2 * n, len(log))] - kept[n])
         for n, ahead, untried in states
         if n < len(log)
     ]

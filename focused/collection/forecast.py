@@ -15,11 +15,11 @@ from focused.frontier.ranking import FREE_PRIORITY
 from focused.store import Rest, Store
 
 _LONGEST_WINDOW = 5000
-_WEIGHTS = 0.04, 0.31, 0.2, 0.44, 0.06
+_WEIGHTS = -0.02, 0.14, 0.06, 0.94, -0.02
 """Of the `predictors`. Shares are taken as angles, on which errors are about as large for any harvest."""
 _LUCK = 0.22
 """How far the forecast may lie above what the waiting links promise."""
-_ERROR, _WIDEST = 0.32, 0.35
+_ERROR, _WIDEST = 0.37, 0.35
 """The range is this angle to either side, but at most this share of the pages: a wider one decides nothing."""
 _GOOD_HARVEST, _GOOD_GROWTH = 0.1, 0.3
 
@@ -54,17 +54,19 @@ def forecast(store: Store) -> Forecast:
     if not (latest and pages and reachable and (waiting := store.addresses.count_waiting())):
         return Forecast(pages, 0, 0, 0, worthwhile=False)
     ahead, untried = store.browsing.sum_of_best_priorities(pages, parked), store.browsing.count_untried_sites()
-    low, kept, high = estimate(pages, predictors(latest, pages, counters.kept, ahead or waiting, untried))
+    low, kept, high = estimate(pages, predictors(latest, pages, counters.kept, ahead, waiting, untried))
     enough = max(1, min(_GOOD_HARVEST * pages, _GOOD_GROWTH * counters.kept))
     return Forecast(pages, kept, low, high, kept >= enough and any(was_kept for was_kept, _ in latest), untried)
 
 
-def predictors(latest: Sequence[tuple[bool, float]], pages: int, kept: int, ahead: float, untried: int) -> list[float]:
+def predictors(
+    latest: Sequence[tuple[bool, float]], pages: int, kept: int, ahead: float, waiting: int, untried: int
+) -> list[float]:
     """`latest` has each late page's verdict and priority, and `ahead` is the sum of the best waiting priorities."""
     recent, last = (fmean(was_kept for was_kept, _ in some) for some in (latest, latest[len(latest) // 2 :]))
     # A revisit has replaced the priority at which its page was first fetched.
     followed = fmean([min(1.0, priority) for _, priority in latest if priority < FREE_PRIORITY] or [0.0])
-    outlook = recent * min(1.0, ahead / pages / followed if followed else 1.0)
+    outlook = recent * min(1.0, ahead / pages / followed if followed else waiting / pages)
     return [1.0, angle(last), angle(kept / pages), angle(outlook), min(1.0, untried / pages)]
 
 
