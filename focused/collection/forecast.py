@@ -14,7 +14,6 @@ from statistics import fmean
 from focused.frontier.ranking import FREE_PRIORITY
 from focused.store import Rest, Store
 
-_LONGEST_WINDOW = 5000
 _WEIGHTS = -0.02, 0.14, 0.06, 0.94, -0.02
 """Of the `predictors`. Shares are taken as angles, on which errors are about as large for any harvest."""
 _LUCK = 0.22
@@ -46,7 +45,9 @@ class Forecast:
 def forecast(store: Store) -> Forecast:
     counters = store.counters()
     pages = counters.spent
-    latest = store.browsing.latest_yield(min(max(1, pages // 2), _LONGEST_WINDOW))
+    # A revisit has replaced the priority at which its page was first fetched.
+    before_revisits = store.fact("followed", 0.0)
+    latest = [(kept, it if it < FREE_PRIORITY else before_revisits) for kept, it in store.browsing.latest_yield(pages)]
     rests = Rest.PAUSED, Rest.AWAY
     # A recrawl sets the waiting addresses aside until the next ordinary run.
     parked = store.fact("recrawling", False)
@@ -64,8 +65,7 @@ def predictors(
 ) -> list[float]:
     """`latest` has each late page's verdict and priority, and `ahead` is the sum of the best waiting priorities."""
     recent, last = (fmean(was_kept for was_kept, _ in some) for some in (latest, latest[len(latest) // 2 :]))
-    # A revisit has replaced the priority at which its page was first fetched.
-    followed = fmean([min(1.0, priority) for _, priority in latest if priority < FREE_PRIORITY] or [0.0])
+    followed = fmean(min(1.0, priority) for _, priority in latest)
     outlook = recent * min(1.0, ahead / pages / followed if followed else waiting / pages)
     return [1.0, angle(last), angle(kept / pages), angle(outlook), min(1.0, untried / pages)]
 

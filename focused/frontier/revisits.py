@@ -1,6 +1,7 @@
 """Turning a crawl's store to a recrawl, and back."""
 
 from dataclasses import replace
+from statistics import fmean
 
 from focused.frontier.ledger import Ledger
 from focused.frontier.ranking import FREE_PRIORITY
@@ -37,6 +38,7 @@ def begin_recrawl(ledger: Ledger, options: Options) -> None:
     store.set_fact("recrawl_unfinished", True)
     store.addresses.cancel_revisits()
     if not store.fact("recrawling"):
+        _note_priority_followed(ledger)
         store.addresses.park()
         store.set_fact("recrawling", True)
     ledger.counters.start_recrawl()
@@ -51,6 +53,13 @@ def begin_recrawl(ledger: Ledger, options: Options) -> None:
         # A page that fails or is forbidden has had its turn too, or a watch would ask for it without pause.
         store.pages.save(*(replace(page, visited=ledger.now) for page in due))
         ledger.addresses.write(forget=True)
+
+
+def _note_priority_followed(ledger: Ledger) -> None:
+    """The forecast compares the waiting links with those lately followed, whose priorities the revisits replace."""
+    latest = ledger.store.browsing.latest_yield(ledger.counters.spent)
+    if priorities := [min(1.0, priority) for _, priority in latest if priority < FREE_PRIORITY]:
+        ledger.store.set_fact("followed", fmean(priorities))
 
 
 def end_recrawl(ledger: Ledger) -> None:

@@ -25,6 +25,8 @@ _HELD_UP = " UNION ALL ".join(
 )
 _REFERRER = "(SELECT url FROM addresses AS linking WHERE linking.id = listed.parent AND NOT listed.seed)"
 
+_MOST_LATEST = 5000
+
 
 class AddressRow(NamedTuple):
     url: str
@@ -114,12 +116,12 @@ class Browsing:
         rows = self._execute("SELECT name FROM hosts WHERE seed AND search IS NOT NULL ORDER BY name LIMIT 1")
         return str(rows[0][0]) if rows else None
 
-    def latest_yield(self, count: int) -> list[tuple[bool, float]]:
-        """For the latest pages, oldest first: whether each is kept, and the priority that it was fetched at."""
+    def latest_yield(self, spent: int) -> list[tuple[bool, float]]:
+        """For the later half of the pages, in order: whether each is kept, and the priority that it was fetched at."""
         rows = self._execute(
             "SELECT fate = ?, (SELECT priority FROM addresses WHERE addresses.id = pages.id) FROM pages "
             "WHERE fate <> ? ORDER BY seq DESC LIMIT ?",
-            *(Fate.KEPT, Fate.INDEX, count),
+            *(Fate.KEPT, Fate.INDEX, min(max(1, spent // 2), _MOST_LATEST)),
         )
         return [(bool(kept), priority or 0.0) for kept, priority in reversed(rows)]
 

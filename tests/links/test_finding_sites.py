@@ -160,3 +160,20 @@ def test_the_forecast_counts_untried_sites_and_outlasts_an_unchanged_recrawl(cra
     assert (kept > 10, untried) == (True, 40)
     assert len(crawl(web, [HOME], 21, recrawl=True)) == 21
     assert status() == (pytest.approx(kept, abs=3), 40)
+
+
+def test_an_unchanged_recrawl_does_not_raise_a_poor_forecast(crawl, out, capsys):
+    def forecast():
+        main(["status", str(out), "--json"])
+        return json.loads(capsys.readouterr().out)["forecast"]
+
+    def web(url):
+        links = [(f"/music/{word(n)}", "violin concert") for n in range(20)]
+        links += [(f"/other/{word(-n)}", word(-n)) for n in range(1, 60)]
+        return page(url, FILLER if "/other/" in url else MUSIC, links * (url == HOME))
+
+    crawl(web, [HOME], 22)
+    before = forecast()
+    assert before["kept"] < 15
+    crawl(web, [HOME], 22, recrawl=True)
+    assert forecast() == pytest.approx(before, abs=1)
