@@ -33,7 +33,7 @@ from focused.links._paths import read_path
 from focused.links.fitting._corpus import Corpus, Task, read_corpus, read_task
 from focused.links.fitting._examples import gather
 from focused.links.fitting._simulation import Simulation
-from focused.links.fitting._training import Examples, train
+from focused.links.fitting._training import Examples, final_network
 from focused.topics import Topic, read_labels
 
 CORPORA = ("blogs", "schools", "webkb", "neighbours")
@@ -209,7 +209,7 @@ def report(folds, gathered, without):
     results = defaultdict(list)
     for fold in folds:
         left_out = {task.topic.name for _, task in fold}
-        network = train([it for it in gathered if it.task.topic.name not in left_out], without)
+        network = final_network([it for it in gathered if it.task.topic.name not in left_out], without)
         for name, task in fold:
             results[name].append(figures(task, network))
     rows = [[name, *(f"{it:.3f}" for it in np.mean(each, axis=0))] for name, each in results.items()]
@@ -245,4 +245,4 @@ if __name__ == "__main__":
         report([[(name, task) for name in own for task in own[name][half::2]] for half in (0, 1)], gathered, without)
     else:
         with BUNDLED.open("wb") as file:
-            np.savez(file, **train(gathered)._asdict())
+            np.savez(file, **final_network(gathered)._asdict())

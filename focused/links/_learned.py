@@ -30,8 +30,6 @@ _HUB_WEIGHT = 2
 """What a page reveals counts twice, since only an early fetch leaves budget to use it."""
 _LIKELY_HUB = 0.1
 """A hub that is a longer shot than this is mostly a second list of what the first one showed."""
-_DEAD_COST = 0.05
-"""A dead link costs time and no budget. This is its cost against that of a page."""
 _PAGES_BEFORE_EXPLORING, _PAGES_PER_DEAD_SITE = 60, 2
 _NOT_FITTED = {
     "semantic": ("the anchor's sentence embedding", 0.0),
@@ -61,6 +59,8 @@ class Learned(Strategy):
     learns = True
     patience = 0.6
     tunnel = 0
+    _dead_cost = 0.05
+    """A dead link costs time and no budget. This is its cost against that of a page."""
 
     def __init__(self, judge: "Judge", network: Network | None = None) -> None:
         super().__init__(judge)
@@ -100,7 +100,7 @@ class Learned(Strategy):
         # A site that goes on giving must not hide all others, so untried ones gain while none is tried.
         if (overdue := self._pages_since_a_new_site.item() / _PAGES_BEFORE_EXPLORING) > 1:
             worth += (worth + 0.05) * min(overdue**3 - 1, 200) * found["new_site"] * alive
-        return np.minimum(worth * alive / (alive + _DEAD_COST * (1 - alive)), 1)
+        return np.minimum(worth * alive / (alive + self._dead_cost * (1 - alive)), 1)
 
     def learn(self, lesson: Lesson) -> None:
         self._learn([lesson])

@@ -120,7 +120,7 @@ class Query:
             for part, share in self._parts_of.get(term, ()):
                 mentions[part] += share * times
         opening = list(islice(sample.counts, 6 * _LEAD_TERMS if held else 0))
-        marks = [(lead, term, math.exp(-opening.index(term) / _LEAD_TERMS)) for term in held.keys() & opening]
+        marks = [(lead, term, math.exp(-opening.index(term) / _LEAD_TERMS)) for term in held if term in opening]
         labels = [(heading, list(sample.title), 1.0), (heading, list(sample.address), _IN_ADDRESS)]
         labels += [(tagged, tag, 1 / sum(" " not in term for term in tag)) for tag in tags if tag]
         marks += [(row, it, min(weight * (1 + it.count(" ")), 1)) for row, terms, weight in labels for it in terms]

@@ -16,7 +16,7 @@ from focused.links._network import BUNDLED
 from focused.links.fitting._corpus import Task, read_corpus, read_task
 from focused.links.fitting._examples import gather
 from focused.links.fitting._simulation import Simulation
-from focused.links.fitting._training import train
+from focused.links.fitting._training import final_network
 from focused.topics import read_labels
 
 _corpus = cache(read_corpus)
@@ -43,7 +43,7 @@ def main(words: Sequence[str] | None = None) -> int:
     logging.getLogger(__package__).setLevel(logging.INFO)
     try:
         fitted, measured = [it for group in options.fit for it in _tasks(group)], list(map(_tasks, options.measure))
-        network = train(gather([fitted] * options.rounds))
+        network = final_network(gather([fitted] * options.rounds))
         with atomic_binary_file(options.out) as file:
             np.savez(file, **network._asdict())
     except (InputError, OSError) as error:

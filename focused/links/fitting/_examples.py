@@ -48,6 +48,7 @@ class _Watched(Simulation):
 
     def __init__(self, task: Task, network: Network, seed: int) -> None:
         super().__init__(task, network)
+        self.strategy._dead_cost = 0.15  # Dead links give no examples, so these crawls try fewer.
         self.rows: list[NDArray[np.float32]] = []
         self.targets: list[tuple[float, float]] = []
         self._random, self._pages_seen = random.Random(seed), 0

@@ -13,18 +13,20 @@ from focused.links._features import SIGNS
 from focused.links._network import Network
 from focused.links.fitting._corpus import Task
 
-_UNITS, _EXAMPLES, _STEPS = 4, 100_000, 150
+_UNITS, _EXAMPLES, _STEPS = 4, 200_000, 150
 _DECAY = 1e-3
-_UNSIGNED_LINEAR, _UNSIGNED_HIDDEN = 2, 20
+_UNSIGNED_LINEAR, _UNSIGNED_HIDDEN = 2, 3
 """How many times as hard an input without a sign is held down. Those mostly tell one topic or corpus from another."""
-_EVENING = 0.6
+_EVENING = 0.4
 """At 1 each corpus would weigh the same, and at 0 each crawl."""
 _LEAST_WEIGHTS = (
-    {"best_anchor": 0.4, "address": 0.5, "keywords": 0.3, "parent": 0.4, "recent:site": 2.2, "topical:site": 0.7}
-    | {"record:directory": 0.3, "record:words": 0.2, "record:slot": 0.15, "record:site_role": 0.2},
+    {"best_anchor": 0.4, "address": 0.5, "keywords": 0.3, "parent": 0.4, "recent:site": 2.2, "topical:site": 0.9}
+    | {"record:directory": 0.4, "record:words": 0.2, "record:slot": 0.15, "record:site_role": 0.2},
     {"topical:site": 0.5, "led:words": 0.5, "led:site_role": 0.3, "topical_listing": 1.5},
 )
 """In each output's log odds. The corpora can do without these inputs, but on some sites they are all that there is."""
+_FOR_CHANGING_SITES = {"recent:site": 2.0, "topical:site": 0.5}, {"recent:site": 2.0, "topical:site": 0.7}
+"""Added to each output's fitted weights. Few sites of the corpora run dry, so the fit is slow to leave one."""
 
 
 class Examples(NamedTuple):
@@ -40,6 +42,14 @@ def first_network() -> Network:
     weights = np.array([[[3 * least.get(name, 0) for name in SIGNS]] for least in _LEAST_WEIGHTS], np.float32)
     biases, outputs = np.full((2, 1, 1), -5, np.float32), np.zeros((2, 1, 0), np.float32)
     return Network(np.array(list(SIGNS)), np.zeros(len(SIGNS), np.float32), weights, biases, outputs)
+
+
+def final_network(gathered: Sequence[Examples], without: Container[str] = ()) -> Network:
+    network = train(gathered, without)
+    added = np.array([[own.get(name, 0) for name in SIGNS] for own in _FOR_CHANGING_SITES], np.float32)
+    network.weights[:, 0] += added
+    network.biases[:, 0, 0] -= added @ network.means
+    return network
 
 
 def train(gathered: Sequence[Examples], without: Container[str] = ()) -> Network:
