@@ -1,7 +1,8 @@
 """Fits the bundled link model again: `python benchmarks/fit_links.py [CORPORA]`.
 
-It takes the corpora's own topics and the model-written ones in benchmarks/topics/. The same code and corpora give the
-same file. Parsed pages and the examples are cached, so that the options, which measure and write nothing, are quick.
+It takes the corpora's own topics and the model-written ones in benchmarks/topics/. Parsed pages and the examples are
+cached, so that the options, which measure and write nothing, are quick. Two runs have not given the same weights, so
+run tests/links and the harvest rows before you keep a new file.
 """
 
 import argparse
