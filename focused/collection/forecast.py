@@ -2,23 +2,21 @@
 
 It goes by the crawl's harvest, by how the best waiting links compare with those that it lately followed, and by the
 sites not yet tried. Only a ratio of priorities is used, so it holds for any strategy. The weights are a regression on
-simulated crawls, which benchmarks/forecast.py repeats.
+simulated crawls, and benchmarks/forecast.py checks them.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import mul
 from statistics import fmean
 
 from focused.frontier.ranking import FREE_PRIORITY
 from focused.store import Rest, Store
 
-_WEIGHTS = -0.02, 0.14, 0.06, 0.94, -0.02
-"""Of the `predictors`. Shares are taken as angles, on which errors are about as large for any harvest."""
+# Shares are taken as angles (the arcsine of the root), on which errors are about as large for any harvest.
+_INTERCEPT, _OF_THE_LAST_QUARTER, _OF_ALL, _OF_THE_OUTLOOK, _OF_UNTRIED_SITES = 0.04, 0.31, 0.2, 0.44, 0.06
 _LUCK = 0.22
 """How far the forecast may lie above what the waiting links promise."""
-_ERROR, _WIDEST = 0.37, 0.35
+_ERROR, _WIDEST = 0.27, 0.34
 """The range is this angle to either side, but at most this share of the pages: a wider one decides nothing."""
 _GOOD_HARVEST, _GOOD_GROWTH = 0.1, 0.3
 
@@ -45,40 +43,29 @@ class Forecast:
 def forecast(store: Store) -> Forecast:
     counters = store.counters()
     pages = counters.spent
-    # A revisit has replaced the priority at which its page was first fetched.
-    before_revisits = store.fact("followed", 0.0)
-    latest = [(kept, it if it < FREE_PRIORITY else before_revisits) for kept, it in store.browsing.latest_yield(pages)]
+    latest = store.browsing.latest_yield(pages)
     rests = Rest.PAUSED, Rest.AWAY
     # A recrawl sets the waiting addresses aside until the next ordinary run.
     parked = store.fact("recrawling", False)
     reachable = parked or store.hosts.best(1) or any(store.hosts.resting(it, 0.0, 1) for it in rests)
-    if not (latest and pages and reachable and (waiting := store.addresses.count_waiting())):
+    if not latest or not pages or not reachable or not (waiting := store.addresses.count_waiting()):
         return Forecast(pages, 0, 0, 0, worthwhile=False)
-    ahead, untried = store.browsing.sum_of_best_priorities(pages, parked), store.browsing.count_untried_sites()
-    low, kept, high = estimate(pages, predictors(latest, pages, counters.kept, ahead, waiting, untried))
-    enough = max(1, min(_GOOD_HARVEST * pages, _GOOD_GROWTH * counters.kept))
-    return Forecast(pages, kept, low, high, kept >= enough and any(was_kept for was_kept, _ in latest), untried)
+    recent, last = (fmean(kept for kept, _ in some) for some in (latest, latest[len(latest) // 2 :]))
+    # A revisit has replaced the priority at which its page was first fetched.
+    before_revisits = store.fact("followed", 0.0)
+    followed = fmean(min(1.0, priority) if priority < FREE_PRIORITY else before_revisits for _, priority in latest)
+    ahead = store.browsing.sum_of_best_priorities(pages, parked) / pages
+    outlook = _angle(recent * min(1.0, ahead / followed if followed else waiting / pages))
+    untried = store.browsing.count_untried_sites()
+    angle = _INTERCEPT + _OF_THE_LAST_QUARTER * _angle(last) + _OF_ALL * _angle(counters.kept / pages)
+    angle = min(angle + _OF_THE_OUTLOOK * outlook + _OF_UNTRIED_SITES * min(1.0, untried / pages), _LUCK + outlook)
+    error = min(_ERROR, math.asin(_WIDEST / max(_WIDEST, math.sin(2 * angle))) / 2)
+    low, kept, high = (round(pages * _share(angle + offset)) for offset in (-error, 0, error))
+    worthwhile = recent > 0 and kept >= max(1, min(_GOOD_HARVEST * pages, _GOOD_GROWTH * counters.kept))
+    return Forecast(pages, kept, low, max(1, high), worthwhile, untried)
 
 
-def predictors(
-    latest: Sequence[tuple[bool, float]], pages: int, kept: int, ahead: float, waiting: int, untried: int
-) -> list[float]:
-    """`latest` has each late page's verdict and priority, and `ahead` is the sum of the best waiting priorities."""
-    recent, last = (fmean(was_kept for was_kept, _ in some) for some in (latest, latest[len(latest) // 2 :]))
-    followed = fmean(min(1.0, priority) for _, priority in latest)
-    outlook = recent * min(1.0, ahead / pages / followed if followed else waiting / pages)
-    return [1.0, angle(last), angle(kept / pages), angle(outlook), min(1.0, untried / pages)]
-
-
-def estimate(pages: int, given: Sequence[float], weights: Sequence[float] = _WEIGHTS) -> tuple[int, int, int]:
-    """The least, the likeliest and the most pages kept."""
-    middle = min(sum(map(mul, weights, given)), _LUCK + given[3])
-    error = min(_ERROR, math.asin(_WIDEST / max(_WIDEST, math.sin(2 * middle))) / 2)
-    low, kept, high = (round(pages * _share(middle + offset)) for offset in (-error, 0, error))
-    return low, kept, max(1, kept, min(high, low + int(_WIDEST * pages)))
-
-
-def angle(share: float) -> float:
+def _angle(share: float) -> float:
     return math.asin(math.sqrt(min(1.0, share)))
 
 
