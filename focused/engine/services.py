@@ -105,11 +105,11 @@ class Runtime:
 class Component:
     """A Scrapy component of a focused crawl. It switches itself off for other spiders.
 
-    Each field, such as `_recorder`, is given the attribute of `Runtime` that it is named after. The others follow.
+    Each field, such as `_recorder`, is given the attribute of `Runtime` that it is named after. `others` fill the last.
     """
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *others: Any) -> Self:
         runtime = Runtime.of(crawler)
-        names = (field.name[1:] for field in fields(cls))
-        return cls(*(getattr(runtime, name) for name in names if hasattr(runtime, name)), *others)
+        named = fields(cls)[: len(fields(cls)) - len(others)]
+        return cls(*(getattr(runtime, field.name[1:]) for field in named), *others)

@@ -64,10 +64,12 @@ class Ending(Component, _FinalMessage):
         raise CloseSpider(str(self._state.ended or FinishReason.FINISHED))
 
     async def _closed(self, reason: str) -> None:
-        if self._state.error is None:
-            with self._state.failing_on_errors():
-                await self._thread.call(self._summarise, reason)
-        await self._close()
+        try:
+            if self._state.error is None:
+                with self._state.failing_on_errors():
+                    await self._thread.call(self._summarise, reason)
+        finally:
+            await self._close()
         if self._state.error:
             self._say(logging.ERROR, self._state.error)
         self._crawler.stats.set_value("focused/pages", self._crawl.spent)
