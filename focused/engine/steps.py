@@ -167,8 +167,7 @@ class Steps:
             is_index = document.kind in _INDEX_KINDS or lease.address.kind in _INDEX_KINDS
             visit.fate, visit.reason = Fate.INDEX if is_index else Fate.UNREADABLE, str(document)
             return
-        if options.site_search and lease.host and lease.host.search:
-            document.listing |= documents.shows_results(url, lease.host.search)
+        document.listing |= options.site_search and lease.is_a_search
         if document.url != url:
             # A page saved from the Wayback Machine keeps the address that it was fetched from as its `url`.
             document.canonical = document.canonical or document.url

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from focused.documents import shows_results
 from focused.store import Address, Host, Page, Reply
 
 
@@ -17,6 +18,11 @@ class Lease:
     capture_url: str | None = None  # Where to ask a web archive for it, in place of its own site.
     host: Host | None = None  # As it stood at the lease.
     last_reply: Reply | None = None
+
+    @property
+    def is_a_search(self) -> bool:
+        """Whether it asks its site's search. Different queries may well have the same results."""
+        return bool(self.host and self.host.search and shows_results(self.address.url, self.host.search))
 
 
 class FinishReason(StrEnum):

@@ -11,7 +11,7 @@ from collections.abc import Set
 from dataclasses import replace
 
 from focused.archive import Exchange
-from focused.documents import LONGEST_NOTICE, Document, Unreadable, parse, shows_results, wall_in
+from focused.documents import LONGEST_NOTICE, Document, Unreadable, parse, wall_in
 from focused.frontier import redirects
 from focused.frontier.lease import Lease
 from focused.frontier.scope import names_of_site, site_of
@@ -39,7 +39,8 @@ _VISIBLE_ASCII = bytes(range(33, 127))
 
 class Walls:
     def __init__(self, store: Store, spider_may_log_in: bool, sites_without_headers: Set[str]) -> None:
-        self._store, self._spider_may_log_in = store, spider_may_log_in
+        self._store = store
+        self._spider_may_log_in = spider_may_log_in
         self._sites_without_headers = sites_without_headers
         self._names: OrderedDict[int, list[frozenset[str]]] = OrderedDict()
         """For the latest signatures, the names of the first unrelated addresses that gave each."""
@@ -142,7 +143,7 @@ class Walls:
             reply.wall = said or ("a page in place of robots.txt" if reply.doubt and not before else None)
         elif said and (lease.previous or not (again and again.doubt >= Doubt.TESTED and self._is_alone(reply))):
             reply.wall = said
-        elif visit.fate == Fate.ERROR_PAGE or document.kind in ("feed", "sitemap") or _is_a_search(lease):
+        elif visit.fate == Fate.ERROR_PAGE or document.kind in ("feed", "sitemap") or lease.is_a_search:
             reply.length = 0
         else:
             several = _SEVERAL_IF_ODD if self._is_odd(document, reply) else _SEVERAL
@@ -214,11 +215,6 @@ class Walls:
         return is_another_run and before.signature == reply.signature and before.doubt == Doubt.CONFIRMED
 
 
-def _is_a_search(lease: Lease) -> bool:
-    """Different queries may well have the same results."""
-    return bool(lease.host and lease.host.search and shows_results(lease.address.url, lease.host.search))
-
-
 def _status_signature(exchange: Exchange, host: str) -> int:
     """For a reply that has no text to tell it by."""
     return stable_id(f"{exchange.status} {host}")
@@ -234,8 +230,7 @@ def without_ids(text: str, url: str, length_of_the_page: int) -> str:
 
 
 def _without_figures(text: str) -> str:
-    """Without spaces, and without the ASCII words that hold a digit or a slash. Of a long text, some lines will do."""
-    text = "\n".join(text.split("\n")[:: 1 + len(text) // _LONGEST_WALL])
+    """Without spaces, and without the ASCII words that hold a digit or a slash."""
     pieces = f" {text} ".encode(errors="replace").translate(_FIGURES_AS_ZERO).split(b"0")
     return b"".join([piece.strip(_VISIBLE_ASCII) for piece in pieces if piece]).translate(None, b" \n").decode()
 

@@ -321,6 +321,17 @@ def test_short_pages_that_differ_in_their_figures_are_kept_and_may_change(out):
     assert sum("45 euros" in text for *_, text in found) == 6
 
 
+def test_long_pages_with_one_title_that_differ_in_one_line_give_different_replies(out):
+    lines = [f"<p>{prose(line, length=40)}" for line in range(60)]
+    pages = {
+        f"{HOSTS[0]}/terms/{name}": "".join(["<title>Violin</title>", lines[0], f"<p>Sold by {name}.", *lines[1:]])
+        for name in ("Amati", "Guarneri", "Stainer", "Vuillaume")
+    }
+    run_once(out, [time.time()], lambda _: None, pages | {f"{HOSTS[0]}/": page("home", links=[*pages])})
+    with open_crawl(out) as store:
+        assert len({store.replies.get(address_id(url)).signature for url in pages}) == len(pages)
+
+
 NUMBERED = "<title>Violin story {0} removed</title><p>Story {0} on the orchestra and its concert was taken down."
 
 
