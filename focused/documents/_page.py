@@ -38,6 +38,8 @@ class HtmlPage:
             html = re.sub(r"<(script|style|title|textarea|iframe)(\s[^<>]*)?/>", r"<\1\2></\1>", html)
         was_captured = original_address(url) or any(html.find(end, 0, _LARGE_PAGE) >= 0 for end in _INSERTS.values())
         self.html = _as_served(html) if was_captured else html
+        if "shadowroot" in self.html:
+            self.html = _with_open_shadow_roots(self.html)
         check_markup(self.html)
         self.tree = LexborHTMLParser(self.html, options=LexborDocumentOptions.WO_EVENTS)
         if templates := self.tree.tags("template"):
@@ -111,6 +113,19 @@ def html_page(url: str, body: bytes, content_type: str | None) -> HtmlPage | Non
         if not isolated_kind(body := unpacked(body)) and (found := sniffed(body, content_type))[0] == "html":
             return HtmlPage(url, *found[1:])
     return None
+
+
+def _with_open_shadow_roots(html: str) -> str:
+    """A browser shows what <template shadowrootmode> holds, but the parser hides it like any template's content."""
+    are_roots: list[bool] = []
+
+    def unwrapped(tag: re.Match[str]) -> str:
+        if not tag[1]:
+            are_roots.append("shadowroot" in tag[0])
+        is_root = are_roots and (are_roots.pop() if tag[1] else are_roots[-1])
+        return "" if is_root else tag[0]
+
+    return re.sub(r"<(/?)template(?:\s[^<>]*)?>", unwrapped, html)
 
 
 def _place_streamed_parts(tree: LexborHTMLParser, templates: list[LexborNode]) -> None:

@@ -496,6 +496,12 @@ def test_text_keeps_its_meaning(markup, text):
     assert careful(f"<p>So {markup}</p>").text == f"So {text}"
 
 
+def test_a_declared_shadow_root_is_text_and_a_template_inside_it_is_not():
+    shadow = f"<p>{PARAGRAPHS[0]}</p><template><p>Not shown yet</p></template><slot></slot>"
+    html = f'<news-story><template shadowrootmode="open">{shadow}</template><p>{PARAGRAPHS[1]}</p></news-story>'
+    assert parse("http://a.test/story", html.encode(), "text/html").text == "\n".join(PARAGRAPHS[:2])
+
+
 def test_parts_that_are_streamed_in_later_stand_in_their_places():
     place = '<!--$?--><template id="B:0"></template><p>Loading</p><!--/$-->'
     late = f'<div hidden id="S:0"><p>{PARAGRAPHS[1]}</p><template id="P:1"></template></div>'
