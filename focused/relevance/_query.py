@@ -81,7 +81,8 @@ class Query:
         further = by_term(topic.dictionary) | dict(grown)
         heaviest = max(further.values(), default=1.0)
         dictionary = {term: weight / heaviest for term, weight in further.items()}
-        dictionary |= {word: max(_PHRASE_WORD_WEIGHT, dictionary.get(word, 0)) for word in self.keyword_words}
+        # Sorted, since the order breaks ties between weights, and that of a set differs from run to run.
+        dictionary |= {word: max(_PHRASE_WORD_WEIGHT, dictionary.get(word, 0)) for word in sorted(self.keyword_words)}
         dictionary |= dict.fromkeys(self.keywords, 1.0)
         self.dictionary = {term: weight for term, weight in dictionary.items() if term not in self.unwanted}
         """How surely each term marks the topic, up to 1 for a keyword."""
