@@ -11,6 +11,7 @@ from running import ROOT
 
 RUNS = [
     "harvest.py",
+    "fit_links.py --measure",
     "fit_links.py --leave-out neighbours",
     "forecast.py",
     "scorers.py",

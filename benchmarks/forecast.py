@@ -1,32 +1,66 @@
-"""How often the forecast's range holds the true number: `python benchmarks/forecast.py`.
+"""Fits the forecast's weights, and measures how often its range holds: `python benchmarks/forecast.py [--real]`.
 
-Each topic is crawled once, without Scrapy. At every budget in BUDGETS the crawl is judged again as at its end, and
-forecasts what the next budget, which is twice as high, adds. The constants were fitted on the `further` topics and on
-every second topic of `blogs`.
+At every budget in BUDGETS a crawl forecasts what the next budget, which is twice as high, adds. The weights are fitted
+on simulated crawls of the topics in benchmarks/topics/, and those in the source are measured on the corpora's own.
 """
 
 import argparse
 import json
+import logging
 import lzma
 import shutil
 import tempfile
 from contextlib import nullcontext
+from itertools import chain, pairwise
 from pathlib import Path
 from statistics import mean, median
 from unittest.mock import patch
 
-from running import ROOT, SHARED, table
+import numpy as np
+from fit_links import all_tasks
+from running import SHARED, table
 
 from focused.archive import Replay
-from focused.collection.forecast import forecast
+from focused.collection.forecast import angle, estimate, forecast, predictors
 from focused.collection.revision import admit_without_pipelines
 from focused.engine.crawl import Crawl
 from focused.engine.simulation import crawl_archive
 from focused.frontier.lease import Grant
+from focused.links._network import load_network
+from focused.links.fitting._simulation import Simulation
 from focused.options import Options
 from focused.topics import Topic
 
-BUDGETS = (25, 50, 100, 200, 400, 800)
+BUDGETS = (25, 50, 100, 200, 400)
+
+
+class Logged(Simulation):
+    def __init__(self, task):
+        super().__init__(task, load_network())
+        self.fetched_at = {}
+
+    def _request(self, entry):
+        self.fetched_at[entry.id] = self.priorities[entry.id]
+        super()._request(entry)
+
+
+def simulated_trials(task):
+    """For each budget but the last: the pages so far, the predictors, and what as many pages again add."""
+    crawl, states = Logged(task), []
+    for budget in BUDGETS[:-1]:
+        crawl.run(budget)
+        untried = {it.host for it in crawl.entries if it.waits} - {it.host for it in crawl.entries if not it.waits}
+        pages = len(crawl.pages)
+        states.append((pages, np.sort(crawl.priorities)[-pages:].clip(0, 1).sum(), len(untried)))
+    crawl.run(2 * pages)
+    kept = [it.relevant and not it.listing for it in crawl.pages.values()]
+    priorities = [min(1.0, crawl.fetched_at[it.candidate.id]) for it in crawl.pages.values()]
+    trials = []
+    for n, ahead, untried in (state for state in states if state[0] < len(kept)):
+        latest = slice(n - n // 2, n)
+        given = predictors(kept[latest], sum(kept[:n]) / n, ahead / n / mean(priorities[latest]), untried / n)
+        trials.append((n, given, sum(kept[n : 2 * n])))
+    return trials
 
 
 def crawl_to(crawl, budget):
@@ -36,8 +70,8 @@ def crawl_to(crawl, budget):
     admit_without_pipelines(crawl.store, crawl.judge, crawl.revise())
 
 
-def trials(topic_file, archive, replay):
-    """For each budget but the last: the budget, its forecast, and the true gain."""
+def real_trials(topic_file, archive, replay):
+    """For each budget but the last: the budget, the low, likely and high forecasts, and the true gain."""
     given = json.loads(topic_file.read_text())
     topic = Topic(topic_file.stem, tuple(given["keywords"]), seeds=tuple(given["seeds"]))
     # Indexing the archive takes longer than a crawl, so all topics share one index.
@@ -49,7 +83,10 @@ def trials(topic_file, archive, replay):
             kept.append(crawl.store.counters().kept)
             forecasts.append(forecast(crawl.store))
         crawl.close()
-    return [(BUDGETS[n], forecasts[n], max(0, kept[n + 1] - kept[n])) for n in range(len(BUDGETS) - 1)]
+    return [
+        (it.pages, it.low, it.kept, it.high, max(0, b - a))
+        for it, (a, b) in zip(forecasts, pairwise(kept), strict=False)
+    ]
 
 
 def unpacked(corpus, scratch):
@@ -62,25 +99,31 @@ def unpacked(corpus, scratch):
 
 
 def row(name, results):
-    return [
-        name,
-        len(results),
-        f"{mean(it.low <= true <= it.high for _, it, true in results):.0%}",
-        f"{median((it.high - it.low) / it.pages for _, it, _ in results):.0%}",
-        f"{median(abs(it.kept - true) / it.pages for _, it, true in results):.0%}",
-    ]
+    widths = [(high - low) / pages for pages, low, _, high, _ in results]
+    holds = mean(bool(low <= true <= high) for _, low, _, high, true in results)
+    error = median(abs(kept - true) / pages for pages, _, kept, _, true in results)
+    return [name, len(results), *(f"{it:.0%}" for it in (holds, mean(widths), max(widths), error))]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path, nargs="?", default=SHARED / "corpora")
-    parser.add_argument("--sets", nargs="+", choices=("schools", "blogs", "further"), default=("schools", "blogs"))
-    options, rows = parser.parse_args(), []
-    for name in options.sets:
-        corpus = options.corpora / ("schools" if name == "further" else name)
-        topics = ROOT / "benchmarks/topics/schools" if name == "further" else corpus / "topics"
+    parser.add_argument(
+        "--real", nargs="+", default=[], metavar="CORPUS", help="only measure, by whole crawls of these"
+    )
+    options, results = parser.parse_args(), {}
+    logging.disable(logging.WARNING)
+    for corpus in (options.corpora / name for name in options.real):
         with tempfile.TemporaryDirectory() as scratch, Replay([archive := unpacked(corpus, Path(scratch))]) as replay:
-            results = [it for file in sorted(topics.glob("*.json")) for it in trials(file, archive, replay)]
-        rows += [row(f"{name}, after {n}", [it for it in results if it[0] == n]) for n in BUDGETS[:-1]]
-        rows.append(row(f"{name}, all", results))
-    table(["Pages", "Forecasts", "Range holds", "Median width, of the pages", "Median error, of the pages"], rows)
+            topics = sorted((corpus / "topics").glob("*.json"))
+            results[corpus.name] = [it for file in topics for it in real_trials(file, archive, replay)]
+    if not options.real:
+        own, further = all_tasks(options.corpora)
+        fitted = [it for tasks in further.values() for task in tasks[:15] for it in simulated_trials(task)]
+        weights = np.linalg.lstsq([it[1] for it in fitted], [angle(true / n) for n, _, true in fitted])[0]
+        print("Weights:", ", ".join(f"{it:.2f}" for it in weights))
+        for name in ("blogs", "narrow", "schools", "webkb", "neighbours"):
+            trials = [it for task in own[name] for it in simulated_trials(task)]
+            results[name] = [(n, *estimate(n, given), true) for n, given, true in trials]
+    rows = [row(name, each) for name, each in results.items()] + [row("All", list(chain(*results.values())))]
+    table(["Topics", "Forecasts", "Range holds", "Mean width", "Widest", "Median error"], rows)

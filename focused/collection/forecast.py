@@ -2,21 +2,23 @@
 
 It goes by the crawl's harvest, by how the best waiting links compare with those that it lately followed, and by the
 sites not yet tried. Only a ratio of priorities is used, so it holds for any strategy. The weights are a regression on
-simulated crawls, and benchmarks/forecast.py checks them.
+simulated crawls, which benchmarks/forecast.py repeats.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import mul
 from statistics import fmean
 
-from focused.frontier.ranking import FREE_PRIORITY
+from focused.frontier.revisits import priority_followed
 from focused.store import Rest, Store
 
-# Shares are taken as angles (the arcsine of the root), on which errors are about as large for any harvest.
-_INTERCEPT, _OF_THE_LAST_QUARTER, _OF_ALL, _OF_THE_OUTLOOK, _OF_UNTRIED_SITES = 0.04, 0.31, 0.2, 0.44, 0.06
+_WEIGHTS = -0.02, 0.14, 0.06, 0.94, -0.02
+"""Of the `predictors`. Shares are taken as angles, on which errors are about as large for any harvest."""
 _LUCK = 0.22
 """How far the forecast may lie above what the waiting links promise."""
-_ERROR, _WIDEST = 0.27, 0.34
+_ERROR, _WIDEST = 0.37, 0.35
 """The range is this angle to either side, but at most this share of the pages: a wider one decides nothing."""
 _GOOD_HARVEST, _GOOD_GROWTH = 0.1, 0.3
 
@@ -48,24 +50,31 @@ def forecast(store: Store) -> Forecast:
     # A recrawl sets the waiting addresses aside until the next ordinary run.
     parked = store.fact("recrawling", False)
     reachable = parked or store.hosts.best(1) or any(store.hosts.resting(it, 0.0, 1) for it in rests)
-    if not latest or not pages or not reachable or not (waiting := store.addresses.count_waiting()):
+    if not (latest and pages and reachable and (waiting := store.addresses.count_waiting())):
         return Forecast(pages, 0, 0, 0, worthwhile=False)
-    recent, last = (fmean(kept for kept, _ in some) for some in (latest, latest[len(latest) // 2 :]))
-    # A revisit has replaced the priority at which its page was first fetched.
-    before_revisits = store.fact("followed", 0.0)
-    followed = fmean(min(1.0, priority) if priority < FREE_PRIORITY else before_revisits for _, priority in latest)
-    ahead = store.browsing.sum_of_best_priorities(pages, parked) / pages
-    outlook = _angle(recent * min(1.0, ahead / followed if followed else waiting / pages))
-    untried = store.browsing.count_untried_sites()
-    angle = _INTERCEPT + _OF_THE_LAST_QUARTER * _angle(last) + _OF_ALL * _angle(counters.kept / pages)
-    angle = min(angle + _OF_THE_OUTLOOK * outlook + _OF_UNTRIED_SITES * min(1.0, untried / pages), _LUCK + outlook)
-    error = min(_ERROR, math.asin(_WIDEST / max(_WIDEST, math.sin(2 * angle))) / 2)
-    low, kept, high = (round(pages * _share(angle + offset)) for offset in (-error, 0, error))
-    worthwhile = recent > 0 and kept >= max(1, min(_GOOD_HARVEST * pages, _GOOD_GROWTH * counters.kept))
-    return Forecast(pages, kept, low, max(1, high), worthwhile, untried)
+    ahead, followed = store.browsing.sum_of_best_priorities(pages, parked), priority_followed(store, latest)
+    verdicts, untried = [was_kept for was_kept, _ in latest], store.browsing.count_untried_sites()
+    promise = (ahead / followed if followed else waiting) / pages
+    low, kept, high = estimate(pages, predictors(verdicts, counters.kept / pages, promise, untried / pages))
+    enough = max(1, min(_GOOD_HARVEST * pages, _GOOD_GROWTH * counters.kept))
+    return Forecast(pages, kept, low, high, kept >= enough and any(verdicts), untried)
 
 
-def _angle(share: float) -> float:
+def predictors(verdicts: Sequence[bool], harvest: float, promise: float, untried: float) -> list[float]:
+    """Given the latest pages' verdicts, the waiting links' priority against theirs, and the untried sites per page."""
+    outlook = fmean(verdicts) * min(1.0, promise)
+    return [1.0, angle(fmean(verdicts[len(verdicts) // 2 :])), angle(harvest), angle(outlook), min(1.0, untried)]
+
+
+def estimate(pages: int, given: Sequence[float], weights: Sequence[float] = _WEIGHTS) -> tuple[int, int, int]:
+    """The least, the likeliest and the most pages kept."""
+    middle = min(sum(map(mul, weights, given)), _LUCK + given[3])
+    error = min(_ERROR, math.asin(_WIDEST / max(_WIDEST, math.sin(2 * middle))) / 2)
+    low, kept, high = (round(pages * _share(middle + offset)) for offset in (-error, 0, error))
+    return low, kept, max(1, kept, min(high, low + int(_WIDEST * pages)))
+
+
+def angle(share: float) -> float:
     return math.asin(math.sqrt(min(1.0, share)))
 
 

@@ -220,7 +220,7 @@ class Classifier:
         """The likeliest type that agrees with the chance of being a list, and that chance."""
         scores = self.network("type", np.array([*features, *type_scores.tolist()], np.float32)[:, None])[:, 0]
         odds = dict(zip(PAGE_TYPES, np.exp(scores - scores.max()).tolist(), strict=True))
-        odds |= {kind: odds[kind] * min(1, (links + 2) / _FEW_LINKS) for kind in _LISTS}
+        odds |= {kind: odds[kind] * min(1, (links + 1) / _FEW_LINKS) for kind in _LISTS}
         chance = round(sum(map(odds.__getitem__, _LISTS)) / sum(odds.values()), 3)
         return max(_LISTS if chance >= LIST_FROM else _DOCUMENTS, key=odds.__getitem__), chance
 

@@ -1,5 +1,6 @@
 """Turning a crawl's store to a recrawl, and back."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -38,7 +39,7 @@ def begin_recrawl(ledger: Ledger, options: Options) -> None:
     store.set_fact("recrawl_unfinished", True)
     store.addresses.cancel_revisits()
     if not store.fact("recrawling"):
-        _note_priority_followed(ledger)
+        store.set_fact("followed", priority_followed(store, store.browsing.latest_yield(ledger.counters.spent)))
         store.addresses.park()
         store.set_fact("recrawling", True)
     ledger.counters.start_recrawl()
@@ -55,11 +56,15 @@ def begin_recrawl(ledger: Ledger, options: Options) -> None:
         ledger.addresses.write(forget=True)
 
 
-def _note_priority_followed(ledger: Ledger) -> None:
-    """The forecast compares the waiting links with those lately followed, whose priorities the revisits replace."""
-    latest = ledger.store.browsing.latest_yield(ledger.counters.spent)
-    if priorities := [min(1.0, priority) for _, priority in latest if priority < FREE_PRIORITY]:
-        ledger.store.set_fact("followed", fmean(priorities))
+def priority_followed(store: Store, latest: Sequence[tuple[bool, float]]) -> float:
+    """The mean priority at which the latest pages were first fetched, or 0 if that is lost. The forecast needs it.
+
+    A revisit replaces its page's priority, so a recrawl first notes the mean. Earlier releases did not.
+    """
+    known = [min(1.0, priority) for _, priority in latest if priority < FREE_PRIORITY]
+    if noted := store.fact("followed"):
+        known += [noted] * (len(latest) - len(known))
+    return fmean(known or [0.0])
 
 
 def end_recrawl(ledger: Ledger) -> None:

@@ -2,11 +2,10 @@
 
 from focused.links._evidence import Candidate, Evidence, Lesson
 from focused.links._learned import Learned
-from focused.links._pooling import Parent, Pooling, Target
+from focused.links._pooling import SURVEY_FROM_PAGE, Parent, Pooling, Target, index_priority
 from focused.links._scoring import ScoredLink, score_links
 from focused.links._strategies import STRATEGIES, load_strategy
 from focused.links._strategy import Strategy
-from focused.links._surveys import SURVEY_FROM_PAGE, index_priority
 
 __all__ = [
     "STRATEGIES",

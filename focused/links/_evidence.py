@@ -10,101 +10,81 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+Keys = NDArray[np.uint32]
 _Scores = TypeVar("_Scores", float, NDArray[np.float64])
 
-VERSION = 3
-
 MEANS = (
-    *("parent", "parent_title", "breadth", "portal", "from_listing", "in_list", "in_navigation", "in_heading"),
-    *("slot_size", "slot_fetched", "anchor", "context", "heading", "position", "foreign", "mentions", "neighbours"),
-    "below",
+    *("anchor", "context", "heading", "position", "neighbours", "foreign", "below"),
+    *("parent", "parent_title", "breadth", "portal", "from_listing"),
+    *("in_list", "in_navigation", "slot_size", "slot_fetched"),
 )
 """Averaged over the pages that link to the address."""
 BESTS = (
-    *("best_parent", "best_link", "best_anchor", "best_context", "english", "best_list", "list_title", "list_name"),
-    *("list_score", "list_anchors", "list_outcome", "blogroll", "from_links", "from_front", "in_index", "crowd"),
-    *("next_page", "list_news", "list_matches"),
+    *("best_parent", "english", "in_index", "blogroll", "best_list", "list_name"),
+    *("best_anchor", "best_link", "next_page", "list_news"),
 )
 """The highest over those pages."""
 OF_THE_NAME = (
-    *("address", "last_step", "anchor_share", "last_step_words", "path_depth", "index_like", "numbered"),
-    *("page_number", "anchor_words", "rarest_word", "commonest_word", "title_case", "semantic"),
-    *("dated", "rare_match"),
+    *("address", "name_share", "keywords", "semantic", "page_number", "path_depth"),
+    *("index_like", "numbered", "anchor_words", "rarest_word", "commonest_word", "title_case"),
 )
 """Read once, from the address and its first anchor that has words."""
 NUMBERS = MEANS + BESTS + OF_THE_NAME
 
 # A key is a 32-bit hash that stands for a group of addresses, and 0 is none.
 KEYS_OF_THE_LINK = ("list", "slot")
-KEYS_OF_THE_NAME = (
-    *("own_list", "directory", "shape", "parent_domain", "anchor_form"),
-    *3 * ["address_words"],
-    *5 * ["anchor_words"],
-)
-WORDS = 6
+KEYS_OF_THE_NAME = ("own_list", "directory", "shape", "topic_terms", *5 * ["words"])
+VECTORS = 4
 """How many words of the name are kept, as rows of the word vectors."""
 
+_VERSION = 4
 LAYOUT = np.dtype(
     [
-        ("version", "u1"),
-        ("named", "u1"),
+        ("version", "<u2"),
         ("parents", "<u2"),
-        ("means", "<f2", len(MEANS)),
-        ("bests", "<f2", len(BESTS)),
         ("link_keys", "<u4", len(KEYS_OF_THE_LINK)),
-        ("name", "<f2", len(OF_THE_NAME)),
+        ("numbers", "<f2", len(NUMBERS)),
         ("name_keys", "<u4", len(KEYS_OF_THE_NAME)),
-        ("words", "<u2", WORDS),
+        ("vectors", "<u2", VECTORS),
         ("role", "u1"),
+        ("has_words", "u1"),
     ]
 )
 """Example anchors follow it."""
-NAME = Struct(f"<{len(OF_THE_NAME)}e{len(KEYS_OF_THE_NAME)}I{WORDS}HB")
+NAME = Struct(f"<{len(OF_THE_NAME)}e{len(KEYS_OF_THE_NAME)}I{VECTORS}HBB")
 """The end of `LAYOUT`."""
 SIZE = LAYOUT.itemsize
-
-_NOTHING = bytes([VERSION]).ljust(SIZE, b"\0")
-_HALF = Struct("<e")
-_OFFSETS = {name: 4 + 2 * place for place, name in enumerate(MEANS + BESTS)} | {
-    name: SIZE - NAME.size + 2 * place for place, name in enumerate(OF_THE_NAME)
-}
+NO_EVIDENCE = bytes([_VERSION]).ljust(SIZE, b"\0")
 
 _EARLIER = {
     1: (
         Struct("<80x31e"),
-        "parent - - portal - mentions neighbours anchor context heading position in_list in_navigation best_parent "
-        "best_link best_anchor best_context address path_depth index_like numbered query file anchor_words rarest_word "
-        "commonest_word title_case semantic below above crowd",
+        "parent - - portal - - neighbours anchor context heading position in_list in_navigation best_parent best_link "
+        "best_anchor - address path_depth index_like numbered - - anchor_words rarest_word commonest_word title_case "
+        "semantic below - -",
     ),
     2: (
         Struct("<72x50e"),
-        "parent parent_title - - portal from_listing - mentions anchor context heading position in_list in_navigation "
-        "in_heading neighbours slot_size slot_fetched best_parent best_link best_anchor best_context in_index english "
-        "best_list list_title list_name list_score list_anchors list_outcome list_news address last_step "
-        "last_step_words path_depth index_like numbered query file - - - anchor_words rarest_word commonest_word "
-        "title_case semantic below above crowd",
+        "parent parent_title - - portal from_listing - - anchor context heading position in_list in_navigation "
+        "- neighbours slot_size slot_fetched best_parent best_link best_anchor - in_index english best_list - "
+        "list_name - - - list_news address - - path_depth index_like numbered - - - "
+        "- - anchor_words rarest_word commonest_word title_case semantic below - -",
     ),
 }
 """The numbers of each earlier version. Those that are still in use carry over, and all else starts from 0."""
 
 
-def _upgraded(packed: bytes) -> bytes:
-    if packed[0] not in _EARLIER or len(packed) < _EARLIER[packed[0]][0].size:
-        return _NOTHING
-    (layout, names), new = _EARLIER[packed[0]], bytearray(_NOTHING)
-    new[2:4] = packed[2:4]
-    numbers = dict(zip(names.split(), layout.unpack_from(packed), strict=True))
-    numbers["rare_match"] = numbers["anchor_share"] = numbers["best_anchor"]
-    for name in numbers.keys() & _OFFSETS.keys():
-        _HALF.pack_into(new, _OFFSETS[name], numbers[name])
-    return bytes(new) + packed[layout.size :]
-
-
 def current(packed: bytes | None) -> bytes:
     """Stored evidence in today's layout. What a later version wrote counts as no evidence."""
-    if not packed:
-        return _NOTHING
-    return packed if packed[0] == VERSION and len(packed) >= SIZE else _upgraded(packed)
+    if packed and packed[0] == _VERSION and len(packed) >= SIZE:
+        return packed
+    if not packed or packed[0] not in _EARLIER or len(packed) < _EARLIER[packed[0]][0].size:
+        return NO_EVIDENCE
+    (layout, names), row = _EARLIER[packed[0]], np.frombuffer(NO_EVIDENCE, LAYOUT).copy()
+    numbers = dict(zip(names.split(), layout.unpack_from(packed), strict=True))
+    numbers["keywords"] = numbers["name_share"] = numbers["best_anchor"]
+    row["parents"], row["numbers"] = int.from_bytes(packed[2:4], "little"), [numbers.get(it, 0) for it in NUMBERS]
+    return row.tobytes() + packed[layout.size :]
 
 
 def key(kind: str, text: str) -> int:
@@ -115,17 +95,15 @@ def link_score(anchor: _Scores, context: _Scores, address: _Scores) -> _Scores:
     return 0.4 * anchor + 0.35 * context + 0.25 * address
 
 
+@dataclass(slots=True, unsafe_hash=True)
 class Evidence:
-    """What all the links to an address say about it, in a few hundred bytes. A crawl makes it, and strategies read it.
+    """What all the links to an address say about it, in about 200 bytes. A crawl makes it, and strategies read it.
 
     >>> Evidence().parents, Evidence().best_link
     (0, 0.0)
     """
 
-    __slots__ = ("_packed",)
-
-    def __init__(self, packed: bytes = _NOTHING) -> None:
-        self._packed = packed
+    _packed: bytes = NO_EVIDENCE
 
     @classmethod
     def from_bytes(cls, packed: bytes | None) -> Self:
@@ -133,12 +111,6 @@ class Evidence:
 
     def to_bytes(self) -> bytes:
         return self._packed
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Evidence) and self._packed == other._packed
-
-    def __hash__(self) -> int:
-        return hash(self._packed)
 
     def __repr__(self) -> str:
         return f"<Evidence from {self.parents} pages: {self.anchors}>"
@@ -169,7 +141,7 @@ class Evidence:
         return link_score(self._number("anchor"), self._number("context"), self._number("address"))
 
     def _number(self, name: str) -> float:
-        return float(_HALF.unpack_from(self._packed, _OFFSETS[name])[0])
+        return float(np.frombuffer(self._packed, LAYOUT, 1)["numbers"][0, NUMBERS.index(name)])
 
 
 @dataclass(slots=True)

@@ -1,118 +1,82 @@
 """From candidates' evidence and the crawl's records to the numbers that the network weighs."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from focused.links._evidence import LAYOUT, NUMBERS, SIZE, Candidate, Floats
-from focused.links._meaning import MEANINGS
+from focused.links._evidence import NUMBERS, Floats, Keys
 from focused.links._paths import ROLES
-from focused.links._records import (
-    FETCHED,
-    KEYS,
-    LED,
-    LISTINGS,
-    RECENT,
-    RECENT_RELEVANT,
-    RELEVANT,
-    SITE,
-    TOPICAL,
-    TRIED,
-    Keys,
-)
+from focused.links._records import FETCHED, KEYS, LED, LISTINGS, RECENT, RECENT_RELEVANT, RELEVANT, TOPICAL
 
-_KINDS = tuple(dict.fromkeys(KEYS))
-_OF_KIND = np.array([[kind == other for kind in _KINDS] for other in KEYS], np.float32)
-_IS_ROLE = np.eye(len(ROLES), dtype=np.float32)
-_MEASURES = ("record", "recent", "led", "topical", "listings", "tried", "alive")
-_DERIVED = (
-    *("relevant_parents", "other_parents", "ubiquity", "misses", "paginated", "far_page"),
-    *("anchor_terms", "address_terms", "best_word", "listing:name", "listing:meaning", "next:record", "next:name"),
-    *("new_site", "new_site:front_page", "new_site:blogroll", "new_site:parents", "new_site:led"),
-)
-_OF_THE_CRAWL = ("crawl:youth", "crawl:rate", "crawl:trained")
-FEATURES = (
-    *NUMBERS,
-    *(f"role:{role}" for role in ROLES),
-    *(f"{measure}:{kind}" for measure in _MEASURES for kind in _KINDS),
-    *MEANINGS,
-    *_DERIVED,
-    *_OF_THE_CRAWL,
-)
-PLACES = {name: place for place, name in enumerate(FEATURES)}
-_WORD_KEYS = KEYS.index("address_words")
+Features = dict[str, Floats]
+"""By name, a number for each candidate."""
 
-# A record counts as if this many pages of the crawl's usual kind had come before it.
-_PRIOR_PAGES, _PRIOR_RECENT_PAGES = 2.5, 1.5
-_PRIOR_CREDIT = 0.5
-_FIRST_PAGES = 15
-_MAX_MISSES = 3
+# A `+` means that more of an input can only help a link, and a `-` that it can only lower the chance that the page is
+# relevant. The fit keeps to that, which makes a network that was fitted on a few dozen sites behave on others.
+_BY_WORDING = {
+    "the anchor": "+best_anchor +name_share +keywords",
+    "the words around the link": "+context",
+    "the heading above the link": "+heading",
+    "the words of the address": "+address",
+    "the meaning of its anchor and address": "+near_topic +near_keyword +near_relevant",
+    "how specific the anchor is": "anchor_words +rarest_word +commonest_word title_case",
+    "the relevance of the linking pages": "+parent +parent_title +relevant_parents -ubiquity +portal",
+    "the lists that hold it": "+list_name from_listing in_index",
+    "what the list that it leads to seems to be about": "+topical_listing",
+    "what the list's earlier pages brought": "-next_page +list_news +next_outlook -paginated",
+    "the record of the links beside it": "+neighbours +record:list +recent:list",
+    "the link's place in the page": "position in_list in_navigation slot_size slot_fetched breadth",
+    "the record of its place in the site's template": "+record:slot",
+    "the form of the address": "path_depth index_like numbered -foreign +below",
+    "the role that the page seems to have": "page about -front_page -index -tag_index -tag -period -page_of_links",
+    "the record of pages in that role": "+record:site_role +led:role +led:site_role fetched:site_role",
+    "the record of its site": "+recent:site +topical:site fetched:site",
+    "the record of its directory": "+record:directory",
+    "the record of addresses like it": "+led:shape -listings:shape",
+    "the record of anchors like it": "+record:words +led:words +record:topic_terms",
+    "": "+crawl_rate",
+}
+WORDINGS = {name.lstrip("+-"): wording for wording, names in _BY_WORDING.items() for name in names.split()}
+"""For users, by input of the network. The wording is empty for what all of a crawl's links share."""
+SIGNS = {name.lstrip("+-"): {"+": 1, "-": -1}.get(name[0], 0) for name in " ".join(_BY_WORDING.values()).split()}
+
+_WORDS = KEYS.index("words")
+_OF_RECORDS = [(name, name.partition(":")[0], KEYS.index(name.partition(":")[2])) for name in SIGNS if ":" in name]
+_PRIOR_PAGES = 2.5
+"""A record counts as if this many pages of the crawl's usual kind had come before it."""
 
 
-def unpack(candidates: Sequence[Candidate]) -> np.ndarray:
-    return np.frombuffer(b"".join([it.evidence.to_bytes()[:SIZE] for it in candidates]), LAYOUT)
-
-
-def features(
-    candidates: Sequence[Candidate],
-    table: np.ndarray,
-    keys: Keys,
-    records: Floats,
-    total: list[float],
-    meanings: list[Floats],
-    trained: bool,
-) -> Floats:
-    """A row of `FEATURES` for each candidate, given the records of its groups and the crawl's `total` record."""
-    rate = _moderate(total[RELEVANT], total[FETCHED] - total[LISTINGS])
-    column = np.ascontiguousarray(records.transpose(2, 0, 1))
-    fetched, relevant = column[FETCHED], column[RELEVANT]
-    measures = np.array(
-        [
-            _lift(relevant, np.maximum(fetched - column[LISTINGS], relevant), rate),
-            (column[RECENT_RELEVANT] - rate * column[RECENT]) / (column[RECENT] + _PRIOR_RECENT_PAGES),
-            np.log((column[LED] + _PRIOR_CREDIT) / (fetched * (total[LED] / total[FETCHED]) + _PRIOR_CREDIT)),
-            _lift(column[TOPICAL], fetched, _moderate(total[TOPICAL], total[FETCHED])),
-            column[LISTINGS] / (1 + fetched),
-            np.log1p(fetched),
-            _lift(fetched, column[TRIED], _moderate(total[FETCHED], total[TRIED])),
-        ]
+def features(table: np.ndarray, keys: Keys, records: Floats, total: list[float]) -> Features:
+    """Given the rows of evidence, their groups' keys, the `records` by column and group, and the crawl's record."""
+    found = dict(zip(NUMBERS, table["numbers"].T.astype(np.float32, order="C"), strict=True))
+    found |= zip(ROLES, (table["role"] == np.arange(len(ROLES))[:, None]).astype(np.float32), strict=True)
+    rate, topical = (
+        _moderate(total[RELEVANT], total[FETCHED] - total[LISTINGS]),
+        _moderate(total[TOPICAL], total[FETCHED]),
     )
-    by_kind = measures @ _OF_KIND / np.maximum((keys != 0).astype(np.float32) @ _OF_KIND, 1)
-
-    rows = np.empty((len(FEATURES), len(candidates)), np.float32)
-    stored = table["means"], table["bests"], table["name"], _IS_ROLE[table["role"]], *by_kind
-    rows[: PLACES[MEANINGS[0]]] = np.concatenate(stored, axis=1, dtype=np.float32).T
-    rows[PLACES[MEANINGS[0]] : PLACES[_DERIVED[0]]] = np.array(meanings) * rows[PLACES["english"]]
-
-    def of(name: str) -> Floats:
-        values: Floats = rows[PLACES[name]]
-        return values
-
-    # A link from its own site shows that the site has been tried, even if the records have lost it.
-    np.maximum(of("tried:site"), (of("foreign") < 0.99) * np.log(np.float32(2)), out=of("tried:site"))
-    parents, page, new_site = table["parents"].astype(np.float32), of("page_number"), of("tried:site") == 0
-    relevant_parents = parents * np.minimum(of("parent"), 1)
-    # Some evidence means one thing for a post, and another for a list or for the way into a site.
-    listing = np.maximum(of("role:tag"), of("listings:shape")) * (page == 0)
-    rows[PLACES[_DERIVED[0]] : PLACES[_OF_THE_CRAWL[0]]] = [
-        *(np.log1p(relevant_parents), np.log1p(parents - relevant_parents)),
-        np.minimum(parents / (fetched[:, SITE] + 3), 1),
-        *([min(it.misses, _MAX_MISSES) for it in candidates], page > 1, np.log1p(page)),
-        *(-np.log(1.01 - of("best_anchor")), -np.log(1.01 - of("address")), measures[0, :, _WORD_KEYS:].max(axis=1)),
-        *(listing * np.maximum(of("last_step"), of("anchor_share")) ** 2, listing * of("meaning:keyword") ** 2),
-        *(of("next_page") * of("recent:own_list"), of("next_page") * of("last_step")),
-        *(new_site, new_site * of("role:front_page"), new_site * of("blogroll"), new_site * np.log1p(parents)),
-        new_site * of("led:role"),
-    ]
-    rows.T[:, PLACES[_OF_THE_CRAWL[0]] :] = 1 / (1 + total[FETCHED] / _FIRST_PAGES), rate, trained
-    return rows.T
+    fetched, relevant, listings = records[FETCHED], records[RELEVANT], records[LISTINGS]
+    others = np.maximum(fetched - listings - relevant, 0)
+    measures = {
+        "record": np.log((relevant / rate + _PRIOR_PAGES) / (others / (1 - rate) + _PRIOR_PAGES)),
+        "recent": (records[RECENT_RELEVANT] - rate * records[RECENT]) / (records[RECENT] + 1.5),
+        "led": np.log((records[LED] + 0.5) / (fetched * (total[LED] / total[FETCHED]) + 0.5)),
+        "topical": np.log((records[TOPICAL, :1] / topical + 0.5) / (fetched[:1] + 0.5)),
+        "listings": listings / (1 + fetched),
+        "fetched": np.log1p(fetched[:2]),
+    }
+    words = np.maximum((keys[:, _WORDS:] != 0).sum(axis=1, dtype=np.float32), 1)
+    for name, measure, group in _OF_RECORDS:
+        found[name] = measures[measure][group] if group < _WORDS else measures[measure][group:].sum(axis=0) / words
+    parents, paginated = table["parents"].astype(np.float32), (found["page_number"] > 1).astype(np.float32)
+    return found | {
+        "relevant_parents": np.log1p(parents * found["parent"]),
+        "ubiquity": np.minimum(parents / (fetched[0] + 3), 1),
+        "paginated": paginated,
+        "topical_listing": np.maximum(found["tag"], found["listings:shape"])
+        * (1 - paginated)
+        * found["name_share"] ** 2,
+        "next_outlook": found["next_page"] * (measures["recent"][KEYS.index("own_list")] + found["name_share"]),
+        "crawl_rate": np.full_like(parents, np.log(rate)),
+    }
 
 
 def _moderate(part: float, whole: float) -> float:
     return min(max(part / max(whole, 1.0), 0.02), 0.95)
-
-
-def _lift(part: Floats, whole: Floats, usual: float) -> Floats:
-    """The log odds of `part` in `whole` less those of the `usual` share, shrunk toward 0 where `whole` is small."""
-    lift: Floats = np.log((part / usual + _PRIOR_PAGES) / ((whole - part) / (1 - usual) + _PRIOR_PAGES))
-    return lift

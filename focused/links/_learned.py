@@ -3,19 +3,18 @@
 import logging
 import zlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from focused.links._evidence import Candidate, Floats, Lesson
-from focused.links._features import FEATURES, PLACES, features, unpack
-from focused.links._inputs import WORDINGS
+from focused.links._evidence import LAYOUT, SIZE, Candidate, Floats, Keys, Lesson
+from focused.links._features import WORDINGS, Features, features
 from focused.links._meaning import TopicMeaning
-from focused.links._network import bundled_network
+from focused.links._network import Network, load_network
 from focused.links._records import Records, keys_of
+from focused.links._sites import site_features
 from focused.links._strategy import Strategy
-from focused.links._surveys import SURVEY_FROM_PAGE
 from focused.text import word_embedder
 
 if TYPE_CHECKING:
@@ -23,44 +22,34 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_STATE_VERSION = 4
+_STATE_VERSION = b"\x05"
 _BATCH = 1000
-
-# The corpora's dead links are an accident of how they were saved, so these weights are set and not fitted.
-_ALIVE = {"alive:site": 1.0, "alive:directory": 0.5, "alive:shape": 0.3, "alive:list": 0.3, "alive:role": 0.3}
-_ALIVE_WEIGHTS = np.array([_ALIVE.get(name, 0.0) for name in FEATURES], np.float32)
-_ALIVE_BIAS = 1.5
-_DEAD_COST = 0.4
-"""A dead link costs time and no budget. This is its cost against that of a page."""
 _SEMANTIC_WEIGHT = 4.0
 """The weight in the log odds of the anchor's sentence embedding, which is 0 without FOCUSED_SEMANTIC."""
-_PAGES_BEFORE_EXPLORING = 60
-_HUB_WEIGHT, _WAY_WEIGHT = 2, 2
+_HUB_WEIGHT = 2
 """What a page reveals counts twice, since only an early fetch leaves budget to use it."""
-_LIKELY_HUB = 0.04
+_LIKELY_HUB = 0.1
 """A hub that is a longer shot than this is mostly a second list of what the first one showed."""
-_LEAST_CHANCE = 0.05
-"""Of a relevant page's link within its site, however little its words say."""
-_UNREAD_POST = 0.04
-"""Half the links between blogs are citations in posts. Nothing tells which post has one, so the fit can't learn it."""
-
-
-class Prediction(NamedTuple):
-    """What is expected of some candidates. Each array has an entry for each."""
-
-    rows: Floats
-    relevant: NDArray[np.float64]
-    priorities: NDArray[np.float64]
+_LEAST_CHANCE = 0.025
+"""Of a relevant page's link within its site. On an unusual site the network may be wrongly sure of a link."""
+_PAGES_BEFORE_EXPLORING, _PAGES_PER_DEAD_SITE = 60, 2
+_NOT_FITTED = {
+    "semantic": ("the anchor's sentence embedding", 0.0),
+    "way": ("the way to a new site", 0.0),
+    "alive": ("how often links like it worked", 1.0),
+}
+"""The wording and the usual value of what counts beside the network's inputs."""
 
 
 class Learned(Strategy):
-    """Weighs the chances that a page is relevant, that it leads to relevant pages or sites, and that its link works.
+    """Weighs the chances that a page is relevant, that it leads to relevant pages or other sites, and that it exists.
 
-    A fitted network gives the first three from the pooled evidence, and from the records of the groups that the address
+    A fitted network gives the first two from the pooled evidence, and from the records of the groups that the address
     belongs to: its site, its list, its role, its anchor's words and others. The records learn from every request.
 
     Args:
         judge: The crawl's scorer.
+        network: By default the one that comes with the package.
 
     A subclass can adjust the result:
 
@@ -72,53 +61,49 @@ class Learned(Strategy):
     learns = True
     patience = 0.6
     tunnel = 0
+    _dead_cost = 0.05
+    """A dead link costs time and no budget. This is its cost against that of a page."""
 
-    def __init__(self, judge: "Judge") -> None:
+    def __init__(self, judge: "Judge", network: Network | None = None) -> None:
         super().__init__(judge)
-        self._network = bundled_network()
+        self._network = network or load_network()
         self._records = Records()
         self._meaning = TopicMeaning(judge)
         self._pages_since_a_new_site = np.zeros(1, "<i8")
+        self._arrays = [self._pages_since_a_new_site, *self._records.arrays, self._meaning.sums]
 
     def priority(self, candidate: Candidate) -> float | None:
-        return float(self._predict([candidate]).priorities[0])
+        return float(self._weigh(self._features([candidate]))[0])
 
     def priorities(self, candidates: Sequence[Candidate]) -> Sequence[float | None]:
         if type(self).priority is not Learned.priority:
             return super().priorities(candidates)
         batches = (candidates[start : start + _BATCH] for start in range(0, len(candidates), _BATCH))
-        return [priority for batch in batches for priority in self._predict(batch).priorities.tolist()]
+        return [priority for batch in batches for priority in self._weigh(self._features(batch)).tolist()]
 
-    def _features(self, candidates: Sequence[Candidate]) -> Floats:
-        table = unpack(candidates)
-        keys = keys_of([it.host for it in candidates], table)
-        meanings = self._meaning.features(word_embedder().embed_rows(table["words"]))
-        records, total = self._records.of(keys), self._records.total.tolist()
-        return features(candidates, table, keys, records, total, meanings, self.judge.trained)
+    def _features(self, candidates: Sequence[Candidate]) -> Features:
+        table, keys, names = _unpack(candidates)
+        records = np.ascontiguousarray(self._records.of(keys).T)
+        found = features(table, keys, records, self._records.total.tolist())
+        found |= {name: nearness * found["english"] for name, nearness in self._meaning.features(names).items()}
+        return found | site_features(found, records)
 
-    def _predict(self, candidates: Sequence[Candidate]) -> Prediction:
-        rows = self._features(candidates)
-        relevant, worth, alive = self._weigh(rows)
-        # A site that goes on giving must not hide all others, so untried ones gain while none is tried.
-        overdue = int(self._pages_since_a_new_site[0]) / _PAGES_BEFORE_EXPLORING
-        if overdue > 1:
-            worth += (worth + 0.05) * min(overdue**3 - 1, 200) * rows[:, PLACES["new_site"]] * (alive > 0.5)
-        return Prediction(rows, relevant, np.minimum(worth, 1.0))
+    def _chances(self, found: Features) -> NDArray[np.float64]:
+        """That each page is relevant, and that it is a hub."""
+        log_odds = self._network.log_odds(np.array([found[name] for name in WORDINGS]))
+        log_odds[0] += _SEMANTIC_WEIGHT * found["semantic"]
+        chances: NDArray[np.float64] = 1 / (1 + np.exp(-log_odds, dtype=np.float64))
+        return chances
 
-    def _weigh(self, rows: Floats) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
-        """The chance that each page is relevant, its worth from 0 to 1, and the chance that its link works."""
-        log_odds = self._network.log_odds(rows)
-        log_odds[:, 0] += _SEMANTIC_WEIGHT * rows[:, PLACES["semantic"]]
-        relevant, hub, way = _logistic(log_odds).T
-        relevant = np.maximum(relevant, _LEAST_CHANCE * rows[:, PLACES["parent"]] * (1 - rows[:, PLACES["foreign"]]))
-        # When nothing else promises more, the posts of promising sites are read, the least read site's first.
-        is_post = rows[:, PLACES["role:page"]] + rows[:, PLACES["role:about"]]
-        is_promising = rows[:, PLACES["tried:site"]] > np.log(SURVEY_FROM_PAGE + 0.5)
-        way += (1 - way) * _UNREAD_POST * is_post * is_promising * np.exp(-0.7 * rows[:, PLACES["tried:site_role"]])
+    def _weigh(self, found: Features) -> NDArray[np.float64]:
+        (relevant, hub), alive = self._chances(found) * found["trust"], found["alive"]
+        relevant += (1 - relevant) * _LEAST_CHANCE * found["parent"] * (1 - found["foreign"])
         hub *= hub / (hub + _LIKELY_HUB)
-        worth = 1 - (1 - relevant) * (1 - hub) ** _HUB_WEIGHT * (1 - way) ** _WAY_WEIGHT
-        alive = _logistic(rows @ _ALIVE_WEIGHTS + _ALIVE_BIAS)
-        return relevant, worth * alive / (alive + _DEAD_COST * (1 - alive)), alive
+        worth: NDArray[np.float64] = 1 - (1 - relevant) * (1 - hub) ** _HUB_WEIGHT * (1 - found["way"])
+        # A site that goes on giving must not hide all others, so untried ones gain while none is tried.
+        if (overdue := self._pages_since_a_new_site.item() / _PAGES_BEFORE_EXPLORING) > 1:
+            worth += (worth + 0.05) * min(overdue**3 - 1, 200) * found["new_site"] * alive
+        return np.minimum(worth * alive / (alive + self._dead_cost * (1 - alive)), 1)
 
     def learn(self, lesson: Lesson) -> None:
         self._learn([lesson])
@@ -130,28 +115,26 @@ class Learned(Strategy):
             self._learn(lessons)
 
     def _learn(self, lessons: Sequence[Lesson]) -> None:
-        table = unpack([it.candidate for it in lessons])
-        groups = keys_of([it.candidate.host for it in lessons], table)
-        for lesson, keys, name in zip(lessons, groups, word_embedder().embed_rows(table["words"]), strict=True):
+        _, groups, names = _unpack([it.candidate for it in lessons])
+        pages = self._pages_since_a_new_site.item()
+        for lesson, keys in zip(lessons, groups, strict=True):
             if lesson.seed or not lesson.candidate.evidence.parents:
                 keys[1:] = 0  # The user chose it, so it says nothing of how links turn out.
+            is_new_site = self._records.add(keys, lesson)
             if lesson.outcome == "dead":
-                self._records.add_failure(keys)
-                continue
-            is_first = self._records.add_page(keys, lesson.score, lesson.listing, lesson.relevant)
-            self._pages_since_a_new_site[0] = 0 if is_first else self._pages_since_a_new_site[0] + 1
-            if lesson.outcome == "page" and not lesson.listing:
-                self._meaning.learn(name, lesson.score)
-
-    @property
-    def _arrays(self) -> list[NDArray[np.generic]]:
-        return [self._pages_since_a_new_site, *self._records.arrays, *self._meaning.arrays]
+                # Exploring pays for its dead links, or it would go through them all.
+                pages = max(0, pages - _PAGES_PER_DEAD_SITE * is_new_site)
+            else:
+                pages = 0 if is_new_site else pages + 1
+        self._pages_since_a_new_site[0] = pages
+        judged = [place for place, it in enumerate(lessons) if it.outcome == "page" and not it.listing]
+        self._meaning.learn(names[judged], [lessons[place].score for place in judged])
 
     def state(self) -> bytes:
-        return bytes([_STATE_VERSION]) + zlib.compress(b"".join(array.tobytes() for array in self._arrays), 1)
+        return _STATE_VERSION + zlib.compress(b"".join(array.tobytes() for array in self._arrays), 1)
 
     def restore(self, state: bytes) -> None:
-        if state[:1] != bytes([_STATE_VERSION]):
+        if not state.startswith(_STATE_VERSION):
             logger.info("The link model was saved by another release, so it starts to learn afresh.")
             return
         packed, start = zlib.decompress(state[1:]), 0
@@ -161,20 +144,18 @@ class Learned(Strategy):
 
     def explain(self, candidate: Candidate) -> list[tuple[str, float]]:
         """Each kind of evidence, with what it adds to the log odds against an average link."""
-        usual = dict(zip(self._network.inputs.tolist(), self._network.means.tolist(), strict=True))
-        wordings = {name: WORDINGS[name] for name in usual if WORDINGS[name]}
-        wordings |= dict.fromkeys(_ALIVE, "how often links like it worked")
-        wordings["semantic"] = "the anchor's sentence embedding"
-        kinds = list(dict.fromkeys(wordings.values()))
-        rows = np.repeat(self._features([candidate]), len(kinds) + 1, axis=0)
-        for name, wording in wordings.items():
-            rows[kinds.index(wording), PLACES[name]] = usual.get(name, 0.0)
-        worth = self._weigh(rows)[1].clip(1e-9, 1 - 1e-9)
+        usual = dict(zip(WORDINGS, zip(WORDINGS.values(), self._network.means, strict=True), strict=True)) | _NOT_FITTED
+        kinds = list(dict.fromkeys(wording for wording, _ in usual.values()))
+        found = self._features([candidate] * (len(kinds) + 1))
+        for name, (wording, value) in usual.items():
+            found[name][kinds.index(wording)] = value
+        worth = self._weigh(found).clip(1e-9, 1 - 1e-9)
         *without, whole = np.log(worth / (1 - worth)).tolist()
         effects = [(kind, whole - it) for kind, it in zip(kinds, without, strict=True) if abs(whole - it) > 1e-4]
-        return sorted(effects, key=lambda pair: -abs(pair[1]))
+        return sorted((pair for pair in effects if pair[0]), key=lambda pair: -abs(pair[1]))
 
 
-def _logistic(log_odds: Floats) -> NDArray[np.float64]:
-    chances: NDArray[np.float64] = 1 / (1 + np.exp(-log_odds, dtype=np.float64))
-    return chances
+def _unpack(candidates: Sequence[Candidate]) -> tuple[np.ndarray, Keys, Floats]:
+    """For each: its row of evidence, the keys of its groups, and the vector of its name."""
+    table = np.frombuffer(b"".join([it.evidence.to_bytes()[:SIZE] for it in candidates]), LAYOUT)
+    return table, keys_of([it.host for it in candidates], table), word_embedder().embed_rows(table["vectors"])

@@ -1,11 +1,9 @@
 """How near to the topic a candidate's name is in meaning. The name is its anchor and the last step of its address."""
 
-import math
-from heapq import nlargest
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from focused.links._evidence import Floats
 from focused.text import WordEmbedder, word_embedder
@@ -13,11 +11,8 @@ from focused.text import WordEmbedder, word_embedder
 if TYPE_CHECKING:
     from focused.relevance import Judge
 
-MEANINGS = ("meaning:topic", "meaning:keyword", "meaning:contrast", "meaning:regression")
-
 _MAX_KEYWORDS, _STAND_IN_KEYWORDS, _HEAVIEST_TERMS = 200, 12, 60
 _TRUSTED_WEIGHT = 0.5
-_FIRST_STEP, _LEAST_STEP, _PAGES_PER_STEP = 0.45, 0.05, 40
 
 
 class TopicMeaning:
@@ -25,42 +20,30 @@ class TopicMeaning:
 
     def __init__(self, judge: "Judge") -> None:
         self._judge = judge
-        self._topics = self._keywords = np.zeros((1, WordEmbedder.dimensions), np.float32)
-        self._sums = np.zeros((2, WordEmbedder.dimensions), "<f4")
-        """Of the names of relevant pages, and of the others."""
-        self._counts = np.zeros(2, "<f4")
-        self._weights = np.zeros(WordEmbedder.dimensions, "<f4")
-        """A linear regression from a name to how far its page's score lies above the usual."""
         self._term_weights: object = None
+        self.sums = np.zeros((2, WordEmbedder.dimensions + 1), "<f4")
+        """Of the names of relevant pages, and of the others, each followed by their number."""
 
-    @property
-    def arrays(self) -> list[NDArray[np.generic]]:
-        return [self._sums, self._counts, self._weights]
+    def learn(self, names: Floats, scores: Sequence[float]) -> None:
+        shares = np.array([scores, [1 - score for score in scores]], np.float32).T
+        counted = np.column_stack((names, np.ones(len(names), np.float32)))
+        for added in shares[:, :, None] * counted[:, None]:  # In turn, so that rounding doesn't depend on the batches.
+            self.sums += added
 
-    def learn(self, name: Floats, score: float) -> None:
-        relevant, others = self._counts.tolist()
-        usual = 0.6 * (relevant + 1) / (relevant + others + 4)
-        step = max(_LEAST_STEP, _FIRST_STEP / math.sqrt(1 + (relevant + others) / _PAGES_PER_STEP))
-        self._weights += step * (score - usual - float(self._weights @ name)) * name
-        shares = np.array([score, 1 - score], np.float32)
-        self._sums += shares[:, None] * name
-        self._counts += shares
+    def features(self, names: Floats) -> dict[str, Floats]:
+        if (weights := self._judge.term_weights("en")) is not self._term_weights:
+            self._read_topics(weights)
+        good, bad = self.sums[:, :-1] / (self.sums[:, -1:] + 1)
+        return {
+            "near_topic": (self._topics @ names.T).max(axis=0),
+            "near_keyword": (self._keywords @ names.T).max(axis=0),
+            "near_relevant": names @ _unit(good - bad + 0.1 * self._topics[0]),
+        }
 
-    def features(self, names: Floats) -> list[Floats]:
-        """The columns of `MEANINGS`."""
-        self._read_keywords()
-        good, bad = self._sums / (self._counts[:, None] + 1)
-        contrast = _unit(good - bad + 0.1 * self._topics[0])
-        nearest = ((each @ names.T).max(axis=0) for each in (self._topics, self._keywords))
-        return [*nearest, names @ contrast, names @ self._weights]
-
-    def _read_keywords(self) -> None:
+    def _read_topics(self, weights: Mapping[str, float]) -> None:
         """The judge's heaviest terms, which change as it learns, widen each topic, and stand in for keywords."""
-        weights = self._judge.term_weights("en")
-        if weights is self._term_weights:
-            return
         self._term_weights, embed = weights, word_embedder().embed
-        heaviest = nlargest(_HEAVIEST_TERMS, weights, weights.__getitem__)
+        heaviest = sorted(weights, key=weights.__getitem__, reverse=True)[:_HEAVIEST_TERMS]
         words = [[*topic.keywords, *topic.keywords_by_language.get("en", ())] for topic in self._judge.topics]
         vectors = [embed(own[:_MAX_KEYWORDS] or heaviest[:_STAND_IN_KEYWORDS] or [""]) for own in words]
         self._keywords = np.concatenate([own[: max(1, _MAX_KEYWORDS // len(words))] for own in vectors])

@@ -1,89 +1,64 @@
-"""Reads an address and its anchor into the part of the evidence that is written only once."""
+"""Reads an address and its anchor, together its name, into the part of the evidence that is written only once."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import groupby, repeat
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from focused.links._evidence import NAME, WORDS, key
-from focused.links._paths import ROLES, is_year, read_path
-from focused.links._scoring import ScoredLink, match
-from focused.links._semantic import SemanticScores
+from focused.links._evidence import KEYS_OF_THE_NAME, NAME, VECTORS, key
+from focused.links._paths import ROLES, read_path
+from focused.links._scoring import ScoredLink, matches
 from focused.text import word_embedder
 
 if TYPE_CHECKING:
     from focused.relevance import Judge
 
+_WORD_KEYS = KEYS_OF_THE_NAME.count("words")
 _USUAL_RARITY = 5.0
-_LONGEST_NAME = 200
-# An anchor's form keeps only its runs of capitals, small letters and digits: "CS 512" becomes "A 0".
-_FORMS = bytes(
-    ord("A" if char.isupper() else "a" if char.islower() else "0" if char.isdigit() else char) if char < "\x80" else 97
-    for char in map(chr, range(256))
-)
+_EMBEDDED_PER_PAGE = 300
+_UNRELATED = 0.15
+"""Cosines between a topic and unrelated short texts lie around this. Text that is not embedded counts as such."""
 
 
 def share(terms: Sequence[str], weights: Mapping[str, float]) -> float:
     """The terms' mean weight in the topic: 1 for a tag that is named after a keyword."""
-    return sum(map(weights.get, terms, repeat(0.0))) / max(1, len(terms))
+    return sum(filter(None, map(weights.get, terms))) / max(1, len(terms))
 
 
-class Naming:
-    def __init__(self, judge: "Judge") -> None:
-        self._judge = judge
-        self._semantic = SemanticScores(judge)
-        self._names = 0
-        self._names_with: Counter[str] = Counter()
-        """For each of the topic's terms, in how many names it has been seen."""
-
-    def words(self, text: str, language: str) -> list[str]:
-        terms = self._judge.analyzer.terms(text[:_LONGEST_NAME].replace("_", " "), language)
-        return [term for term in terms if not term.isdigit()]
-
-    def read(self, links: Sequence[ScoredLink], language: str) -> list[bytes]:
-        """A packed `NAME` for each link of a page."""
-        weights, names = self._judge.term_weights(language), []
-        paths = [read_path(scored.link.url) for scored in links]
-        titles = [(it.link.anchor if it.terms else path.name)[:100] for it, path in zip(links, paths, strict=True)]
-        semantic, folders = self._semantic.of(titles), dict[str, list[str]]()
-        last_steps = [self.words(f"{path.name} {path.query}", language) for path in paths]
-        found = [sorted(weights.keys() & {*it.terms, *words}) for it, words in zip(links, last_steps, strict=True)]
-        rare = self._rare_weights(found, weights)
-        for scored, path, title, words, own in zip(links, paths, titles, last_steps, found, strict=True):
-            anchor, terms, folder = scored.link.anchor, scored.terms, " ".join(reversed(path.folders))
-            if folder not in folders:
-                folders[folder] = self.words(folder, language)
-            rarities = self._judge.analyzer.rarities(terms, language) or [_USUAL_RARITY]
-            numbered, depth = any(map(str.isdigit, path.name)), len(path.folders) + bool(path.name)
-            numbers = (
-                *(match(dict.fromkeys(words + folders[folder]), weights), share(words, weights), share(terms, weights)),
-                *(math.log1p(min(len(words), 6)), math.log1p(depth), path.index_like, numbered),
-                *(min(path.page, 1000), math.log1p(min(len(terms), 4))),
-                *(max(rarities) / _USUAL_RARITY - 1, min(rarities) / _USUAL_RARITY - 1, anchor.istitle()),
-                *(semantic.get(title, 0.0), any(map(is_year, path.folders))),
-                min(3.0, sum(map(rare.__getitem__, own))),
-            )
-            shape = f"{path.site} {depth} {path.index_like} {path.file} {numbered} {bool(path.query)} {path.page > 0}"
-            form = bytes(kind for kind, _ in groupby(anchor[:20].encode(errors="replace").translate(_FORMS)))
-            keys = (
-                *(key("list", path.list_address), key("directory", f"{path.site} {folder}")),
-                key("shape", f"{shape} {folder.rpartition(' ')[2][:1].isalnum()}"),  # /~name/ differs from /news/.
-                *(key("domain", path.site.partition(".")[2]), key("form", form[:8].decode())),
-                *(*_keys("address", words, 3), *_keys("anchor", terms, 5)),
-            )
-            rows = [*word_embedder().rows(f"{anchor} {path.name}"), *repeat(0, WORDS)][:WORDS]
-            names.append(NAME.pack(*numbers, *keys, *rows, ROLES.index(path.role)))
-        return names
-
-    def _rare_weights(self, found: Sequence[Sequence[str]], weights: Mapping[str, float]) -> dict[str, float]:
-        """Discounts a term of the topic that many of the crawl's names have, such as the town of a local paper."""
-        self._names += len(found)
-        self._names_with.update(terms := [term for own in found for term in own])
-        return {it: weights[it] * math.log((self._names + 100) / (self._names_with[it] + 1)) / 5 for it in set(terms)}
+def words_of(judge: "Judge", path: str, language: str) -> list[str]:
+    return [term for term in judge.analyzer.terms(path[:200].replace("_", " "), language) if not term.isdigit()]
 
 
-def _keys(kind: str, terms: Sequence[str], count: int) -> list[int]:
-    """Of terms from all over the text, since a title in a script without spaces has one for every letter."""
-    chosen = terms[:: max(1, len(terms) // count)][:count]
-    return [*(key(kind, term) for term in chosen), *repeat(0, count - len(chosen))]
+def read_names(judge: "Judge", links: Sequence[ScoredLink], language: str) -> Iterator[bytes]:
+    """A packed `NAME` for each link of a page."""
+    weights, paths = judge.term_weights(language), [read_path(scored.link.url) for scored in links]
+    titles = [(it.link.anchor if it.terms else path.name)[:100] for it, path in zip(links, paths, strict=True)]
+    semantic = _semantic_scores(judge, titles)
+    folders = {it: words_of(judge, it, language) for it in {" ".join(path.folders) for path in paths}}
+    for (link, _, _, _, terms), path, title in zip(links, paths, titles, strict=True):
+        words, folder = words_of(judge, f"{path.name} {path.query}", language), " ".join(path.folders)
+        distinct = list(dict.fromkeys([*terms, *words]))
+        keywords = sorted(term for term in distinct if weights.get(term, 0) >= 1)
+        rarities = judge.analyzer.rarities(terms, language) or [_USUAL_RARITY]
+        numbered, depth = any(map(str.isdigit, path.name)), len(path.folders) + bool(path.name)
+        numbers = (
+            *matches([dict.fromkeys(words + folders[folder])], weights),
+            *(max(share(words, weights), share(terms, weights)), min(3, len(keywords)), semantic.get(title, 0.0)),
+            *(min(path.page, 1000), math.log1p(depth), path.index_like, numbered, math.log1p(min(len(terms), 4))),
+            *(max(rarities) / _USUAL_RARITY - 1, min(rarities) / _USUAL_RARITY - 1, link.anchor.istitle()),
+        )
+        is_named = folder[:1].isalnum()  # /~name/ differs from /news/.
+        shape = f"{depth} {path.index_like} {path.extension} {numbered} {not path.query} {not path.page} {is_named}"
+        keys = [key("list", path.list_address), key(path.site, f"/{folder}"), key(path.site, shape)]
+        # Terms from all over the name, since a title in a script without spaces has one for every letter.
+        chosen = [key("word", term) for term in distinct[:: max(1, len(distinct) // _WORD_KEYS)][:_WORD_KEYS]]
+        keys += [key("terms", " ".join(keywords)), *chosen, *[0] * (_WORD_KEYS - len(chosen))]
+        vectors = [*word_embedder().rows(f"{link.anchor} {path.name}"), *[0] * VECTORS][:VECTORS]
+        yield NAME.pack(*numbers, *keys, *vectors, ROLES.index(path.role), bool(terms))
+
+
+def _semantic_scores(judge: "Judge", texts: Sequence[str]) -> dict[str, float]:
+    """With the `semantic` extra, above 0 for a text near the topic. Only the first few hundred are read."""
+    if judge.embedder is None or not any(texts) or (topic := judge.topic_embedding()) is None:
+        return {}
+    wanted = list(dict.fromkeys(filter(None, texts)))[:_EMBEDDED_PER_PAGE]
+    return dict(zip(wanted, (judge.embedder.embed(wanted) @ topic - _UNRELATED).tolist(), strict=True))

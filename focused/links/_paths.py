@@ -17,7 +17,6 @@ _NAMES = {
 _ROLE_OF_NAME = {name: role for role, names in _NAMES.items() for name in names.split()}
 _INDEX_NAMES = frozenset(("", "index", "default", "home"))
 _FEED_NAMES = frozenset(("feed", "rss", "atom"))
-_PAGE_EXTENSIONS = frozenset(("", "htm", "html", "shtml", "xhtml", "php", "asp", "aspx", "jsp", "cfm"))
 _LONGEST_EXTENSION = 5
 _PAGE_NUMBER = re.compile(
     r"(?:/page[/-]?|[?&](?:page|paged|pg)=)(\d{1,6})(?:/|/index\.\w{3,4}|\.html?)?$"
@@ -36,7 +35,7 @@ class AddressParts(NamedTuple):
     query: str
     role: str
     index_like: bool
-    file: bool
+    extension: str
     page: int
     """Its number in a paginated list, or 0."""
 
@@ -61,11 +60,7 @@ def read_path(url: str) -> AddressParts:
     if index_like:
         stem = steps.pop() if steps else ""
     role = "page" if query else _role(steps, stem)
-    return AddressParts(site, steps, stem, unquote(query), role, index_like, extension not in _PAGE_EXTENSIONS, page)
-
-
-def is_year(step: str) -> bool:
-    return len(step) == 4 and "1990" < step < "2100"
+    return AddressParts(site, steps, stem, unquote(query), role, index_like, extension, page)
 
 
 def _role(folders: list[str], name: str) -> str:
@@ -74,6 +69,7 @@ def _role(folders: list[str], name: str) -> str:
     if "tag_index" in map(_ROLE_OF_NAME.get, folders):
         return "tag"
     date = [step for step in (*folders, name) if _ROLE_OF_NAME.get(step) != "index"]
-    if date and is_year(date[0]) and all(len(step) <= 2 and step.isdigit() for step in date[1:]):
+    has_year = date and len(date[0]) == 4 and "1990" < date[0] < "2100"
+    if has_year and all(len(step) <= 2 and step.isdigit() for step in date[1:]):
         return "period"
     return _ROLE_OF_NAME.get(name, "page")

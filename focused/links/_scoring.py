@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import repeat
+from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from focused.documents import Document, Link
@@ -26,18 +26,17 @@ class ScoredLink(NamedTuple):
         return self.link.url
 
 
-def match(terms: Iterable[str], weights: Mapping[str, float]) -> float:
-    """`Judge.match` for text that is already analysed."""
-    total = sum(map(weights.get, terms, repeat(0.0)))
-    return 1 - math.exp(-total) if total > 0 else 0.0
+def matches(texts: Iterable[Iterable[str]], weights: Mapping[str, float]) -> list[float]:
+    """`Judge.match` for texts that are already analysed."""
+    totals = [sum(filter(None, map(weights.get, terms))) for terms in texts]
+    return [1 - math.exp(-total) if total > 0 else 0.0 for total in totals]
 
 
 def score_links(judge: "Judge", document: Document) -> list[ScoredLink]:
-    links, weights = document.links, judge.term_weights(document.language)
-    texts = list(dict.fromkeys(text for link in links for text in (link.anchor, link.context, link.heading)))
-    terms = dict(zip(texts, judge.analyzer.terms_of_each(texts, document.language), strict=True))
-    matches = {text: match(found, weights) for text, found in terms.items()}
-    return [
-        ScoredLink(link, matches[link.anchor], matches[link.context], matches[link.heading], terms[link.anchor])
-        for link in links
-    ]
+    links, language = document.links, document.language
+    anchors, contexts, headings = ([*map(attrgetter(name), links)] for name in ("anchor", "context", "heading"))
+    texts = list(dict.fromkeys(anchors + contexts + headings))
+    terms = dict(zip(texts, judge.analyzer.terms_of_each(texts, language), strict=True))
+    match = dict(zip(texts, matches(terms.values(), judge.term_weights(language)), strict=True)).get
+    columns = links, map(match, anchors), map(match, contexts), map(match, headings), map(terms.get, anchors)
+    return list(map(ScoredLink._make, zip(*columns, strict=True)))

@@ -7,6 +7,9 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from focused.cli import main
+from focused.frontier.ranking import FREE_PRIORITY
+from focused.frontier.revisits import priority_followed
+from focused.store import open_crawl
 from tests import harness
 from tests.harness import FILLER, MUSIC, Reply, Web, page
 
@@ -177,3 +180,9 @@ def test_an_unchanged_recrawl_does_not_raise_a_poor_forecast(crawl, out, capsys)
     assert before["kept"] < 15
     crawl(web, [HOME], 22, recrawl=True)
     assert forecast() == pytest.approx(before, abs=1)
+
+
+def test_revisits_without_a_noted_priority_do_not_count_as_poor_links(crawl, out):
+    crawl(lambda url: page(url), [HOME], 1)
+    with open_crawl(out) as store:
+        assert priority_followed(store, [(True, FREE_PRIORITY), (True, FREE_PRIORITY), (False, 0.6)]) == 0.6

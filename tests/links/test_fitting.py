@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from focused.archive import ArchiveWriter, Exchange
-from focused.links._features import FEATURES
-from focused.links._inputs import SIGNS
-from focused.links._network import Network, bundled_network
+from focused.links._features import SIGNS
+from focused.links._network import load_network
 from focused.links.fitting.__main__ import main
 from tests.harness import FARMING, MUSIC
 from tests.links.blogs import blogs
@@ -36,7 +35,7 @@ def test_a_model_fitted_on_one_topic_finds_another(files, tmp_path, capsys):
     assert main(words) == 0
     # 13% of the posts are on the topic.
     assert float(re.search(r"simulated harvest ([\d.]+)", capsys.readouterr().out)[1]) >= 0.6
-    assert Network.load(out).inputs.tolist() == list(SIGNS)
+    assert load_network(out).inputs.tolist() == list(SIGNS)
     first = out.read_bytes()
     assert main(words) == 0
     assert out.read_bytes() == first
@@ -54,12 +53,12 @@ def test_a_bad_topic_is_named(files, tmp_path, capsys, topic, said):
 
 
 def test_the_bundled_network_has_today_s_inputs_and_keeps_their_signs():
-    network = bundled_network()
+    network = load_network()
     assert network.inputs.tolist() == list(SIGNS)
-    rows = np.random.default_rng(0).random((50, len(FEATURES)), np.float32)
-    for name, sign in SIGNS.items():
+    rows = np.random.default_rng(0).random((len(SIGNS), 50), np.float32)
+    for place, (name, sign) in enumerate(SIGNS.items()):
         raised = rows.copy()
-        raised[:, FEATURES.index(name)] += 0.5
+        raised[place] += 0.5
         change = sign * (network.log_odds(raised) - network.log_odds(rows))
-        assert ((change[:, 0] if sign < 0 else change) >= -1e-4).all(), name
-    assert network.output.any(axis=1).all() and network.hidden.any(axis=0).all(), "a unit is dead"
+        assert ((change[0] if sign < 0 else change) >= -1e-4).all(), name
+    assert network.outputs.any(axis=0).all() and network.weights.any(axis=1).all(), "a unit is dead"

@@ -176,3 +176,26 @@ def test_a_tag_s_feed_is_fetched_and_a_post_s_comment_feed_is_not(crawl):
     feeds = [url for url in crawl(with_feeds.get, seeds, 20) if url.endswith("/feed/")]
     assert f"{seeds[0]}tags/violin/feed/" in feeds
     assert not [url for url in feeds if "/posts/" in url]
+
+
+def test_exploring_does_not_go_through_all_the_dead_sites(crawl):
+    def web(url):
+        if not url.startswith(HOME):
+            return None
+        own = [(f"/music/{name(url + str(n))}", "violin concert") for n in range(3)]
+        return page(url, MUSIC, own + [(f"http://{name(url + str(-n))}.test/{name(n)}", "source") for n in range(1, 6)])
+
+    asked = crawl(web, [HOME], 200)
+    assert 0 < sum(not url.startswith(HOME) for url in asked) <= 100  # Of 1,000.
+
+
+def test_it_leaves_sites_that_never_touch_on_the_topic(crawl):
+    """Endless sites on other matters take a page or two each, while a site on the topic has posts that say nothing."""
+    posts, others = [f"{HOME}{name(n)}" for n in range(60)], [f"http://{name(n)}.test/" for n in range(10)]
+
+    def web(url):
+        if url.startswith(HOME):
+            return page(url, MUSIC if url == HOME or url in posts[::4] else FILLER, (posts + others) * (url == HOME))
+        return page(url, FILLER, [f"/{name(url + str(n))}" for n in range(3)])
+
+    assert len(set(posts) & set(crawl(web, [HOME], 80))) >= 55

@@ -1,5 +1,4 @@
 import logging
-import math
 import random
 import subprocess
 import sys
@@ -18,7 +17,6 @@ from focused.errors import InputError
 from focused.links import STRATEGIES, Candidate, Evidence, Learned, Lesson, load_strategy, score_links
 from focused.links._paths import read_path
 from focused.links._pooling import Parent, Pooling, Target
-from focused.links._semantic import SemanticScores
 
 URL = "http://site.test/a/b"
 
@@ -53,7 +51,7 @@ def test_any_links_give_small_evidence_and_a_priority_in_range(judge, links, pat
     for parent, (anchor, context, on_path) in enumerate(links):
         candidate = linked(judge, Link(url, anchor, context, context), evidence, parent, on_path=on_path)
         evidence = candidate.evidence
-    assert len(evidence.to_bytes()) <= 290
+    assert len(evidence.to_bytes()) <= 230
     assert evidence.parents == len(links)
     assert Evidence.from_bytes(evidence.to_bytes()) == evidence
     for strategy in STRATEGIES.values():
@@ -157,7 +155,7 @@ def test_the_state_has_a_fixed_size_and_the_model_stays_sound(judge):
     taught = list(lessons(judge, 100))
     for lesson in taught * 30:
         strategy.learn(lesson)
-    assert len(zlib.decompress(strategy.state()[1:])) == size < 6 * 2**20
+    assert len(zlib.decompress(strategy.state()[1:])) == size < 2 * 2**20
     assert all(0 < priority <= 1 for priority in strategy.priorities([lesson.candidate for lesson in taught]))
 
 
@@ -227,15 +225,11 @@ def test_meaning_lifts_a_link_that_shares_no_word_with_the_topic(semantic, link)
     assert near > 2 * far
 
 
-def test_texts_are_embedded_in_batches_and_the_cache_is_bounded(semantic):
-    meanings = SemanticScores(semantic)
-    meanings.of(["a", "b", "a"])
-    assert math.isclose(meanings.of(["a", "b", "sitar"])["sitar"], 0.85)
-    assert semantic.embedder.batches == [2, 1]
-    for batch in range(30):
-        meanings.of(f"{batch} {n}" for n in range(1000))
-    assert max(semantic.embedder.batches) <= 300
-    assert len(meanings._vectors) <= 4000
+def test_a_page_s_names_are_embedded_in_one_bounded_batch(semantic):
+    links = [Link(f"{URL}/{n}", f"lamp {n // 2}") for n in range(1000)]
+    targets = {n: Target([it]) for n, it in enumerate(score_links(semantic, Document(URL, links=links)))}
+    Pooling(semantic).pool_pages([(Parent(URL, 1.0), targets)], dict.fromkeys(targets))
+    assert semantic.embedder.batches == [300]
 
 
 @pytest.mark.parametrize("version", [1, 2])

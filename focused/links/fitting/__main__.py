@@ -8,25 +8,25 @@ from functools import cache
 from pathlib import Path
 from statistics import mean
 
+import numpy as np
+
 from focused.errors import InputError
 from focused.files import atomic_binary_file
 from focused.links._network import BUNDLED
 from focused.links.fitting._corpus import Task, read_corpus, read_task
-from focused.links.fitting._rounds import gather, harvest, train_on
+from focused.links.fitting._examples import gather
+from focused.links.fitting._simulation import Simulation
+from focused.links.fitting._training import train
 from focused.topics import read_labels
 
-_corpus = cache(lambda archive: read_corpus([archive]))
+_corpus = cache(read_corpus)
 
 
-def _tasks(groups: Sequence[Sequence[Path]]) -> list[list[Task]]:
-    tasks = []
-    for group in groups:
-        if len(group) < 3:
-            raise InputError(f"Give an archive, its labels and at least one topic, not only {group[-1]}.")
-        archive, table, *topics = group
-        labels = read_labels(table)
-        tasks.append([read_task(topic, _corpus(archive.resolve()), labels) for topic in topics])
-    return tasks
+def _tasks(files: Sequence[Path]) -> list[Task]:
+    if len(files) < 3:
+        raise InputError(f"Give an archive, its labels and at least one topic, not only {files[-1]}.")
+    labels = read_labels(files[1])
+    return [read_task(topic, _corpus(files[0].resolve()), labels) for topic in files[2:]]
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -42,17 +42,17 @@ def main(words: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger(__package__).setLevel(logging.INFO)
     try:
-        fitted, measured = _tasks(options.fit), _tasks(options.measure)
-        network = train_on(gather([[task for group in fitted for task in group]] * options.rounds))
+        fitted, measured = [it for group in options.fit for it in _tasks(group)], list(map(_tasks, options.measure))
+        network = train(gather([fitted] * options.rounds))
         with atomic_binary_file(options.out) as file:
-            network.save(file)
+            np.savez(file, **network._asdict())
     except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         return 2
     print(f"Wrote {options.out}")
     for (archive, *_), group in zip(options.measure, measured, strict=True):
-        harvests = [harvest(task, network) for task in group]
-        each = ", ".join(f"{task.name} {share:.2f}" for task, share in zip(group, harvests, strict=True))
+        harvests = [len(it.relevant.intersection(Simulation(it, network).run(it.pages))) / it.pages for it in group]
+        each = ", ".join(f"{task.topic.name} {share:.2f}" for task, share in zip(group, harvests, strict=True))
         print(f"{archive}: simulated harvest {mean(harvests):.3f} ({each})")
     return 0
 

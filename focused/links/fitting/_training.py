@@ -1,113 +1,113 @@
-"""Fits the network to examples by stochastic gradient descent (Adam), keeping each input's sign."""
+"""Fits the network to examples, keeping each input's sign."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import block_diag
+from scipy.optimize import Bounds, minimize
 
 from focused.links._evidence import Floats
-from focused.links._features import PLACES
-from focused.links._inputs import SIGNS
+from focused.links._features import SIGNS
 from focused.links._network import Network
+from focused.links.fitting._corpus import Task
 
-_OUTPUTS = 3
-"""The first hidden units are linear, one for each output."""
-_UNITS, _BATCH, _RATE = _OUTPUTS + 42, 256, 8e-3
-# There are few topics and sites to learn from, so the network must be kept from relying on any one input.
-_DECAY, _GROUP_LASSO, _DROPOUT = 3e-4, 8e-5, 0.04
-_UNSIGNED_PENALTY = 4
-"""How many times as hard an input without a sign is held down. Those mostly tell one corpus from another."""
-_MIN_SCALE = 0.1
+_MEMBERS = 4
+"""The network is the mean of this many, each fitted on its own draw of examples. A single fit's harvest is erratic."""
+_UNITS, _EXAMPLES, _STEPS = 8, 100_000, 250
+_DECAYS = 3.0, 50.0
+"""How hard each output's weights are held down, against the sum of the losses. Hubs are few, and easily overfitted."""
+_LEAST_OUTPUT = 0.05
+"""A unit that can move its member's log odds by less than this is left out."""
+_EVENING = 0.3
+"""At 1 each corpus would weigh the same, and at 0 each crawl."""
 _LEAST_WEIGHTS = (
-    {
-        "best_anchor": 0.7,
-        "address": 0.7,
-        "record:directory": 0.4,
-        "record:address_words": 0.2,
-        "record:slot": 0.15,
-        "parent": 0.8,
-    },
-    {"led:anchor_words": 0.3, "led:address_words": 0.4, "role:index": 1.5, "role:tag_index": 1.0, "listing:name": 1.5},
-    {"role:page_of_links": 2.5, "new_site:front_page": 1.0, "new_site:led": 0.7},
+    {"best_anchor": 0.4, "address": 0.5, "keywords": 0.3, "parent": 0.4, "recent:site": 2.2, "topical:site": 0.9}
+    | {"record:directory": 0.4, "record:words": 0.2, "record:slot": 0.15, "record:site_role": 0.2},
+    {"topical:site": 0.5, "led:words": 0.5, "led:site_role": 0.3, "topical_listing": 1.5},
 )
 """In each output's log odds. The corpora can do without these inputs, but on some sites they are all that there is."""
 
 
+class Examples(NamedTuple):
+    """Those of one crawl: a row of inputs for each, whether its page is relevant, and its worth as a hub."""
+
+    task: Task
+    rows: Floats
+    targets: Floats
+
+
 def first_network() -> Network:
-    """A rule of thumb for the first round's crawls: on-topic words, indexes, and the ways to other sites."""
-    weights = {
-        **dict.fromkeys(("best_anchor", "address", "meaning:topic", "best_list"), (1.5, 0, 0)),
-        "other_parents": (-0.5, 0, 0),
-        "recent:list": (2, 0, 0),
-        "recent:site": (2, 0, 0),
-        "listing:name": (0, 6, 0),
-        **dict.fromkeys(("role:index", "role:tag_index", "next_page"), (0, 2.5, 0)),
-        **dict.fromkeys(("role:page_of_links", "new_site:front_page"), (0, 0, 4)),
-    }
-    zeros, hidden = np.zeros(len(weights), np.float32), np.array(list(weights.values()), np.float32)
-    bias, linear = np.array([-4, -4.5, -5.5], np.float32), np.zeros(_OUTPUTS, np.int8)
-    return Network(np.array(list(weights)), zeros, zeros + 1, hidden, bias, linear, np.eye(_OUTPUTS, dtype=np.float32))
+    """A rule of thumb for the first round's crawls."""
+    weights = np.array([[3 * least.get(name, 0) for name in SIGNS] for least in _LEAST_WEIGHTS], np.float32)
+    biases, outputs = np.full((2, 1), -5, np.float32), np.zeros((2, 0), np.float32)
+    return Network(np.array(list(SIGNS)), np.zeros(len(SIGNS), np.float32), weights, biases, outputs)
 
 
-def train(
-    rows: Floats, targets: Floats, weights: NDArray[np.float64], inputs: Sequence[str], steps: int, seed: int = 0
-) -> Network:
-    """Minimises the cross-entropy of all outputs. Examples are drawn in proportion to their `weights`."""
-    random = np.random.default_rng(seed)
-    batches = random.choice(len(rows), (steps, _BATCH), p=weights / weights.sum())
-    network = _untrained(rows[batches[:100].ravel()], inputs, random)
-    standardised = np.ascontiguousarray(network.standardise(rows))
-    parameters = network.hidden, network.hidden_bias, network.output
-    momenta, variances = ([np.zeros_like(each) for each in parameters] for _ in range(2))
-    feeds = np.eye(_OUTPUTS, dtype=np.float32)[np.arange(_UNITS) % _OUTPUTS]  # Each unit feeds one output.
-    given = np.array([SIGNS[name] for name in inputs], np.float32)[:, None]
-    signs = np.where(given < 0, -feeds[:, 0], given)
-    least = np.array([[own.get(name, -np.inf) for own in _LEAST_WEIGHTS] for name in inputs]) * network.scales[:, None]
-    penalties = np.where(given, 1, _UNSIGNED_PENALTY).astype(np.float32)
-    masks = (random.random((8 * _BATCH, len(inputs))) > _DROPOUT) / np.float32(1 - _DROPOUT)
-    for step, batch in enumerate(batches):
-        shown = standardised[batch] * masks[step % 8 * _BATCH :][:_BATCH]
-        gradients = _gradients(network, shown, targets[batch], penalties)
-        rate = _RATE * min(1, (step + 1) / 50) * (1 - step / steps)
-        for parameter, gradient, momentum, variance in zip(parameters, gradients, momenta, variances, strict=True):
-            momentum += 0.1 * (gradient - momentum)
-            variance += 0.01 * (gradient**2 - variance)
-            parameter -= rate * momentum / (np.sqrt(variance) + 1e-7)
-        # Weights that have all but vanished become 0, since arithmetic on the smallest floats is slow.
-        network.hidden *= (network.hidden * signs >= 0) & (np.abs(network.hidden) > 1e-6)
-        network.output *= feeds * (network.output > 1e-6)
-        network.hidden[:, :_OUTPUTS] = np.maximum(network.hidden[:, :_OUTPUTS], least)
-        network.output[:_OUTPUTS] = np.eye(_OUTPUTS)
-    return _without_idle_units(network, standardised[batches[:100].ravel()])
+def train(gathered: Sequence[Examples], without: Container[str] = ()) -> Network:
+    """The inputs named in `without` are hidden from it."""
+    crawls = Counter(it.task.corpus for it in gathered)
+    shares = np.concatenate(
+        [np.full(len(it.rows), crawls[it.task.corpus] ** -_EVENING / len(it.rows)) for it in gathered]
+    )
+    rows, targets = np.concatenate([it.rows for it in gathered]), np.concatenate([it.targets for it in gathered])
+    means, scales = rows.mean(axis=0), np.maximum(rows.std(axis=0), 0.1)
+    inputs = np.column_stack(((rows - means) / scales * [name not in without for name in SIGNS], np.ones(len(rows))))
+    signs, chance = np.array(list(SIGNS.values())), np.random.default_rng(0)
+    least = [scales * [own.get(name, np.nan) for name in SIGNS] for own in _LEAST_WEIGHTS]
+    relevance, hubs = [], []
+    for _ in range(_MEMBERS):
+        drawn = chance.choice(len(rows), min(_EXAMPLES, 2 * len(rows)), p=shares / shares.sum())
+        relevance.append(_fit(inputs[drawn], targets[drawn, 0], signs, least[0], _DECAYS[0], chance))
+        others = drawn[targets[drawn, 0] == 0]  # A relevant page is fetched whether it is a hub or not.
+        hubs.append(_fit(inputs[others], targets[others, 1], signs.clip(0), least[1], _DECAYS[1], chance))
+    linear, hidden, outputs = zip(_mean(relevance), _mean(hubs), strict=True)
+    layer = np.vstack((*linear, *hidden))
+    weights = layer[:, :-1] / scales
+    biases = layer[:, -1] - weights @ means
+    return Network(np.array(list(SIGNS)), means, weights, biases[:, None], block_diag(*outputs))
 
 
-def _without_idle_units(network: Network, sample: Floats) -> Network:
-    """What such a unit adds is all but constant, and goes into the bias of its output's linear unit."""
-    activations = network.activations(sample)
-    used = (activations.std(axis=0) * network.output.sum(axis=1) > 0.01) | (network.bends == 0)
-    network.hidden_bias[:_OUTPUTS] += activations[:, ~used].mean(axis=0) @ network.output[~used]
-    units = network.hidden[:, used], network.hidden_bias[used], network.bends[used], network.output[used]
-    return Network(network.inputs, network.means, network.scales, *units)
+def _mean(members: Sequence[tuple[Floats, Floats]]) -> tuple[Floats, Floats, Floats]:
+    """One output's linear part, hidden units and their weights."""
+    hidden = np.concatenate([layer[1:] for layer, _ in members])
+    outputs = np.concatenate([outputs for _, outputs in members])
+    is_live = outputs > _LEAST_OUTPUT
+    return np.mean([layer[0] for layer, _ in members], axis=0), hidden[is_live], outputs[is_live] / len(members)
 
 
-def _untrained(sample: Floats, inputs: Sequence[str], random: np.random.Generator) -> Network:
-    own = sample[:, [PLACES[name] for name in inputs]]
-    hidden = random.standard_normal((len(inputs), _UNITS), np.float32) * (0.5 / len(inputs) ** 0.5)
-    output = np.abs(random.standard_normal((_UNITS, _OUTPUTS), np.float32)) * np.float32(0.2)
-    means, scales = own.mean(axis=0), np.maximum(own.std(axis=0), _MIN_SCALE)
-    bias = np.where(np.arange(_UNITS) < _OUTPUTS, -2, 0).astype(np.float32)
-    bends = np.where(np.arange(_UNITS) < _OUTPUTS, 0, (-1) ** np.arange(_UNITS)).astype(np.int8)
-    return Network(np.array(inputs), means, scales, hidden, bias, bends, output)
+def _fit(
+    inputs: NDArray[np.float64],
+    targets: Floats,
+    signs: NDArray[np.int_],
+    least: NDArray[np.float64],
+    strength: float,
+    chance: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """One output's layer and its units' weights, by the least cross-entropy. The last input is the constant 1."""
+    shown, shape = np.ascontiguousarray(inputs.T, np.float32), (1 + _UNITS, len(signs) + 1)
+    lower, upper = np.full(shape, -np.inf), np.full(shape, np.inf)
+    lower[:, :-1], upper[:, :-1] = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
+    lower[0, :-1] = np.fmax(lower[0, :-1], least)
+    decay = strength / len(targets) * np.append(np.tile([1] * len(signs) + [0], shape[0]), [1] * _UNITS)
 
+    def unpack(parameters: NDArray[np.float64]) -> tuple[Floats, Floats]:
+        layer, outputs = np.split(parameters.astype(np.float32), [lower.size])
+        return layer.reshape(shape), outputs
 
-def _gradients(network: Network, standardised: Floats, targets: Floats, penalties: Floats) -> list[Floats]:
-    activations = network.activations(standardised)
-    errors = (0.5 + 0.5 * np.tanh(activations @ network.output / 2) - targets) / len(targets)
-    errors[:, 1] *= 1 - targets[:, 0]  # A relevant page is fetched whether it is a hub or not.
-    inner = errors @ network.output.T * (activations != 0)
-    sizes = np.sqrt((network.hidden**2).sum(axis=1, keepdims=True) + 1e-4)
-    return [
-        standardised.T @ inner + network.hidden * (penalties * (_DECAY + _GROUP_LASSO / sizes)),
-        inner.sum(axis=0),
-        activations.T @ errors + _DECAY * network.output,
-    ]
+    def loss(parameters: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        layer, outputs = unpack(parameters)
+        units = layer @ shown
+        hidden = np.tanh(units[1:])
+        log_odds = units[0] + outputs @ hidden
+        errors = (0.5 + 0.5 * np.tanh(log_odds / 2) - targets) / len(targets)
+        inner = np.vstack((errors, errors * outputs[:, None] * (1 - hidden**2)))
+        entropy = np.mean(np.logaddexp(0, log_odds) - targets * log_odds, dtype=np.float64)
+        gradient = np.append(inner @ shown.T, hidden @ errors) + decay * parameters
+        return float(entropy + decay @ parameters**2 / 2), gradient
+
+    start = np.append(chance.normal(0, 0.1, shape), [0.5] * _UNITS)
+    bounds = Bounds(np.append(lower, [0] * _UNITS), np.append(upper, [np.inf] * _UNITS))
+    return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": _STEPS}).x)
