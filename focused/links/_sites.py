@@ -38,7 +38,7 @@ def site_features(found: Features, records: Floats) -> Features:
     for group in (_ROLE, _DOMAIN_ROLE):
         gained = _OF_A_LEAD * records[LED, group] + _OF_A_TOUCH * records[TOPICAL, group]
         entrance = (gained + 4 * entrance) / (fetched[group] + 4)
-    tries = 1 + records[TRIED, _SITE]  # A site that has given only dead links is soon left.
+    doubt = 2 ** records[TRIED, _SITE]  # Until a site gives a page, each dead link halves the hope for it.
 
     # Posts are read when nothing promises more, on sites that list theirs, and the least read site's first.
     route = sum(worth * found[role] for role, worth in _ROUTE.items()) * (1 - found["paginated"])
@@ -46,8 +46,8 @@ def site_features(found: Features, records: Floats) -> Features:
     route *= np.minimum(2 * np.exp(found["topical:site"]), 1) / np.sqrt(1 + fetched[_SITE_ROLE])
     return {
         "new_site": new_site,
-        "way": np.where(new_site, np.minimum(entrance, _BEST_ENTRANCE) / tries, route),
+        "way": np.where(new_site, np.minimum(entrance, _BEST_ENTRANCE) / doubt, route),
         # Where links to other sites have disappointed, their words promise less too.
-        "trust": np.where(new_site, np.minimum(entrance / guess, 1) / tries, 1),
+        "trust": np.where(new_site, np.minimum(entrance / guess, 1) / doubt, 1),
         "alive": alive,
     }
