@@ -33,7 +33,7 @@ class Forecast:
     high: int
     worthwhile: bool
     untried_sites: int = 0
-    """Those that links lead to, and that have not been asked for anything."""
+    """Those that links lead to, and that have given no page yet."""
 
     def __str__(self) -> str:
         if not self.high:

@@ -96,10 +96,12 @@ def describe(store: Store) -> list[str]:
 def _describe_sites(store: Store) -> Iterator[str]:
     if sites := store.browsing.discovered_sites():
         fruitful = [it for it in sites if it.kept]
-        yield f"Discovered {counted(len(sites), 'site')} beyond the seeds, and kept pages of {len(fruitful):,}."
+        yield f"Discovered {counted(len(sites), 'site')} beyond the seeds, {len(fruitful):,} with kept pages."
         for it in fruitful[:_EXAMPLES]:
             way = f", found through {it.found_through}" if it.found_through else ""
             yield f"  {it.site}: {it.kept:,} kept of {it.pages:,}{way}"
+        if len(fruitful) > _EXAMPLES:
+            yield "  `focused status --json` and the console list them all."
     if not store.fact("options", {}).get("site_search") and (site := store.browsing.seed_site_with_search()):
         yield f"{site} has its own search. With site_search=true the crawl sends it keywords, and finds unlinked pages."
 
@@ -122,7 +124,8 @@ def _likeliest_cause(store: Store, fates: dict[Fate, int], skipped: dict[str, in
     if shells * 2 > fetched:
         return "the pages are written by JavaScript."
     barrier = max(skipped, key=lambda note: skipped[note], default=None)
-    if barrier and barrier != Note.TUNNEL_ENDED and skipped[barrier] >= fetched:
+    is_own_code = commonest in (Fate.ERROR, Fate.DROPPED)
+    if barrier and barrier != Note.TUNNEL_ENDED and skipped[barrier] >= fetched and not is_own_code:
         return f"most links could not be followed ({barrier}).{_FIXES.get(barrier, ' Check the scope.')}"
     languages = ", ".join(store.pages.commonest_languages(2))
     return {

@@ -26,6 +26,10 @@ _ADDRESS_IN_SCRIPT = re.compile(rf"""{_GOES_TO}|[(,]\s*['"]({_ADDRESS})['"]\s*[,
 _NOT_A_VISIT = re.compile(r"track|push|\b(?:_?ga\w*|gtag|fetch|ajax|post|delete|confirm|submit|sendBeacon)\b", re.I)
 _REFRESH = r"""(?is)\s*[\d.]+(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))"""
 _SEARCH_FIELDS = ("q", "s", "query", "search", "keywords", "keys", "searchword", "search_query", "wd")
+_TYPED_IN = (
+    "textarea[name], input[name]:not([type=hidden], [type=submit], [type=image], [type=button], [type=reset], "
+    "[type=checkbox], [type=radio], [type=date])"
+)
 _NEAR_PARTS, _MOST_SCRIPTED, _MOST_FORMS, _LONGEST_SCRIPT, _LONGEST_REDIRECT_TEXT = 24, 500, 20, 2000, 300
 
 
@@ -126,10 +130,14 @@ def _jump_menus(page: HtmlPage) -> Iterator[tuple[str, str]]:
 def search_template(page: HtmlPage) -> str | None:
     """The address of the site's own search, with `{searchTerms}` for the query."""
     for form in page.tree.tags("form")[:_MOST_FORMS]:
-        boxes = form.css("input[name]:is([type=search], [type=text], [type=password], [type=email], :not([type]))")
-        name = boxes[0].attrs.sget("name") if len(boxes) == 1 else ""
-        is_search = name and "search" in (form.attrs.get("role"), boxes[0].attrs.get("type"))
-        if (is_search or name.lower() in _SEARCH_FIELDS) and (address := _submitted(page, form, name)):
+        # A form that wants anything else typed in, such as a comment or a password, does more than search.
+        boxes = form.css(_TYPED_IN)
+        if len(boxes) != 1 or boxes[0].tag != "input" or not (name := boxes[0].attrs.sget("name")):
+            continue
+        kind = boxes[0].attrs.sget("type").lower() or "text"
+        labels = " ".join([kind, *map(form.attrs.sget, ("role", "class", "id", "action"))]).lower()
+        is_search = name.lower() in _SEARCH_FIELDS or re.search(r"(?<![a-z])search", labels)
+        if is_search and kind in ("search", "text") and (address := _submitted(page, form, name)):
             return address + "={searchTerms}"
     return None
 

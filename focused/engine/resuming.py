@@ -69,7 +69,7 @@ def _continued_topics(store: Store, options: Options) -> list[Topic]:
     owner = store.fact("spider")
     if owner != (options.spider if options.own_links else None) and not options.recrawl:
         raise InputError(
-            f"{options.out} holds a crawl of the spider {owner or 'focused'!r}. Give this one another `out`."
+            f"{options.out} holds a crawl of the spider {owner or 'focused'!r}. Run that one, or give another `out`."
         )
     old, new = judging.stored_topics(store), options.topics
     if not old and not new:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from focused.documents import origin_of, registrable_domain
+from focused.documents import origin_of, registrable_domain, shows_results
 from focused.frontier.fairness import Fairness
 from focused.frontier.fleet import Fleet
 from focused.frontier.languages import language_refusal
@@ -15,7 +15,7 @@ from focused.frontier.lease import FinishReason, Grant, Lease
 from focused.frontier.ledger import Ledger
 from focused.frontier.lookups import Lookups
 from focused.frontier.politeness import PROMPT_SECONDS, Politeness
-from focused.frontier.ranking import FREE_PRIORITY, SEED_PRIORITY
+from focused.frontier.ranking import FREE_PRIORITY, QUERY_PRIORITY, SEED_PRIORITY
 from focused.frontier.robots import RobotsCache
 from focused.frontier.scope import Scope, site_of
 from focused.links import index_priority
@@ -231,6 +231,9 @@ class Leasing:
             return None
         if 0 < self._options.pages_per_domain <= domain.pages:
             return "the domain's limit of pages is reached"
+        is_ours = address.spider_priority == QUERY_PRIORITY and not address.request
+        if is_ours and not self._options.site_search and host.search and shows_results(address.url, host.search):
+            return "site_search is off"
         if address.kind == Kind.PAGE:
             languages = self._options.languages
             return language_refusal(ledger, address, languages) if languages else None

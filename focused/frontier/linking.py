@@ -10,7 +10,7 @@ from focused import documents
 from focused.documents import SEARCH_TERMS, Document, Link
 from focused.frontier.lease import Follow
 from focused.frontier.ledger import Ledger
-from focused.frontier.ranking import Ranking
+from focused.frontier.ranking import QUERY_PRIORITY, Ranking
 from focused.frontier.robots import RobotsCache
 from focused.frontier.scope import site_of
 from focused.frontier.shapes import url_shape
@@ -202,7 +202,8 @@ class Linking:
             self._add_new(ledger, page, filter(None, named), Kind.SITEMAP)
         # A seed's search is noted in any case, so that the summary can suggest it and a later run can use it.
         if document and (page.seed or self._options.site_search) and SEARCH_TERMS not in (host.search or ""):
-            host.search = documents.site_search(document) or host.search
+            search = documents.site_search(document)
+            host.search = search if search and self._allows(ledger, search.replace(SEARCH_TERMS, "")) else host.search
             self.add_searches(ledger, page)
 
     def add_searches(self, ledger: Ledger, page: Address) -> None:
@@ -217,9 +218,12 @@ class Linking:
         each = ([*it.keywords, *chain(*it.keywords_by_language.values())] for it in self._ranking.strategy.judge.topics)
         queries = islice(dict.fromkeys(filter(None, chain(*zip_longest(*each)))), _SEARCHES)
         urls = filter(None, (documents.search_address(search, query) for query in queries))
-        rules = self._robots.rules(ledger, documents.origin_of(search))
-        for address in self._add_new(ledger, page, filter(rules.allows, urls) if rules else urls, Kind.PAGE):
-            address.spider_priority = 1  # Before every link: no strategy can tell what an address without one is worth.
+        for address in self._add_new(ledger, page, [it for it in urls if self._allows(ledger, it)], Kind.PAGE):
+            address.spider_priority = QUERY_PRIORITY
+
+    def _allows(self, ledger: Ledger, url: str) -> bool:
+        rules = self._robots.rules(ledger, documents.origin_of(url))
+        return not rules or rules.allows(url)
 
     def _add_new(self, ledger: Ledger, source: Address, urls: Iterable[str], kind: str) -> list[Address]:
         wanted = {_id(url): url for url in urls}

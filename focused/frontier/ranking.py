@@ -15,6 +15,8 @@ from focused.store import Address, Asked, Kind, Note, State
 # A strategy's priorities lie between 0 and 1. These come before them.
 SEED_PRIORITY = 1.5
 FREE_PRIORITY = 2.0  # What the budget doesn't count: revisits, and the images and style sheets of kept pages.
+QUERY_PRIORITY = 1
+"""The spider's priority of a query to a site's search. It has no link that a strategy could weigh."""
 
 _BEST_SLICE, _HOSTS_IN_THE_SLICE, _STALEST_SLICE = 24, 3, 4
 _LEAST_CHANGE = 0.03

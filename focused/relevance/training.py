@@ -83,10 +83,10 @@ class TrainingSet:
         self.marks: Marks = np.array([[topic in topics for topic in self.topics] for topics in labels])
         self.positives_alone = bool(self.marks.all()) and len(self.topics) == 1
         for topic, marked in zip(self.topics, self.marks.T, strict=True):
-            for count, kind in ((marked.sum(), f"on {topic}"), ((~marked).sum(), f"not on {topic}")):
+            for count, kind in ((marked.sum(), "labelled"), ((~marked).sum(), "not labelled")):
                 if count < _FEWEST_EXAMPLES and not (self.positives_alone and count == 0):
                     raise InputError(
-                        f"Too few examples: {count} {'page is' if count == 1 else 'pages are'} {kind}. "
+                        f"Too few examples: {count} {'page is' if count == 1 else 'pages are'} {kind} {topic!r}. "
                         f"Give at least {_FEWEST_EXAMPLES}, and 30 or more for figures that can be trusted."
                     )
         if not self.pages.counts.nnz:

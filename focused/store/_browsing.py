@@ -108,9 +108,10 @@ class Browsing:
         return list(map(DiscoveredSite._make, rows))
 
     def count_untried_sites(self) -> int:
-        """Those with waiting addresses that have never been asked for anything."""
+        """Those with waiting addresses that have given no page, and have not failed."""
         parked = f"name IN (SELECT host FROM addresses WHERE state = {State.PARKED})"
-        return int(self._value(f"SELECT count(*) FROM hosts WHERE leased_at = 0 AND (best IS NOT NULL OR {parked})"))
+        untried = f"pages = 0 AND failures = 0 AND (best IS NOT NULL OR {parked})"
+        return int(self._value(f"SELECT count(*) FROM hosts WHERE {untried}"))
 
     def seed_site_with_search(self) -> str | None:
         rows = self._execute("SELECT name FROM hosts WHERE seed AND search IS NOT NULL ORDER BY name LIMIT 1")

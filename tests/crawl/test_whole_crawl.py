@@ -174,6 +174,17 @@ def test_a_crawl_that_keeps_nothing_says_why(serve, out):
     assert not kept(out)
 
 
+class Failing:
+    def process_item(self, item):
+        raise KeyError("oops")
+
+
+def test_a_failing_pipeline_is_named_as_the_cause_before_the_scope(serve, out):
+    site = serve({"/": page("home", links=["/a", "/b"])})
+    settings = {"ITEM_PIPELINES": json.dumps({f"{__name__}.Failing": 300}), "FOCUSED_DENY_PATTERNS": "/[ab]$"}
+    assert "likeliest cause: an exception on every page" in crawl(out, site.address, settings).output
+
+
 def test_a_title_stays_text_in_a_csv_feed(serve, out, tmp_path):
     site = serve({"/": page("x").replace("Page x", "=1+1 violin"), "/robots.txt": Reply("")})
     crawl(out, site.address, more=["-O", tmp_path / "items.csv"])

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -54,10 +55,11 @@ def queries(asked):
     "offer",
     [
         FORM,
+        FORM.replace('type="search"', 'type="text"').replace("<form", '<form class="site-search"'),
         f'<script type="application/ld+json">{json.dumps(ACTION)}</script>',
         '<link rel="search" type="application/opensearchdescription+xml" href="/search.xml">',
     ],
-    ids=["form", "SearchAction", "OpenSearch"],
+    ids=["form", "form by its class", "SearchAction", "OpenSearch"],
 )
 def test_a_sites_search_finds_its_hidden_pages(crawl, out, offer):
     asked = crawl(searchable(offer), [HOME], 50, site_search=True)
@@ -80,8 +82,11 @@ def test_the_same_results_for_every_keyword_are_no_wall(crawl, out):
         FORM.replace("/find", "http://engine.test/find"),
         FORM.replace('type="search"', 'type="text"'),
         FORM.replace("</form>", '<input type="password" name="secret"></form>'),
+        FORM.replace("</form>", '<textarea name="comment"></textarea></form>'),
+        FORM.replace("</form>", '<input type="number" name="stars"></form>'),
+        FORM.replace('type="search"', 'type="text"').replace("<form", '<form class="research"'),
     ],
-    ids=["POST", "another site", "no search", "a login"],
+    ids=["POST", "another site", "no search", "a login", "a comment", "a vote", "research"],
 )
 def test_no_other_form_is_sent(crawl, offer):
     asked = crawl(searchable(offer), [HOME], 4, site_search=True)
@@ -96,6 +101,32 @@ def test_the_search_is_only_suggested_and_a_later_run_can_use_it(crawl, out, cap
     assert queries(crawl(searchable(FORM), [HOME], 10, site_search=True))
     main(["status", str(out)])
     assert "site_search" not in capsys.readouterr().out
+
+
+def test_waiting_queries_are_not_sent_while_the_search_is_off(crawl):
+    sent = queries(crawl(searchable(FORM), [HOME], 2, site_search=True))
+    assert len(sent) == 1
+    assert queries(crawl(searchable(FORM), [HOME], 20, site_search=False)) <= sent
+    assert sent | queries(crawl(searchable(FORM), [HOME], 30, site_search=True)) == set(MUSIC[:4])
+
+
+def test_a_search_that_robots_txt_forbids_is_not_suggested(out):
+    site = Web({"/robots.txt": Reply("User-agent: *\nDisallow: /find", headers={"Content-Type": "text/plain"})})
+    site.fallback = lambda request: page(request.url, MUSIC, extra=FORM)
+    try:
+        output = harness.crawl(out, [f"{site.address}/"], keywords="violin,opera", pages=1).output
+    finally:
+        site.close()
+    assert "Kept 1 page" in output
+    assert "site_search" not in output
+
+
+def test_a_site_that_was_asked_only_for_its_robots_txt_is_untried(crawl, out):
+    crawl(lambda url: page(url, MUSIC, ["http://other.test/"]), [HOME], 1)
+    with open_crawl(out) as store:
+        [other] = store.hosts.best(5)
+        store.atomically(lambda: store.hosts.save(replace(other, leased_at=1.0)))
+        assert store.browsing.count_untried_sites() == 1
 
 
 def test_robots_txt_keeps_a_crawl_from_the_search(out):

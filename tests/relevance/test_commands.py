@@ -115,7 +115,7 @@ def test_classify_by_keywords_into_a_file(focused, archive, monkeypatch):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("few", "Too few examples: 2 pages are on positive"),
+        ("few", "Too few examples: 2 pages are labelled 'positive'"),
         ("few/negative --scorer svm", "one class"),
         ("hollow", "negative holds no page, which leaves one class only"),
         ("uneven", "lists 2 files, but uneven/labels.txt has 3 labels"),
