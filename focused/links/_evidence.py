@@ -9,6 +9,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from focused.text import word_embedder
+
 Floats = NDArray[np.float32]
 Keys = NDArray[np.uint32]
 _Scores = TypeVar("_Scores", float, NDArray[np.float64])
@@ -83,6 +85,10 @@ def current(packed: bytes | None) -> bytes:
     (layout, names), row = _EARLIER[packed[0]], np.frombuffer(NO_EVIDENCE, LAYOUT).copy()
     numbers = dict(zip(names.split(), layout.unpack_from(packed), strict=True))
     numbers["keywords"] = numbers["name_share"] = numbers["best_anchor"]
+    # The network leans on the anchor's meaning, which the stored anchors still have.
+    vectors = word_embedder().rows(packed[layout.size :].decode(errors="ignore"))[:VECTORS]
+    row["vectors"][0, : len(vectors)] = vectors
+    numbers.setdefault("english", bool(vectors))
     row["parents"], row["numbers"] = int.from_bytes(packed[2:4], "little"), [numbers.get(it, 0) for it in NUMBERS]
     return row.tobytes() + packed[layout.size :]
 

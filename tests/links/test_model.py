@@ -244,6 +244,7 @@ def test_what_an_earlier_release_stored_is_still_of_use(judge, version):
     strategy.restore(stored["state"])
     before = strategy.priority(old)
     assert before > strategy.priority(replace(old, evidence=Evidence()))
+    assert dict(strategy.explain(old))["the meaning of its anchor and address"] > 0.5
     assert linked(judge, Link(old.url, "more"), evidence).evidence.parents == 2
     strategy.learn_all([Lesson.from_bytes(stored["lesson"])] * 10)
     assert strategy.priority(old) != before
