@@ -10,8 +10,9 @@ from focused.collection.records import BATCH, batched, read_contents
 from focused.collection.revision import pages_to_change, set_fate
 from focused.documents import SiteBoilerplate
 from focused.frontier.ledger import Ledger, transact
+from focused.frontier.replicas import originals_named
 from focused.options import Options
-from focused.store import Content, Fate, Page, Store, address_id
+from focused.store import Content, Fate, Page, Store
 
 _SAMPLED_PAGES = 200
 _FEW_KEPT = 10
@@ -61,10 +62,10 @@ def _save_outlines(ledger: Ledger, marks: list[tuple[Content, str]]) -> None:
 def _copies_of_canonical_pages(store: Store, pages: list[Page]) -> Iterator[tuple[int, int]]:
     """Pairs of a page and its kept canonical page. The texts must agree, since some sites name their front page."""
     unsent = (page for page in pages if page.waits and page.answer is None)
-    named = {page.id: address_id(page.canonical) for page in unsent if page.canonical and page.canonical != page.url}
-    ends = destinations(store, named.values())
+    named = [(page.id, id_) for page in unsent for id_ in originals_named(store, page.id, page.url, page.canonical)]
+    ends = destinations(store, (id_ for _, id_ in named))
     kept = {it.id for it in store.pages.get_many(end.id for end in ends.values()).values() if it.fate == Fate.KEPT}
-    pairs = [(copy, ends[id_].id) for copy, id_ in named.items() if id_ in ends and ends[id_].id in kept - {copy}]
+    pairs = [(copy, ends[id_].id) for copy, id_ in named if id_ in ends and ends[id_].id in kept - {copy}]
     triples = map(_word_triples, read_contents(store, (id_ for pair in pairs for id_ in pair)))
     for pair in pairs:
         own, other = next(triples), next(triples)

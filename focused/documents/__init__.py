@@ -16,6 +16,7 @@ from focused.documents._language import detect_language, language_code
 from focused.documents._links import header_hreflangs
 from focused.documents._markdown import paragraphs, titled
 from focused.documents._model import DETAILS, Document, DocumentKind, Link, Unreadable
+from focused.documents._page_features import is_list_address
 from focused.documents._parse import parse, parse_or_reason, refine, to_markdown
 from focused.documents._rights import (
     LICENCE,
@@ -35,8 +36,8 @@ __all__ = [
     "DETAILS", "LICENCE", "LONGEST_NOTICE", "OPT_OUT_DIRECTIVES", "SEARCH_TERMS", "TDM_NOT_RESERVED", "TDM_RESERVED",
     "Document", "DocumentKind", "Link", "ReadingCancelled", "SiteBoilerplate", "Unreadable", "address_key", "assets",
     "content_selectors", "decode", "detect_language", "end_readers", "field_selectors", "has_public_suffix",
-    "header_hreflangs", "header_rights", "host_of", "is_media", "isolated", "language_code", "may_be_isolated",
-    "normalise", "origin_of", "paragraphs", "parse", "parse_or_reason", "refine", "refused_usage", "registrable_domain",
-    "search_address", "selected_fields", "selector_for", "shows_results", "site_search", "titled", "to_markdown",
-    "wall_in", "without_boilerplate", "without_tags",
+    "header_hreflangs", "header_rights", "host_of", "is_list_address", "is_media", "isolated", "language_code",
+    "may_be_isolated", "normalise", "origin_of", "paragraphs", "parse", "parse_or_reason", "refine", "refused_usage",
+    "registrable_domain", "search_address", "selected_fields", "selector_for", "shows_results", "site_search", "titled",
+    "to_markdown", "wall_in", "without_boilerplate", "without_tags",
 ]  # fmt: skip

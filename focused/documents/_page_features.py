@@ -86,6 +86,11 @@ def _path(url: str) -> str:
     return f"{folder}/" if name.startswith("index.") and "?" not in name else f"{folder}/{name}"
 
 
+def is_list_address(url: str) -> bool:
+    """Whether it is named like a tag page or an archive. It may still be a document."""
+    return any(pattern.search(_path(url)) for pattern in (_TAG_ADDRESS, _ARCHIVE_ADDRESS))
+
+
 def is_faceted(url: str, targets: Targets) -> bool:
     """Whether it links to other days, or to several addresses that add a filter to its own or swap one."""
     own = url.partition("?")[0].rstrip("/").split("/")

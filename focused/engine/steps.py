@@ -195,8 +195,9 @@ class Steps:
             take_example(self._store, self.judge, lease.address.id, document)
         visit.unchanged = previous is not None and self._is_unchanged(previous, document, visit)
         visit.fate = None if visit.unchanged else fate
-        # The page that it names as canonical may yet come, and take its place.
-        visit.doubtful = not previous and address_id(document.canonical or url) != address_id(url)
+        # The page that it names as canonical, or the post that it shows whole, may yet come and take its place.
+        may_be_a_copy = address_id(document.canonical or url) != address_id(url) or documents.is_list_address(url)
+        visit.doubtful = not previous and may_be_a_copy
 
     def _apply_directives(self, url: str, exchange: Exchange, document: Document) -> set[str]:
         """Apply the headers' and the page's own rules to the document. Gives the addresses of the links removed."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from focused.clustering import PageText, is_replica, replica_keys
+from focused.documents import is_list_address
 from focused.frontier.scope import site_of
 from focused.frontier.visit import Analysis, Original
 from focused.relevance import Sample
@@ -121,17 +122,26 @@ class ReplicaIndex:
         for other in others:
             # A page that names the other as canonical says itself that it is a version of it, as one for printing is.
             site = site_of(page.url) if site_of(page.url) == site_of(other.url) and page.canonical != other.url else ""
-            is_rival = other.id != page.id and not self._takes_over(page, other.canonical)
+            is_rival = other.id != page.id and not self._takes_over(page, other)
             if is_rival and self.are_copies(page.analysis, other.analysis, site):
                 return Original(other.id, other.url)
         return None
 
-    def _takes_over(self, page: _Copy, named: str | None) -> bool:
-        """A page is no replica of a copy that has `named` it as canonical. The closing drops that copy."""
-        if not named or (page.canonical and address_id(page.canonical) != page.id):
+    def _takes_over(self, page: _Copy, other: _Copy) -> bool:
+        """A page is no replica of a copy that points to it as the original. The closing drops that copy."""
+        if page.canonical and address_id(page.canonical) != page.id:
             return False
-        address = self._store.addresses.get(address_id(named))
-        return page.id in (address_id(named), address and address.target and address_id(address.target))
+        named = originals_named(self._store, other.id, other.url, other.canonical)
+        targets = (it.target for it in self._store.addresses.get_many(named).values()) if named else ()
+        return page.id in named or page.id in map(address_id, filter(None, targets))
+
+
+def originals_named(store: Store, id_: int, url: str, canonical: str | None) -> list[int]:
+    """The ids of what a page may be a copy of: its canonical page, or the posts that a tag page or archive links to."""
+    if canonical and address_id(canonical) != id_:
+        return [address_id(canonical)]
+    links = store.addresses.get_many(store.links_of([id_]).get(id_, ())).values() if is_list_address(url) else ()
+    return [it.id for it in links if it.host == site_of(url) and not is_list_address(it.url)]
 
 
 def take_over(store: Store, first: Page, copies: list[Page]) -> None:

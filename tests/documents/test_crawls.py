@@ -35,6 +35,14 @@ def test_boilerplate_leaves_every_output_whenever_the_crawl_stops(serve, out, tm
     assert bodies == {f"# Post {n}\n\n{prose(n)}\n\n## Notes\n\n{prose((n, 2))}\n" for n in range(8)}
 
 
+def test_a_tag_page_that_shows_one_post_whole_does_not_take_its_place(serve, out, tmp_path):
+    shown = post("a").replace("<h1>Post a</h1>", '<h1><a href="/a">Post a</a></h1>')
+    web = serve({"/tag/jazz/": shown, "/a": post("a"), "/tag/solo/": post("b")})
+    crawl(out, [f"{web.address}/tag/jazz/", f"{web.address}/tag/solo/"], {"FOCUSED_KEEP_LISTS": True})
+    assert kept(out) == {f"{web.address}/a", f"{web.address}/tag/solo/"}
+    assert fate(out, f"{web.address}/tag/jazz/") == "replica"
+
+
 def test_content_where_sites_put_it(serve, out):
     def copy(name, of, html="<html amp>", extra=""):
         return post(name, f'<link rel="canonical" href="{of}">', html, extra)
