@@ -47,6 +47,7 @@ SAY = {
     "tagged, keywords": 0.3, "blogs": 5, "schools": 2, "neighbours": 1.2, "more blogs": 0.6, "more schools": 0.6,
     "broad sentences": 1, "few keywords": 0.7, "two subjects": 1.3, "rare in schools": 1.5, "rare in neighbours": 0.7,
     "only good pages": 1, "only bad pages": 0.35, "passing mentions": 0.2, "first pages": 0.15,
+    "schools, by words": 4, "more schools, by words": 1,
 }  # fmt: skip
 """How much one crawl of each group weighs."""
 NEVER_AGAINST = {"whole", "strongest part", "heading", "any in heading", "lead", "tag"}
@@ -124,8 +125,12 @@ def having(labels, wanted):
     return {key for key, own in labels.items() if any(f"{label}.".startswith(starts) for label in own)}
 
 
-def stand_in(pages, links, starts, relevant, keywords, budget):
-    """The pages of a best-first crawl whose guesses about links are right more often than not."""
+def stand_in(pages, links, starts, relevant, keywords, budget, by_words=False):
+    """The pages of a best-first crawl whose guesses about links are right more often than not.
+
+    One that goes `by_words` alone meets the near misses of a real crawl: pages that hold the keywords, off topic.
+    """
+    noise, insight, of_parent = (0.2, 0, 0.2) if by_words else (0.5, 0.8, 0.4)
     chance, words = random.Random(0), [word.lower()[:6] for word in keywords]
     waiting, fetched, luck, best = [(-9, key) for key in sorted(starts) if key in pages], {}, {}, {}
     while waiting and len(fetched) < budget:
@@ -135,8 +140,8 @@ def stand_in(pages, links, starts, relevant, keywords, budget):
         for target, anchor, _ in links[key]:
             if target not in luck:
                 mentions = min(sum(map(pages[target].text[:3000].lower().count, words)), 6)
-                luck[target] = chance.gauss(0, 0.5) + 0.8 * (target in relevant) + mentions / 15
-            guess = luck[target] + 0.5 * any(word in anchor.lower() for word in words) + 0.4 * (key in relevant)
+                luck[target] = chance.gauss(0, noise) + insight * (target in relevant) + mentions / 15
+            guess = luck[target] + 0.5 * any(word in anchor.lower() for word in words) + of_parent * (key in relevant)
             if guess > best.get(target, -9):
                 best[target] = guess
                 heapq.heappush(waiting, (-guess, target))
@@ -176,6 +181,9 @@ def broad_crawls(folder, pages, links, further_labels):
             budget = min(topic.get("budget", 2 * topic.get("reachable", len(relevant))), MOST_PAGES)
             keys = stand_in(pages, links, starts, relevant, topic["keywords"], budget)
             yield (crawl := Crawl(group, name, Topic(name, tuple(topic["keywords"])), keys, relevant))
+            if corpus == "schools":
+                near = stand_in(pages, links, starts, relevant, topic["keywords"], budget, by_words=True)
+                yield replace(crawl, group=f"{group}, by words", keys=near)
             if group in ("schools", "neighbours"):
                 some = random.Random(0).sample(sorted(pages), 2 * MOST_PAGES)
                 yield replace(crawl, group=f"rare in {corpus}", keys=list(dict.fromkeys(some + starts[-3:])))

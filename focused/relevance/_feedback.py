@@ -35,8 +35,8 @@ _LEAST_CONTRAST = 0.6
 _USUAL_MEANING = 0.35
 _RARE_SHARE, _CAUTION = 0.1, 1.4
 _LOWEST_CUT = 0.18
-_FOR_NEAR_MISSES = 0.7
-"""Log odds that a list of keywords asks more. A real crawl meets more near misses than those that the fit stands on."""
+_FOR_NEAR_MISSES = 0.5
+"""Log odds that a list of keywords asks more. A real crawl meets more near misses than most of the fit's stand-ins."""
 _WITHOUT_A_TERM = 1.2
 """Log odds that such a page loses, so that a "yes" about other pages doesn't lift an error page over the cut."""
 _PLAIN_DENSITY, _PLAINLY_HELD = 0.06, 0.42
