@@ -19,6 +19,7 @@ from unittest.mock import patch
 import numpy as np
 from fit_links import all_tasks
 from running import SHARED, table
+from sklearn.linear_model import HuberRegressor
 
 from focused.archive import Replay
 from focused.collection.forecast import angle, estimate, forecast, predictors
@@ -120,7 +121,9 @@ if __name__ == "__main__":
     if not options.real:
         own, further = all_tasks(options.corpora)
         fitted = [it for tasks in further.values() for task in tasks[:15] for it in simulated_trials(task)]
-        weights = np.linalg.lstsq([it[1] for it in fitted], [angle(true / n) for n, _, true in fitted])[0]
+        # The few crawls that run dry or strike a new site at once must not bend the forecast for all others.
+        regression = HuberRegressor(fit_intercept=False)
+        weights = regression.fit([it[1] for it in fitted], [angle(true / n) for n, _, true in fitted]).coef_
         print("Weights:", ", ".join(f"{it:.2f}" for it in weights))
         for name in ("blogs", "narrow", "schools", "webkb", "neighbours"):
             trials = [it for task in own[name] for it in simulated_trials(task)]
