@@ -10,9 +10,9 @@ from focused.collection.records import BATCH, batched, read_contents
 from focused.collection.revision import pages_to_change, set_fate
 from focused.documents import SiteBoilerplate
 from focused.frontier.ledger import Ledger, transact
-from focused.frontier.replicas import originals_named
+from focused.frontier.replicas import ReplicaIndex, originals_named, stored_analysis
 from focused.options import Options
-from focused.store import Content, Fate, Page, Store
+from focused.store import Content, Fate, Page, Store, address_id
 
 _SAMPLED_PAGES = 200
 _FEW_KEPT = 10
@@ -22,8 +22,9 @@ _LEAST_SHARED = 0.5
 def tidy_sites(store: Store, options: Options) -> None:
     """Call before the collection is written out. Calling it again changes nothing."""
     if options.replica_threshold is not None:
+        index = ReplicaIndex(store, options.replica_threshold)
         for batch in store.pages.batches([Fate.KEPT], BATCH):
-            if pairs := list(_copies_of_canonical_pages(store, batch)):
+            if pairs := list(_copies_of_canonical_pages(store, batch, index)):
                 transact(store, partial(_yield_to_canonical_pages, pairs=pairs))
     for marks in batched(_new_outlines(store)):
         transact(store, partial(_save_outlines, marks=marks))
@@ -59,18 +60,25 @@ def _save_outlines(ledger: Ledger, marks: list[tuple[Content, str]]) -> None:
     store.pages.save(*pages.values())
 
 
-def _copies_of_canonical_pages(store: Store, pages: list[Page]) -> Iterator[tuple[int, int]]:
+def _copies_of_canonical_pages(store: Store, pages: list[Page], index: ReplicaIndex) -> Iterator[tuple[int, int]]:
     """Pairs of a page and its kept canonical page. The texts must agree, since some sites name their front page."""
     unsent = (page for page in pages if page.waits and page.answer is None)
-    named = [(page.id, id_) for page in unsent for id_ in originals_named(store, page.id, page.url, page.canonical)]
+    named = [(page, id_) for page in unsent for id_ in originals_named(store, page.id, page.url, page.canonical)]
     ends = destinations(store, (id_ for _, id_ in named))
-    kept = {it.id for it in store.pages.get_many(end.id for end in ends.values()).values() if it.fate == Fate.KEPT}
-    pairs = [(copy, ends[id_].id) for copy, id_ in named if id_ in ends and ends[id_].id in kept - {copy}]
-    triples = map(_word_triples, read_contents(store, (id_ for pair in pairs for id_ in pair)))
-    for pair in pairs:
-        own, other = next(triples), next(triples)
-        if len(own & other) > _LEAST_SHARED * len(own):
-            yield pair
+    kept = {it.id: it for it in store.pages.get_many(end.id for end in ends.values()).values() if it.fate == Fate.KEPT}
+    found = [(copy, kept.get(ends[id_].id), id_) for copy, id_ in named if id_ in ends]
+    pairs = [(copy, first, id_) for copy, first, id_ in found if first and first.id != copy.id]
+    contents = read_contents(store, (id_ for copy, first, _ in pairs for id_ in (copy.id, first.id)))
+    for copy, first, named_id in pairs:
+        own, other = next(contents), next(contents)
+        if copy.canonical and address_id(copy.canonical) == named_id:
+            triples = _word_triples(own)
+            agree = len(triples & _word_triples(other)) > _LEAST_SHARED * len(triples)
+        else:  # A mere link says less than a canonical one.
+            one, another = stored_analysis(copy, own), stored_analysis(first, other)
+            agree = bool(one and another and index.are_copies(one, another, copy.host))
+        if agree:
+            yield copy.id, first.id
 
 
 def _word_triples(content: Content) -> set[int]:
