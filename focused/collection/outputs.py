@@ -19,7 +19,7 @@ from focused.collection.explanation import terms_near_the_threshold
 from focused.collection.manifest import FILE, manifest, manifest_text
 from focused.collection.overview import StoredClusters, Tally, overview, page_row
 from focused.collection.records import BATCH, RecordReader, batched, to_json
-from focused.collection.sites import tidy_sites
+from focused.collection.tidying import tidy_sites
 from focused.files import atomic_file
 from focused.options import Options
 from focused.relevance import Judge

@@ -20,9 +20,9 @@ from focused.engine import scrapy_internals
 from focused.engine.arguments import read_options
 from focused.engine.components import DEFAULT_PLACES, Components, loaded
 from focused.engine.crawl import Crawl, explained
+from focused.engine.inheritance import recall_last_run, take_from_manifest, with_remembered
 from focused.engine.log import without_logins
 from focused.engine.preview import open_preview
-from focused.engine.recall import recall_last_run, take_from_manifest, with_remembered
 from focused.engine.services import Runtime
 from focused.errors import FocusedError, InputError
 from focused.extensions import Refusal

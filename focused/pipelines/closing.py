@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from focused.collection import outputs, revision, sites
+from focused.collection import outputs, revision, tidying
 from focused.collection.records import BATCH, batched
 from focused.engine.crawl import Crawl
 from focused.engine.feeds import Feeds
@@ -51,7 +51,7 @@ class Closing(Component):
                 await self._pass_pipelines(ids)
             if self._state.error:
                 return
-            await self._call(sites.tidy_sites, store, crawl.options)
+            await self._call(tidying.tidy_sites, store, crawl.options)
             await self._send_waiting_pages()
             await self._call(outputs.write_pages, store)
             self._state.writes_files = True
