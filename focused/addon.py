@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy.utils.spider import DefaultSpider
 
+from focused.blas import use_one_blas_thread
 from focused.spiders import FocusedSpider
 
 
@@ -35,8 +36,7 @@ class Addon:
         if spider is None or isinstance(spider, DefaultSpider):
             return
         if isinstance(spider, FocusedSpider) or settings.get("FOCUSED_TOPIC") or _was_given_a_topic(spider):
-            # Or NumPy's threads, one for each core, spin for a tenth of a second after each product of matrices.
-            os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+            use_one_blas_thread(os.environ)
             # Importing makes many objects and no garbage.
             collects = gc.isenabled()
             gc.disable()

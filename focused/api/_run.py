@@ -18,6 +18,7 @@ from typing import IO, Any
 
 import cloudpickle
 
+from focused.blas import use_one_blas_thread
 from focused.errors import FocusedError, InputError
 from focused.escaping import printable, without_passwords
 from focused.options import ARGUMENTS
@@ -109,6 +110,7 @@ def _child(job: bytes) -> Iterator[tuple[Popen[bytes], SimpleQueue[Event | None]
     # The child imports what the caller can. In a session of its own, it leaves Ctrl-C to the caller.
     command = [sys.executable, "-P", "-u", "-c", "from focused.api._child import Child; Child().main()"]
     env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "PYTHONIOENCODING": "utf-8:replace"}
+    use_one_blas_thread(env)
     process = Popen(command, env=env, stdin=PIPE, stdout=PIPE, stderr=PIPE, start_new_session=True)
     orders, events = process.stdin, SimpleQueue[Event | None]()
     assert orders

@@ -9,6 +9,7 @@ import pkgutil
 import sys
 from collections.abc import Sequence
 
+from focused.blas import use_one_blas_thread
 from focused.cli._parser import parser
 from focused.errors import FocusedError, InputError
 from focused.escaping import printable, without_passwords
@@ -22,6 +23,7 @@ class _Warnings(logging.Handler):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    use_one_blas_thread(os.environ)
     options = vars(parser().parse_args(arguments))
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="replace")
