@@ -142,9 +142,9 @@ class SecondLooks:
             address.priority = FREE_PRIORITY + _HEAD_START / 3 if is_free else SEED_PRIORITY + _HEAD_START
 
     def _ask_later(self, ledger: Ledger, address: Address) -> None:
-        """Behind the host's other addresses, which may show that the site is well."""
+        """Behind the host's other addresses, which may show that the site is well, and behind other hosts' seeds."""
         self.ask_again(ledger, address.id)
-        address.priority = FREE_PRIORITY if address.priority >= FREE_PRIORITY else address.priority / 2
+        address.priority = FREE_PRIORITY if address.priority >= FREE_PRIORITY else min(address.priority, 1) / 2
 
     def ask_again(self, ledger: Ledger, id_: int) -> Address | None:
         address = ledger.addresses.get(id_)

@@ -439,3 +439,17 @@ def test_a_person_can_keep_what_was_taken_for_a_wall_an_error_page_or_a_replica(
     assert before == set(SITE) - set(guessed)
     focused.open(out).keep(list(guessed)[2:])
     assert kept(out) == before | set(list(guessed)[2:])
+
+
+def test_second_looks_at_walls_leave_the_budget_to_seeds_that_were_never_asked(serve, out):
+    pages, web = {f"http://a.test/{n}": page(n) for n in range(24)}, serve()
+    walled = [f"http://w{n}.test/" for n in range(3)]
+
+    def answer(request):
+        if request.url in pages:
+            time.sleep(0.15)
+        return LOGIN if request.url in walled else pages.get(request.url, Reply(status=404))
+
+    web.fallback = answer
+    crawl(out, [*pages, *walled], env=web.environment(), pages=len(pages) + len(walled))
+    assert kept(out) == set(pages)
