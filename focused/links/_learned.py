@@ -61,7 +61,7 @@ class Learned(Strategy):
     learns = True
     patience = 0.6
     tunnel = 0
-    _dead_cost = 0.05
+    _dead_cost = 0.07
     """A dead link costs time and no budget. This is its cost against that of a page."""
 
     def __init__(self, judge: "Judge", network: Network | None = None) -> None:

@@ -21,7 +21,7 @@ _DECAYS = 3.0, 50.0
 """How hard each output's weights are held down, against the sum of the losses. Hubs are few, and easily overfitted."""
 _LEAST_OUTPUT = 0.05
 """A unit that can move its member's log odds by less than this is left out."""
-_EVENING = 0.3
+_EVENING = 0.6
 """At 1 each corpus would weigh the same, and at 0 each crawl."""
 _LEAST_WEIGHTS = (
     {"best_anchor": 0.4, "address": 0.5, "keywords": 0.3, "parent": 0.4, "recent:site": 2.2, "topical:site": 0.9}
