@@ -14,7 +14,7 @@ from statistics import fmean
 from focused.frontier.revisits import priority_followed
 from focused.store import Rest, Store
 
-_WEIGHTS = 0.00, 0.44, -0.08, 0.59, 0.08
+_WEIGHTS = 0.00, 0.41, -0.05, 0.61, 0.07
 """Of the `predictors`. Shares are taken as angles, on which errors are about as large for any harvest."""
 _LUCK = 0.22
 """How far the forecast may lie above what the waiting links promise."""
