@@ -13,6 +13,7 @@ from focused.store import Address, Store
 _HALVING_WASTE = 8  # This many wasted pages halve a priority, once for each of the address's shapes that they share.
 _LEAST_NEW_TERMS = 0.15
 _FREE_CHAIN = 10  # How many steps between addresses of one shape, as in a calendar, cost no priority.
+_FREE_SLASHES = 20  # A deeper path is likely one that grows with every link, as a shop's filters do.
 _SITES_REMEMBERED, _PAGES_REMEMBERED = 20_000, 200
 _NUMBER = re.compile(r"(%[0-9a-f]{2})|[0-9a-f-]{16,}|\d+", re.IGNORECASE)
 
@@ -60,7 +61,7 @@ class Shapes:
         url = address.url
         penalty = 1.0 if address.chain <= _FREE_CHAIN else 1.0 + address.chain - _FREE_CHAIN
         if url.count("/") > 4 or "&" in url:
-            penalty *= (1 + _repetitions(url)) ** 3
+            penalty *= (1 + _repetitions(url) + max(0, url.count("/") - _FREE_SLASHES)) ** 3
         if self._waste and (waste := self._waste.get(site_of(url))):
             for shape in _shapes(url):
                 penalty *= 1 + max(0.0, waste.get(shape, 0.0) - 1) / _HALVING_WASTE
